@@ -1,0 +1,85 @@
+package coerce
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Type is one of the twelve types: four scalars and, for each, a list and a
+// string-keyed map. The zero Type is none of them.
+type Type uint8
+
+// The twelve types.
+const (
+	Int Type = iota + 1
+	Float
+	Bool
+	String
+	IntList
+	FloatList
+	BoolList
+	StringList
+	IntMap
+	FloatMap
+	BoolMap
+	StringMap
+)
+
+// ParseType reads a type's name, such as "list<int>". Letter case and spaces
+// do not matter.
+func ParseType(name string) (Type, error) {
+	plain := strings.ToLower(strings.Join(strings.Fields(name), ""))
+	for t := Int; t <= StringMap; t++ {
+		if t.String() == plain {
+			return t, nil
+		}
+	}
+	return 0, fmt.Errorf("%q is not a type; use int, float, bool or string, or list<T> or map<T> of one of those", name)
+}
+
+// String returns the name that declarations use, such as "list<int>".
+func (t Type) String() string {
+	if !t.valid() {
+		return "nothing"
+	}
+	return [...]string{
+		"int", "float", "bool", "string",
+		"list<int>", "list<float>", "list<bool>", "list<string>",
+		"map<int>", "map<float>", "map<bool>", "map<string>",
+	}[t-Int]
+}
+
+// IsList reports whether t is one of the four list types.
+func (t Type) IsList() bool { return IntList <= t && t <= StringList }
+
+// IsMap reports whether t is one of the four map types.
+func (t Type) IsMap() bool { return IntMap <= t && t <= StringMap }
+
+// Elem returns the scalar that a list or map type holds. For a scalar it
+// returns t.
+func (t Type) Elem() Type {
+	if !t.valid() {
+		return 0
+	}
+	return (t-Int)%4 + Int
+}
+
+// Zero returns the type's own default: 0, 0.0, false, "", or an empty list or map.
+func (t Type) Zero() Value {
+	if !t.valid() {
+		return Value{}
+	}
+	return Value{typ: t}
+}
+
+func (t Type) valid() bool { return Int <= t && t <= StringMap }
+
+func (t Type) scalar() bool { return Int <= t && t <= String }
+
+// withArticle gives "an int" or "a float".
+func (t Type) withArticle() string {
+	if t == Int {
+		return "an int"
+	}
+	return "a " + t.String()
+}
