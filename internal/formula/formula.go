@@ -1,0 +1,140 @@
+// Package formula is the expression language of migration steps, dialogue and
+// the console. docs/formulas.md defines it.
+//
+// A released migration step must give the same answer for ever, so expr
+// supplies only the grammar. What each literal, operator and function means is
+// settled here, and anything not listed is refused by [Parse].
+package formula
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/carryover-go/carryover/coerce"
+)
+
+// The bounds are part of the language. Raising one is compatible; lowering
+// one, or charging more steps for the same work, is not.
+const (
+	maxSource = 256 << 10
+	maxDepth  = 1000
+	maxSteps  = 10_000_000
+
+	tooLong    = "the formula is over the size limit of 256 KiB"
+	tooDeep    = "the formula is over the limit of 1,000 levels of nesting"
+	tooMuchRun = "the formula is over the limit of 10,000,000 steps of work"
+)
+
+// Formula is a parsed formula. It is immutable and safe for concurrent use.
+type Formula struct {
+	root   *node
+	inputs []Input
+}
+
+// Input is a variable that a formula names.
+type Input struct {
+	Name string
+	// Optional is true if every use is under the left of a ??.
+	Optional bool
+}
+
+// Func is a function that the host adds to the language.
+type Func struct {
+	Arity int
+	// Call receives each argument as nil, an int64, float64, bool or string, or
+	// a fresh slice or string-keyed map, whose elements may be mixed or nested.
+	// It returns the zero Value for "nothing".
+	Call func(args []any) (coerce.Value, error)
+}
+
+// Error is a fault in a formula, found when parsing or evaluating it.
+type Error struct {
+	Offset int    // bytes into the source
+	Msg    string // one line
+}
+
+// Error returns Msg. Only the caller knows where the source stands in its file.
+func (e *Error) Error() string { return e.Msg }
+
+func errorAt(offset int, format string, args ...any) error {
+	return &Error{Offset: offset, Msg: fmt.Sprintf(format, args...)}
+}
+
+// MissingError says that a formula needs a variable that holds nothing.
+type MissingError struct {
+	Name string
+}
+
+func (e *MissingError) Error() string {
+	return fmt.Sprintf("the variable %q holds nothing", e.Name)
+}
+
+// Parse reads a formula. A refusal is an [*Error].
+func Parse(src string) (*Formula, error) { return ParseWith(src, nil) }
+
+// ParseWith is [Parse] with the host's functions added, and with them the
+// literal nil. They cannot replace a function of the language.
+func ParseWith(src string, funcs map[string]Func) (*Formula, error) {
+	tokens, err := scan(src)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := parseGrammar(tokens)
+	if err != nil {
+		return nil, err
+	}
+	b := builder{tree: tree, hosts: funcs, slots: map[string]int{}}
+	root, err := b.build(tree.root, scope{})
+	if err != nil {
+		return nil, err
+	}
+	return &Formula{root: root, inputs: b.inputs}, nil
+}
+
+// Inputs returns every variable that the formula names, once, in order.
+func (f *Formula) Inputs() []Input { return slices.Clone(f.inputs) }
+
+// Variable returns the variable's name if the formula is just one variable.
+func (f *Formula) Variable() (name string, ok bool) {
+	if f.root.op != opVariable {
+		return "", false
+	}
+	return f.inputs[0].Name, true
+}
+
+// Canonical returns text that is equal for two formulas that differ only in
+// spacing, quotes or redundant parentheses, and never for two that differ in
+// meaning. It is for comparing, not for showing or parsing.
+func (f *Formula) Canonical() string { return string(f.root.appendCanonical(nil)) }
+
+// Eval computes the formula. It calls get only for the variables that
+// evaluation reaches, and once for each unless a host function runs in between.
+//
+// The error is a [*MissingError], an [*Error], or a host function's own. The
+// result is the zero Value only for nil or a host's "nothing".
+func (f *Formula) Eval(get func(name string) (coerce.Value, bool)) (coerce.Value, error) {
+	result, err := f.EvalAny(get)
+	if err != nil || result == nil {
+		return coerce.Value{}, err
+	}
+	v, err := coerce.Of(result)
+	if err != nil {
+		return v, errorAt(f.root.at, "%v", err)
+	}
+	return v, nil
+}
+
+// EvalAny is [Formula.Eval] for a caller that will apply the conversion rule
+// itself. The result is a plain Go value, as a [Func] receives.
+func (f *Formula) EvalAny(get func(name string) (coerce.Value, bool)) (any, error) {
+	e := evaluation{get: get, variables: make([]variable, len(f.inputs))}
+	result, err := e.eval(f.root)
+	if err == nil {
+		return export(result), nil
+	}
+	if absent, ok := errors.AsType[*absence](err); ok {
+		return nil, absent.public()
+	}
+	return nil, err
+}

@@ -1,0 +1,146 @@
+package formula
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/carryover-go/carryover/coerce"
+)
+
+const ruleNames = `"sum", "min", "max", "any", "all", "first" or "last"`
+
+// isRule reports whether v names a way to merge two values that land on one key.
+func isRule(v any) bool {
+	return slices.Contains([]any{"sum", "min", "max", "any", "all", "first", "last"}, v)
+}
+
+func combine(rule string, a, b any) (any, error) {
+	switch both := kindOf(a) | kindOf(b); {
+	case rule == "first":
+		return a, nil
+	case rule == "last":
+		return b, nil
+	case rule == "any" && both == boolKind:
+		return a.(bool) || b.(bool), nil
+	case rule == "all" && both == boolKind:
+		return a.(bool) && b.(bool), nil
+	case both&^numberKind != 0:
+	case rule == "sum":
+		return arithmetic(a, "+", b)
+	case rule == "min":
+		return least([]any{a, b})
+	case rule == "max":
+		return greatest([]any{a, b})
+	}
+	return nil, fmt.Errorf("%q cannot merge %s with %s", rule, describe(a), describe(b))
+}
+
+func keyOf(v any) (string, error) {
+	key, ok := v.(string)
+	if !ok {
+		return "", fmt.Errorf("a map's key must be text, not %s", describe(v))
+	}
+	return key, nil
+}
+
+// newMap pairs keys with items. Items with one key are combined in the order
+// given; with no rule they are an error.
+func newMap(keys, items []any, elem coerce.Type, rule string) (any, error) {
+	type pair struct {
+		key  string
+		item any
+	}
+	pairs := make([]pair, len(keys))
+	for i := range keys {
+		key, err := keyOf(keys[i])
+		if err != nil {
+			return nil, err
+		}
+		pairs[i] = pair{key, items[i]}
+	}
+	m := collection{isMap: true, elem: elem}
+	for _, p := range stableSort(pairs, func(a, b pair) int { return cmp.Compare(a.key, b.key) }) {
+		var err error
+		switch last := len(m.keys) - 1; {
+		case last < 0 || m.keys[last] != p.key:
+			m.keys, m.items = append(m.keys, p.key), append(m.items, p.item)
+		case rule == "":
+			err = fmt.Errorf("the map would have the key %s twice", describe(p.key))
+		default:
+			m.items[last], err = combine(rule, m.items[last], p.item)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return m.measured(), nil
+}
+
+// mapLiteral takes keys and items in turn.
+func mapLiteral(args []any) (any, error) {
+	var keys, items []any
+	for pair := range slices.Chunk(args, 2) {
+		keys, items = append(keys, pair[0]), append(items, pair[1])
+	}
+	return newMap(keys, items, 0, "")
+}
+
+func keys(args []any) (any, error) { return textList(args[0].(*collection).keys), nil }
+
+func values(args []any) (any, error) {
+	m := args[0].(*collection)
+	return newList(m.items, m.elem), nil
+}
+
+// ruleOf returns the optional third argument.
+func ruleOf(args []any) string {
+	if len(args) < 3 {
+		return ""
+	}
+	return args[2].(string)
+}
+
+func merge(args []any) (any, error) {
+	a, b := args[0].(*collection), args[1].(*collection)
+	keys := textList(slices.Concat(a.keys, b.keys)).items
+	return newMap(keys, slices.Concat(a.items, b.items), cmp.Or(a.elem, b.elem), ruleOf(args))
+}
+
+func rename(args []any) (any, error) {
+	table := args[1].(*collection)
+	c, isCollection := args[0].(*collection)
+	ids := args[:1]
+	switch {
+	case isCollection && c.isMap:
+		ids = textList(c.keys).items
+	case len(args) == 3:
+		return nil, fmt.Errorf("rename merges only a map's keys, and was given %s", describe(args[0]))
+	case isCollection:
+		ids = c.items
+	}
+	renamed, size := slices.Clone(ids), int64(0)
+	for i, id := range ids {
+		if n, ok := id.(int64); ok {
+			id = strconv.FormatInt(n, 10)
+		}
+		key, ok := id.(string)
+		if !ok {
+			return nil, fmt.Errorf("rename needs ids that are text or ints, not %s", describe(id))
+		}
+		if to, found := table.lookup(key); found {
+			renamed[i] = to
+		}
+		if size += sizeOf(renamed[i]); size > maxSteps {
+			return nil, errTooMuchRun
+		}
+	}
+	switch {
+	case !isCollection:
+		return renamed[0], nil
+	case c.isMap:
+		return newMap(renamed, c.items, c.elem, ruleOf(args))
+	}
+	return newList(renamed, c.elem), nil
+}

@@ -1,0 +1,175 @@
+package formula
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/carryover-go/carryover/coerce"
+)
+
+// While a formula runs, a value is nil, an int64, a float64, a bool, a string
+// or a *collection. Only the result has to be one of the twelve types.
+
+// collection is an immutable list or map.
+type collection struct {
+	isMap bool
+	keys  []string // a map's, in byte order
+	items []any
+	// elem is the scalar type of the variable that the items came from, or
+	// zero. It keeps an empty result from changing type.
+	elem coerce.Type
+	size int64
+}
+
+func newList(items []any, elem coerce.Type) *collection {
+	return collection{items: items, elem: elem}.measured()
+}
+
+func (c collection) measured() *collection {
+	c.size = int64(len(c.items))
+	for _, key := range c.keys {
+		c.size += int64(len(key))
+	}
+	for _, item := range c.items {
+		c.size += sizeOf(item)
+	}
+	return &c
+}
+
+func (c *collection) lookup(key string) (any, bool) {
+	i, found := slices.BinarySearch(c.keys, key)
+	if !found {
+		return nil, false
+	}
+	return c.items[i], true
+}
+
+// sizeOf counts a value's elements and bytes of text, at every level.
+func sizeOf(v any) int64 {
+	switch v := v.(type) {
+	case string:
+		return int64(len(v))
+	case *collection:
+		return v.size
+	}
+	return 0
+}
+
+func load(v coerce.Value) any {
+	t := v.Type()
+	if !t.IsList() && !t.IsMap() {
+		return v.Any()
+	}
+	c := collection{isMap: t.IsMap(), elem: t.Elem(), items: make([]any, 0, v.Len())}
+	for key, item := range v.Elements() {
+		if c.items = append(c.items, item.Any()); c.isMap {
+			c.keys = append(c.keys, key)
+		}
+	}
+	return c.measured()
+}
+
+// export returns v as a fresh, plain Go value.
+func export(v any) any {
+	c, ok := v.(*collection)
+	switch {
+	case !ok:
+		return v
+	case len(c.items) == 0 && c.elem != 0 && c.isMap:
+		return (c.elem - coerce.Int + coerce.IntMap).Zero().Any()
+	case len(c.items) == 0 && c.elem != 0:
+		return (c.elem - coerce.Int + coerce.IntList).Zero().Any()
+	case c.isMap:
+		m := make(map[string]any, len(c.items))
+		for i, key := range c.keys {
+			m[key] = export(c.items[i])
+		}
+		return m
+	}
+	list := make([]any, len(c.items))
+	for i, item := range c.items {
+		list[i] = export(item)
+	}
+	return list
+}
+
+// describe names a value in an error, briefly and safely for a terminal.
+func describe(v any) string {
+	switch v := v.(type) {
+	case nil:
+		return "nothing"
+	case *collection:
+		return kindOf(v).String()
+	case string:
+		if brief := fmt.Sprintf("%.60s", v); brief != v {
+			return strconv.Quote(brief) + "…"
+		}
+	}
+	scalar, _ := coerce.Of(v) // every scalar has a type, and all text here is UTF-8
+	return scalar.String()
+}
+
+// kind is a set of the sorts of value.
+type kind uint8
+
+const (
+	intKind kind = 1 << iota
+	floatKind
+	boolKind
+	textKind
+	listKind
+	mapKind
+	nilKind
+	ruleMark
+
+	numberKind = intKind | floatKind
+	anyKind    = ruleMark - 1
+	// ruleKind is text that names a rule for merging, checked when parsing.
+	ruleKind = textKind | ruleMark
+)
+
+func kindOf(v any) kind {
+	switch v := v.(type) {
+	case int64:
+		return intKind
+	case float64:
+		return floatKind
+	case bool:
+		return boolKind
+	case string:
+		return textKind
+	case *collection:
+		if v.isMap {
+			return mapKind
+		}
+		return listKind
+	}
+	return nilKind
+}
+
+func (k kind) String() string {
+	var names []string
+	if k&numberKind == numberKind {
+		names, k = append(names, "a number"), k&^numberKind
+	}
+	for i, name := range []string{"an int", "a float", "a bool", "text", "a list", "a map", "nothing"} {
+		if k&(1<<i) != 0 {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, " or ")
+}
+
+func convert(t coerce.Type) func([]any) (any, error) {
+	return func(args []any) (any, error) { return convertTo(t, args[0]) }
+}
+
+func convertTo(t coerce.Type, v any) (any, error) {
+	out, err := coerce.To(t, export(v))
+	if err != nil {
+		return nil, &coerce.Error{Type: t, Value: describe(v)}
+	}
+	return out.Any(), nil
+}
