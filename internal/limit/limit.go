@@ -16,6 +16,7 @@ const (
 	Variables = 1_000_000     // variables in a snapshot
 	Bytes     = 256 << 20     // bytes in a snapshot or an input file
 	Depth     = 64            // levels of nesting in JSON
+	Values    = 10_000_000    // values in JSON, which take far more memory than their text
 	Version   = math.MaxInt32 // a game's version, which is an int on every platform
 )
 

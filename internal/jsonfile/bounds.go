@@ -1,0 +1,50 @@
+package jsonfile
+
+import (
+	"bytes"
+
+	"github.com/carryover-go/carryover/internal/limit"
+)
+
+// checkBounds finds where text is too deep or has too many values. It runs
+// before hujson, which recurses and allocates without bound.
+func checkBounds(text []byte) (offset int, fault string) {
+	depth, values := 0, 0
+	for i := 0; i < len(text); i++ {
+		switch text[i] {
+		case '"':
+			for i++; i < len(text) && text[i] != '"'; i++ {
+				if text[i] == '\\' {
+					i++
+				}
+			}
+		case '/':
+			i += commentLen(text[i:]) - 1
+		case '[', '{':
+			depth, values = depth+1, values+1
+		case ']', '}':
+			depth--
+		case ',':
+			values++
+		}
+		if depth > limit.Depth {
+			return i, "the JSON is over the depth limit of 64 levels"
+		}
+		if values > limit.Values {
+			return i, "the JSON is over the limit of 10,000,000 values"
+		}
+	}
+	return 0, ""
+}
+
+// commentLen measures the comment that text starts with. Where there is none,
+// or it never ends, hujson stops too, so the rest counts as comment.
+func commentLen(text []byte) int {
+	for _, marks := range [][2]string{{"//", "\n"}, {"/*", "*/"}} {
+		if body, ok := bytes.CutPrefix(text, []byte(marks[0])); ok {
+			_, rest, _ := bytes.Cut(body, []byte(marks[1]))
+			return len(text) - len(rest)
+		}
+	}
+	return len(text)
+}

@@ -1,0 +1,132 @@
+package jsonfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tailscale/hujson"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/carryover-go/carryover/internal/limit"
+)
+
+// Parse reads one JSON value. After a syntax error the node is nil. After
+// faults that leave the structure whole, such as duplicate keys, it comes with
+// all of them, so that the caller can add its own.
+func Parse(data []byte) (*Node, []Error) {
+	start := Position{1, 1}
+	if err := limit.CheckSize(int64(len(data))); err != nil {
+		return nil, []Error{{start, "the file is " + err.Error()}}
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, []Error{{start, err.Error()}}
+	}
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil, []Error{{start, "the file is empty"}}
+	}
+	// The newline ends a comment on the last line.
+	p := parser{text: append(text, '\n'), pos: start}
+	if offset, fault := checkBounds(p.text); fault != "" {
+		return nil, []Error{{p.advance(offset), fault}}
+	}
+	value, err := hujson.Parse(p.text)
+	if err != nil {
+		return nil, []Error{p.syntaxError(err)}
+	}
+	root := p.node(&value)
+	return &root, p.errs
+}
+
+type parser struct {
+	text   []byte
+	offset int
+	pos    Position // of offset
+	errs   []Error
+}
+
+// advance returns the position of an offset that is not before the last one.
+func (p *parser) advance(offset int) Position {
+	passed := p.text[p.offset:offset]
+	if i := bytes.LastIndexByte(passed, '\n'); i >= 0 {
+		p.pos = Position{p.pos.Line + bytes.Count(passed, []byte("\n")), 1}
+		passed = passed[i+1:]
+	}
+	p.pos.Column += utf8.RuneCount(passed)
+	p.offset = offset
+	return p.pos
+}
+
+func (p *parser) node(v *hujson.Value) Node {
+	n := Node{Pos: p.advance(v.StartOffset)}
+	switch v := v.Value.(type) {
+	case *hujson.Array:
+		n.Kind, n.Items = Array, make([]Node, len(v.Elements))
+		for i := range v.Elements {
+			n.Items[i] = p.node(&v.Elements[i])
+		}
+	case *hujson.Object:
+		n.Kind, n.Items = Object, make([]Node, 0, len(v.Members))
+		lines := map[string]int{}
+		for i := range v.Members {
+			key := p.node(&v.Members[i].Name)
+			item := p.node(&v.Members[i].Value)
+			if line, seen := lines[key.Text]; seen {
+				p.errs = append(p.errs, Error{key.Pos, fmt.Sprintf("duplicate key %q; it is already on line %d", key.Text, line)})
+				continue
+			}
+			item.Key, item.KeyPos, lines[key.Text] = key.Text, key.Pos, key.Pos.Line
+			n.Items = append(n.Items, item)
+		}
+	case hujson.Literal:
+		p.literal(&n, v)
+	}
+	return n
+}
+
+func (p *parser) literal(n *Node, lit hujson.Literal) {
+	switch lit.Kind() {
+	case 't', 'f':
+		n.Kind, n.Text = Bool, string(lit)
+	case '0':
+		n.Kind, n.Text = Number, string(lit)
+	case '"':
+		text, err := jsontext.AppendUnquote(nil, lit)
+		if err != nil {
+			p.errs = append(p.errs, Error{n.Pos, "this text is not valid Unicode; save the file as UTF-8"})
+		}
+		n.Kind, n.Text = String, string(text)
+	}
+}
+
+// syntaxError restates an error of hujson, which gives its position only in
+// its text and counts columns in bytes.
+func (p *parser) syntaxError(err error) Error {
+	var line, column int
+	if _, scanErr := fmt.Sscanf(err.Error(), "hujson: line %d, column %d:", &line, &column); scanErr != nil {
+		return Error{p.pos, err.Error()}
+	}
+	offset := 0
+	for range line - 1 {
+		offset += bytes.IndexByte(p.text[offset:], '\n') + 1
+	}
+	offset = min(offset+column-1, len(bytes.TrimRight(p.text, "\r\n")))
+	message := errors.Unwrap(err).Error()
+	switch literal, bad := strings.CutPrefix(message, "invalid literal: "); {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		message = "the file ends too soon; a bracket, quote or comment is not closed"
+	case strings.HasPrefix(message, "invalid UTF-8"):
+		message += "; save the file as UTF-8"
+	case bad && literal[0] == '"':
+		message = "this text has a line break, a tab or a bad backslash in it, or lacks its closing quote"
+	case bad:
+		message = fmt.Sprintf("%.40q is not true, false, null or a JSON number; text goes in double quotes", literal)
+	}
+	return Error{p.advance(offset), "not valid JSON: " + message}
+}

@@ -1,0 +1,106 @@
+package migrate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/carryover-go/carryover/decl"
+)
+
+// Check says, without any save, what current can lose for a player who comes
+// from any of the released declarations. Findings are in the file's order.
+//
+// If it finds no error, no save of those releases gets a lossy report. That
+// promise leaves out formulas, which can fail on a value, and variables that
+// scripts created, which no declarations show.
+func Check(current *decl.Set, released ...*decl.Set) []Finding {
+	if len(released) == 0 {
+		return nil
+	}
+	released = slices.Clone(released)
+	slices.SortStableFunc(released, func(a, b *decl.Set) int { return b.Version() - a.Version() })
+	c := checker{current: current, steps: current.Steps(), latest: released[0].Version(), seen: map[findingKey]int{}}
+	var traces []*trace
+	for _, release := range released {
+		t := newTrace(release, c.steps)
+		traces = append(traces, t)
+		c.checkIdentity(release)
+		c.checkReleasedSteps(release)
+		c.checkRemoved(t)
+		c.checkKept(t)
+	}
+	c.checkInputs(traces)
+	slices.SortFunc(c.findings, func(a, b Finding) int {
+		return cmp.Or(a.Position.Line-b.Position.Line, a.Position.Column-b.Position.Column,
+			cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Message, b.Message))
+	})
+	return c.findings
+}
+
+type checker struct {
+	current  *decl.Set
+	steps    []decl.Step
+	latest   int // the highest released version; steps above it are new
+	findings []Finding
+	seen     map[findingKey]int
+}
+
+type findingKey struct {
+	rule, name string
+	step       int
+}
+
+// add keeps one finding for each rule, name and step: the latest release's,
+// unless that is a note and an earlier release gives an error.
+func (c *checker) add(step int, f Finding) {
+	f.Level = cmp.Or(f.Level, LevelError)
+	if f.step != nil {
+		if f.step.version <= c.latest && f.step.amended == "" {
+			f.step.amended = "say why"
+		}
+		f.Fix = f.step.String()
+	}
+	key := findingKey{f.Rule, f.Name, step}
+	if i, ok := c.seen[key]; !ok {
+		c.seen[key] = len(c.findings)
+		c.findings = append(c.findings, f)
+	} else if c.findings[i].Level == LevelNote && f.Level == LevelError {
+		c.findings[i] = f
+	}
+}
+
+// nextVersion is the version that a new step must have.
+func (c *checker) nextVersion() int { return max(c.current.Version(), c.latest+1) }
+
+func (c *checker) checkIdentity(release *decl.Set) {
+	if differentGames(release.Game(), c.current.Game()) {
+		c.add(0, Finding{Rule: "game-changed", Position: c.current.Position("game"),
+			Message: fmt.Sprintf("the game was %q in version %d and is now %q, so those saves would be refused",
+				release.Game(), release.Version(), c.current.Game()),
+			Fix: `"game": ` + quote(release.Game())})
+	}
+	var message string
+	switch version := c.current.Version(); {
+	case version < release.Version():
+		message = fmt.Sprintf("the version is %d, below the released %d, so those saves would be refused", version, release.Version())
+	case version == release.Version() && !(sameVariables(release, c.current) && len(changedSteps(release, c.steps)) == 0):
+		message = fmt.Sprintf("names, types or steps differ from the released version %d, but the version is not higher", version)
+	default:
+		return
+	}
+	c.add(0, Finding{Rule: "version-not-raised", Position: c.current.Position("version"),
+		Message: message, Fix: fmt.Sprintf(`"version": %d`, c.nextVersion())})
+}
+
+func sameVariables(a, b *decl.Set) bool {
+	if a.Len() != b.Len() {
+		return false
+	}
+	for i := range a.Len() {
+		if x, y := a.Sorted(i), b.Sorted(i); x.Name != y.Name || x.Type != y.Type {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,134 @@
+package migrate
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/decl"
+)
+
+const (
+	// alike is the least likeness that is worth a suggestion.
+	alike = 0.6
+	// maxPairs bounds the comparisons. Past it, findings come without guesses.
+	maxPairs = 1_000_000
+	// maxCompared bounds the part of a name that is compared.
+	maxCompared = 64
+)
+
+// heir is the added variable that seems to take the place of one that is gone.
+type heir struct {
+	decl.Variable
+	newUnits bool // both are numbers, and their defaults differ
+}
+
+// findHeirs pairs variables that are gone with added ones, the most alike first.
+func findHeirs(gone, added []decl.Variable) map[string]heir {
+	if int64(len(gone))*int64(len(added)) > maxPairs {
+		return nil
+	}
+	type pair struct {
+		from, to int
+		score    float64
+	}
+	var pairs []pair
+	for from := range gone {
+		for to := range added {
+			if score := likeness(gone[from], added[to]); score >= alike {
+				pairs = append(pairs, pair{from, to, score})
+			}
+		}
+	}
+	slices.SortStableFunc(pairs, func(a, b pair) int { return cmp.Compare(b.score, a.score) })
+	heirs, taken := map[string]heir{}, map[string]bool{}
+	for _, p := range pairs {
+		if from, to := gone[p.from], added[p.to]; heirs[from.Name].Name == "" && !taken[to.Name] {
+			heirs[from.Name], taken[to.Name] = heir{to, rescaled(from, to)}, true
+		}
+	}
+	// One number left on each side, with different defaults, is most likely a
+	// change of units under a new name.
+	gone = slices.DeleteFunc(slices.Clone(gone), func(v decl.Variable) bool { return heirs[v.Name].Name != "" || !isAmount(v) })
+	added = slices.DeleteFunc(slices.Clone(added), func(v decl.Variable) bool { return taken[v.Name] || !isAmount(v) })
+	if len(gone) == 1 && len(added) == 1 && rescaled(gone[0], added[0]) {
+		heirs[gone[0].Name] = heir{added[0], true}
+	}
+	return heirs
+}
+
+func hasOwnDefault(v decl.Variable) bool { return v.Default != v.Default.Type().Zero() }
+
+func isAmount(v decl.Variable) bool {
+	return (v.Type == coerce.Int || v.Type == coerce.Float) && hasOwnDefault(v)
+}
+
+func rescaled(from, to decl.Variable) bool {
+	was, _ := to.Coerce(from.Default)
+	return isAmount(from) && isAmount(to) && was != to.Default
+}
+
+// likeness is that of the names, from 0 to 1, plus what else the two share.
+func likeness(a, b decl.Variable) float64 {
+	score := nameLikeness(a.Name, b.Name)
+	if a.Type != b.Type {
+		score -= 0.2
+	}
+	if a.Description != "" && a.Description == b.Description {
+		score += alike
+	}
+	// Sharing the default true, or 1, says little.
+	if text := a.Default.String(); a.Default == b.Default && hasOwnDefault(a) && text != "true" && text != "1" {
+		score += alike
+	}
+	return score
+}
+
+// closest returns the name, other than itself, that name may be a slip for, or "".
+func closest(name string, vars []decl.Variable) (best string) {
+	least := alike
+	for _, v := range vars {
+		if score := nameLikeness(name, v.Name); score >= least && v.Name != name {
+			best, least = v.Name, score
+		}
+	}
+	return best
+}
+
+func nameLikeness(a, b string) float64 {
+	x, y := letters(a), letters(b)
+	score := 1 - float64(editDistance(x, y))/float64(max(len(x), len(y), 1))
+	if min(len(x), len(y)) >= 4 && (strings.Contains(string(x), string(y)) || strings.Contains(string(y), string(x))) {
+		return max(score, 0.7)
+	}
+	return score
+}
+
+// letters drops what differs between playerName and player_name.
+func letters(name string) []rune {
+	runes := slices.DeleteFunc([]rune(strings.ToLower(name)), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return runes[max(0, len(runes)-maxCompared):]
+}
+
+// editDistance counts insertions, deletions, replacements and swaps of neighbours.
+func editDistance(a, b []rune) int {
+	var rows [3][maxCompared + 1]uint8
+	for i := 0; i <= len(a); i++ {
+		row, above, twoAbove := &rows[i%3], &rows[(i+2)%3], &rows[(i+1)%3]
+		for j := 0; j <= len(b); j++ {
+			switch {
+			case i == 0 || j == 0:
+				row[j] = uint8(i + j)
+			case a[i-1] == b[j-1]:
+				row[j] = above[j-1]
+			case i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1]:
+				row[j] = 1 + min(above[j], row[j-1], twoAbove[j-2])
+			default:
+				row[j] = 1 + min(above[j], row[j-1], above[j-1])
+			}
+		}
+	}
+	return int(rows[len(a)%3][len(b)])
+}

@@ -1,0 +1,91 @@
+package store
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/carryover-go/carryover/coerce"
+)
+
+// maxNotifying stops listeners that write in a loop well before the stack overflows.
+const maxNotifying = 10_000
+
+// Listener identifies one registration, for [Store.Unregister].
+type Listener struct{ l *listener }
+
+type listener struct {
+	store   *Store
+	cell    *cell
+	call    func(now, old coerce.Value)
+	removed atomic.Bool
+}
+
+// Register calls fn after every accepted write or reset of key, through any
+// door, even if the value is the same; and after a [Store.Resume] or
+// [Store.Restart] that changes it. The key need not exist yet: old is absent
+// when a write creates it, and now is absent when a resume removes it.
+//
+// Listeners run in the order of registration, on the writer's goroutine,
+// before the write returns and with no lock held. They may write, register and
+// unregister. One that is registered during a notification starts with the
+// next write. A nil fn registers nothing.
+func (s *Store) Register(key string, fn func(now, old coerce.Value)) Listener {
+	if fn == nil {
+		return Listener{}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	c := s.cell(key)
+	l := &listener{store: s, cell: c, call: fn}
+	c.listeners = append(slices.Clip(c.listeners), l)
+	return Listener{l}
+}
+
+// Unregister stops a listener, even in a notification that has not reached it
+// yet. It does nothing for one that is not registered with this store.
+func (s *Store) Unregister(listener Listener) {
+	l := listener.l
+	if l == nil || l.store != s || l.removed.Swap(true) {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	i := slices.Index(l.cell.listeners, l)
+	l.cell.listeners = slices.Concat(l.cell.listeners[:i], l.cell.listeners[i+1:])
+	s.release(l.cell)
+}
+
+// notice is one change and those who were listening when it landed.
+type notice struct {
+	listeners []*listener
+	now, old  coerce.Value
+}
+
+// admitWrite needs the lock. Once it has refused, it goes on refusing until
+// every notification has ended: otherwise two listeners that both write would
+// climb back to the limit 2^10000 times.
+func (s *Store) admitWrite() error {
+	if s.runaway || s.notifying >= maxNotifying {
+		s.runaway = true
+		return refusal{ErrRunaway}
+	}
+	return nil
+}
+
+func (s *Store) notifyAndUnlock(notices ...notice) {
+	s.notifying++
+	s.mu.Unlock()
+	defer func() { // deferred, since a listener may panic
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.notifying--
+		s.runaway = s.runaway && s.notifying > 0
+	}()
+	for _, n := range notices {
+		for _, l := range n.listeners {
+			if !l.removed.Load() {
+				l.call(n.now, n.old)
+			}
+		}
+	}
+}

@@ -1,0 +1,69 @@
+package store
+
+import (
+	"math"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/carryover-go/carryover/coerce"
+)
+
+// mirror is a copy of a scalar that a handle reads without the lock. A string
+// is held as its pointer and length, since a *string would cost an allocation
+// for each write.
+//
+// Writers hold the lock. Where they must change several words together, which
+// is for a string and for a resume, they keep Store.changing odd meanwhile. A
+// reader trusts what it loaded only if that count was even and did not move.
+type mirror struct {
+	word atomic.Uint64
+	text atomic.Pointer[byte]
+}
+
+func (m *mirror) store(v coerce.Value) {
+	switch v.Type() {
+	case coerce.Int:
+		m.word.Store(uint64(own[int64](v)))
+	case coerce.Float:
+		m.word.Store(math.Float64bits(own[float64](v)))
+	case coerce.Bool:
+		var word uint64
+		if own[bool](v) {
+			word = 1
+		}
+		m.word.Store(word)
+	case coerce.String:
+		text := own[string](v)
+		m.word.Store(uint64(len(text)))
+		m.text.Store(unsafe.StringData(text))
+	}
+}
+
+// load reads the mirror into out. It reports false if T is no scalar or a
+// writer was in the way.
+func load[T coerce.Native](m *mirror, changing *atomic.Uint64, out *T) bool {
+	before := changing.Load()
+	word, text := m.word.Load(), m.text.Load()
+	if before%2 == 1 || changing.Load() != before {
+		return false
+	}
+	switch out := any(out).(type) {
+	case *int64:
+		*out = int64(word)
+	case *float64:
+		*out = math.Float64frombits(word)
+	case *bool:
+		*out = word != 0
+	case *string:
+		*out = unsafe.String(text, word)
+	default:
+		return false
+	}
+	return true
+}
+
+// own reads a value as its own type, which cannot be refused.
+func own[T coerce.Native](v coerce.Value) T {
+	x, _ := coerce.As[T](v)
+	return x
+}

@@ -1,0 +1,101 @@
+package store
+
+import (
+	"maps"
+	"math/bits"
+	"slices"
+
+	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/migrate"
+	"github.com/carryover-go/carryover/persist/snapshot"
+)
+
+// Snapshot returns every variable as it is now, with no labels or attachments.
+// It costs little more than the variables written since the last one, so a
+// game loop can afford it.
+func (s *Store) Snapshot() snapshot.Snapshot {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var changes []snapshot.Variable
+	for w, word := range s.written {
+		for ; word != 0; word &= word - 1 {
+			c := &s.declared[w*64+bits.TrailingZeros64(word)]
+			changes = append(changes, snapshot.Variable{Name: c.name, Value: c.value})
+		}
+	}
+	for _, c := range s.unsaved {
+		changes = append(changes, snapshot.Variable{Name: c.name, Value: c.value, Undeclared: true})
+	}
+	s.rebase(s.base.WithVariables(changes...))
+	return s.base
+}
+
+func (s *Store) rebase(snap snapshot.Snapshot) {
+	s.base, s.count = snap, snap.Len()
+	clear(s.written)
+	clear(s.unsaved)
+}
+
+// Resume replaces the whole state with snap, reconciled with the store's
+// declarations by [migrate.Reconcile], and reports what that changed. After an
+// error, such as [migrate.ErrNewer], the store is as it was.
+//
+// Once everything is in place, the listeners of each variable that changed run
+// once. Handles and listeners outlive the call.
+func (s *Store) Resume(snap snapshot.Snapshot) (migrate.Report, error) {
+	snap, report, err := migrate.Reconcile(snap, s.decls)
+	if err != nil {
+		return migrate.Report{}, err
+	}
+	for name := range snap.Labels() {
+		snap = snap.WithoutLabel(name)
+	}
+	for _, name := range snap.AttachmentNames() {
+		snap = snap.WithoutAttachment(name)
+	}
+	s.mu.Lock()
+	if err := s.admitWrite(); err != nil {
+		s.mu.Unlock()
+		return migrate.Report{}, err
+	}
+	s.notifyAndUnlock(s.replace(snap)...)
+	return report, nil
+}
+
+// Restart begins a new playthrough: declared variables go back to their
+// defaults and the others are removed. It notifies as [Store.Resume] does.
+func (s *Store) Restart() {
+	s.mu.Lock()
+	s.notifyAndUnlock(s.replace(s.defaults)...)
+}
+
+// replace needs the lock, and a snapshot that fits the declarations.
+func (s *Store) replace(snap snapshot.Snapshot) (notices []notice) {
+	change := func(c *cell, v coerce.Value) {
+		if len(c.listeners) > 0 && c.value != v {
+			notices = append(notices, notice{c.listeners, v, c.value})
+		}
+		c.value = v
+		if c.mirror != nil {
+			c.mirror.store(v)
+		}
+	}
+	s.changing.Add(1)
+	defer s.changing.Add(1)
+	next, extra := 0, map[string]coerce.Value{}
+	for v := range snap.Variables() {
+		if v.Undeclared {
+			extra[v.Name] = v.Value
+			s.cell(v.Name)
+		} else {
+			change(&s.declared[next], v.Value)
+			next++
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.extra)) {
+		change(s.extra[name], extra[name])
+		s.release(s.extra[name])
+	}
+	s.rebase(snap)
+	return notices
+}
