@@ -2,9 +2,18 @@ package jsonfile
 
 import (
 	"bytes"
+	"errors"
 
 	"github.com/carryover-go/carryover/internal/limit"
 )
+
+// CheckLimits refuses UTF-8 JSON that is too large for [Parse].
+func CheckLimits(text []byte) error {
+	if _, fault := checkBounds(text); fault != "" {
+		return errors.New(fault)
+	}
+	return limit.CheckSize(int64(len(text)))
+}
 
 // checkBounds finds where text is too deep or has too many values. It runs
 // before hujson, which recurses and allocates without bound.

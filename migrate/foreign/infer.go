@@ -1,0 +1,154 @@
+package foreign
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/jsonfile"
+	"github.com/carryover-go/carryover/internal/limit"
+)
+
+// Infer returns variables, in the order first met, under which [Import] reads
+// every one of saves without loss. The map's keys name the saves in errors.
+//
+// Each default is its type's zero: a save shows where a player got to, not
+// where the game starts.
+func Infer(saves map[string][]byte) ([]decl.Variable, error) {
+	roots := map[string]*jsonfile.Node{}
+	for _, name := range slices.Sorted(maps.Keys(saves)) {
+		var err error
+		if roots[name], err = parse(saves[name]); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	// A path that is a scalar in one save and a list in another has to nest.
+	// Its elements can clash in turn, at most once for each level of depth.
+	for nested := (nesting{}); ; {
+		s := survey{byName: map[string]*sighting{}}
+		for _, name := range slices.Sorted(maps.Keys(roots)) {
+			if err := s.add(roots[name], nested); err != nil {
+				return nil, fmt.Errorf("%s: %w", name, err)
+			}
+		}
+		settled := len(nested)
+		for _, seen := range s.order {
+			if seen.list && seen.scalar {
+				nested[seen.name] = true
+			}
+		}
+		if len(nested) == settled {
+			return s.variables()
+		}
+	}
+}
+
+// nesting is the shapes of saves that have no declarations yet. It holds the
+// paths whose arrays nest.
+type nesting map[string]bool
+
+func (nesting) typeOf(string) coerce.Type { return 0 }
+
+func (nesting) isMap(string) bool { return false }
+
+func (n nesting) isList(path string, empty bool) bool { return !empty && !n[path] }
+
+// sighting is all that the saves hold under one name.
+type sighting struct {
+	name                  string
+	scalar, list, mapping bool
+	scalars               []any
+	hollow                jsonfile.Kind // Array or Object, if it was seen empty
+}
+
+type survey struct {
+	order  []*sighting
+	byName map[string]*sighting
+}
+
+func (s *survey) sighting(name string) *sighting {
+	if s.byName[name] == nil {
+		s.byName[name] = &sighting{name: name}
+		s.order = append(s.order, s.byName[name])
+	}
+	return s.byName[name]
+}
+
+func (s *survey) add(root *jsonfile.Node, nested nesting) error {
+	if isExport(root) {
+		return s.addExport(root)
+	}
+	r := newReader(nested)
+	if err := r.read(root, ""); err != nil {
+		return err
+	}
+	for _, e := range r.entries {
+		seen := s.sighting(e.name)
+		if isScalar(e.node) {
+			seen.scalar, seen.scalars = true, append(seen.scalars, e.node.Any())
+			continue
+		}
+		seen.list = seen.list || e.node.Kind == jsonfile.Array
+		seen.mapping = seen.mapping || e.node.Kind == jsonfile.Object
+		for i := range e.node.Items {
+			seen.scalars = append(seen.scalars, e.node.Items[i].Any())
+		}
+	}
+	for _, e := range r.hollow {
+		s.sighting(e.name).hollow = e.node.Kind
+	}
+	return nil
+}
+
+func (s *survey) addExport(root *jsonfile.Node) error {
+	snap, err := readExport(root)
+	for name, v := range snap.All() {
+		seen, t := s.sighting(name), v.Type()
+		seen.scalar, seen.list, seen.mapping = seen.scalar || t == t.Elem(), seen.list || t.IsList(), seen.mapping || t.IsMap()
+		if t == t.Elem() {
+			seen.scalars = append(seen.scalars, v)
+		} else {
+			seen.scalars = append(seen.scalars, t.Elem().Zero()) // an empty one has a type too
+		}
+		for _, e := range v.Elements() {
+			seen.scalars = append(seen.scalars, e)
+		}
+	}
+	return err
+}
+
+func (s *survey) variables() ([]decl.Variable, error) {
+	if err := limit.CheckCount(len(s.order)); err != nil {
+		return nil, fmt.Errorf("the saves are %w", err)
+	}
+	names := slices.Sorted(maps.Keys(s.byName))
+	var vars []decl.Variable
+	for _, seen := range s.order {
+		v, kind := decl.Variable{Name: seen.name}, seen.hollow
+		switch {
+		case seen.scalar && (seen.list || seen.mapping), seen.list && seen.mapping:
+			return nil, fmt.Errorf("no one type holds %q in all the saves; infer from saves of one format and version", seen.name)
+		case seen.scalar:
+			kind = jsonfile.String
+		case seen.list:
+			kind = jsonfile.Array
+		case seen.mapping:
+			kind = jsonfile.Object
+		case hasChildren(seen.name, len(names), func(i int) string { return names[i] }):
+			continue // empty here, and nested elsewhere
+		}
+		elem := coerce.String // which holds any scalar
+		if all, err := coerce.Of(seen.scalars); err == nil {
+			elem = all.Type().Elem()
+		}
+		if len(seen.scalars) == 0 {
+			v.Description = "Empty in every save, so its type is a guess."
+		}
+		v.Type = shaped(kind, elem)
+		v.Default = v.Type.Zero()
+		vars = append(vars, v)
+	}
+	return vars, nil
+}

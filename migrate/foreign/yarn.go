@@ -1,0 +1,72 @@
+package foreign
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/carryover-go/carryover/internal/jsonfile"
+)
+
+// yarnColumn is one pair of Yarn Spinner's parallel arrays.
+type yarnColumn struct {
+	keys, values string
+}
+
+func yarnColumns() []yarnColumn {
+	return []yarnColumn{
+		{"floatKeys", "floatValues"},
+		{"stringKeys", "stringValues"},
+		{"boolKeys", "boolValues"},
+	}
+}
+
+func isYarn(root *jsonfile.Node) bool {
+	return slices.ContainsFunc(yarnColumns(), func(c yarnColumn) bool {
+		return member(root, c.keys) != nil && member(root, c.values) != nil
+	})
+}
+
+func (r *reader) yarn(root *jsonfile.Node) error {
+	if !isYarn(root) {
+		return faultAt(root, `not a Yarn Spinner save: it needs "floatKeys" and "floatValues", or the same for string or bool`)
+	}
+	rest := *root
+	rest.Items = slices.Clone(root.Items)
+	for _, c := range yarnColumns() {
+		if err := r.yarnColumn(root, c); err != nil {
+			return err
+		}
+		rest.Items = slices.DeleteFunc(rest.Items, func(n jsonfile.Node) bool { return n.Key == c.keys || n.Key == c.values })
+	}
+	// Games often keep fields of their own beside Yarn's.
+	return r.nest("", &rest)
+}
+
+func (r *reader) yarnColumn(root *jsonfile.Node, c yarnColumn) error {
+	keys, values := member(root, c.keys), member(root, c.values)
+	switch {
+	case keys == nil && values == nil:
+		return nil
+	case keys == nil || values == nil || keys.Kind != jsonfile.Array || values.Kind != jsonfile.Array:
+		return faultAt(root, "%q and %q must both be lists", c.keys, c.values)
+	case len(keys.Items) != len(values.Items):
+		return faultAt(values, "%q has %d entries but %q has %d", c.keys, len(keys.Items), c.values, len(values.Items))
+	}
+	for i, key := range keys.Items {
+		if key.Kind != jsonfile.String {
+			return faultAt(&key, "a name in %q must be text, not %v", c.keys, key.Kind)
+		}
+		name, value := keySegment(strings.TrimPrefix(key.Text, "$")), values.Items[i]
+		if strings.HasPrefix(name, "Yarn.Internal.") && r.shapes.typeOf(name) == 0 {
+			r.leaveOut(name, "Yarn Spinner's own; declare it to keep it")
+			continue
+		}
+		if value.Kind == jsonfile.Number && !strings.ContainsAny(value.Text, ".eE") {
+			value.Text += ".0" // Yarn has no ints
+		}
+		if err := r.walk(name, &value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
