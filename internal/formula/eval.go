@@ -33,7 +33,7 @@ func (a *absence) Error() string { return a.public().Error() }
 
 func (a *absence) public() error {
 	if a.variable != "" {
-		return &MissingError{Name: a.variable}
+		return &MissingError{Name: a.variable, Offset: a.at}
 	}
 	return &Error{Offset: a.at, Msg: fmt.Sprintf(a.format, describe(a.what))}
 }
@@ -64,7 +64,7 @@ func (e *evaluation) read(n *node) (any, error) {
 		}
 	}
 	if v.value == nil {
-		return nil, &absence{variable: name}
+		return nil, &absence{at: n.at, variable: name}
 	}
 	return v.value, nil
 }
@@ -72,7 +72,7 @@ func (e *evaluation) read(n *node) (any, error) {
 // apply runs a function or operator. It pays for the size of what goes in and
 // comes out, which bounds both time and memory.
 func (e *evaluation) apply(n *node) (any, error) {
-	args := make([]any, len(n.args))
+	args := make([]any, 0, min(len(n.args), 4)) // grown only as it is paid for
 	for i, arg := range n.args {
 		v, err := e.eval(arg)
 		if err != nil {
@@ -81,7 +81,7 @@ func (e *evaluation) apply(n *node) (any, error) {
 		if err := n.checkArgument(i, v); err != nil {
 			return nil, err
 		}
-		if args[i] = v; kindOf(v)&n.fn.peeks == 0 {
+		if args = append(args, v); kindOf(v)&n.fn.peeks == 0 {
 			if err := e.spend(n, sizeOf(v)); err != nil {
 				return nil, err
 			}

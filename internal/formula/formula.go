@@ -20,6 +20,8 @@ const (
 	maxSource = 256 << 10
 	maxDepth  = 1000
 	maxSteps  = 10_000_000
+	textStep  = 8 // bytes of text that cost one step
+	maxText   = maxSteps * textStep
 
 	tooLong    = "the formula is over the size limit of 256 KiB"
 	tooDeep    = "the formula is over the limit of 1,000 levels of nesting"
@@ -63,7 +65,8 @@ func errorAt(offset int, format string, args ...any) error {
 
 // MissingError says that a formula needs a variable that holds nothing.
 type MissingError struct {
-	Name string
+	Name   string
+	Offset int // bytes into the source
 }
 
 func (e *MissingError) Error() string {

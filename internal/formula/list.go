@@ -37,7 +37,7 @@ func index(args []any) (any, error) {
 	case i < 0, i >= count(args[0]):
 		return nil, &absence{format: "there is nothing at index %s", what: i}
 	case kindOf(args[0]) == textKind:
-		return string([]rune(args[0].(string))[i]), nil
+		return characters(args[0].(string), i, i+1), nil
 	}
 	return args[0].(*collection).items[i], nil
 }
@@ -56,7 +56,20 @@ func slice(args []any) (any, error) {
 	if list, ok := args[0].(*collection); ok {
 		return newList(list.items[from:to], list.elem), nil
 	}
-	return string([]rune(args[0].(string))[from:to]), nil
+	return characters(args[0].(string), from, to), nil
+}
+
+// characters slices text by code points. The bounds are in range.
+func characters(s string, from, to int64) string {
+	skip := func(s string, n int64) string {
+		for range n {
+			_, size := utf8.DecodeRuneInString(s)
+			s = s[size:]
+		}
+		return s
+	}
+	s = skip(s, from)
+	return s[:len(s)-len(skip(s, to-from))]
 }
 
 func last(args []any) (any, error) {

@@ -120,7 +120,8 @@ func rename(args []any) (any, error) {
 	case isCollection:
 		ids = c.items
 	}
-	renamed, size := slices.Clone(ids), int64(0)
+	renamed := slices.Clone(ids)
+	var size int64 // checked early: sorting many long keys is slow
 	for i, id := range ids {
 		if n, ok := id.(int64); ok {
 			id = strconv.FormatInt(n, 10)

@@ -147,12 +147,8 @@ func rounding(whole func(float64) float64) func([]any) (any, error) {
 }
 
 func sum(args []any) (any, error) {
-	list := args[0].(*collection)
 	var total any = int64(0)
-	if list.elem == coerce.Float {
-		total = 0.0
-	}
-	for _, item := range list.items {
+	for _, item := range args[0].(*collection).items {
 		if kindOf(item)&numberKind == 0 {
 			return nil, fmt.Errorf("sum needs numbers, not %s", describe(item))
 		}

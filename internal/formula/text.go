@@ -36,7 +36,7 @@ func replace(args []any) (any, error) {
 	switch {
 	case old == "":
 		return nil, errors.New("replace cannot look for empty text")
-	case int64(strings.Count(s, old))*int64(len(with)) > maxSteps:
+	case int64(strings.Count(s, old))*int64(len(with)) > maxText:
 		return nil, errTooMuchRun
 	}
 	return strings.ReplaceAll(s, old, with), nil
@@ -51,7 +51,7 @@ func split(args []any) (any, error) {
 	switch {
 	case most < 1:
 		return nil, fmt.Errorf("split cannot make %d parts", most)
-	case most+int64(len(s)) > maxSteps:
+	case most > maxSteps:
 		return nil, errTooMuchRun
 	}
 	return textList(strings.SplitN(s, separator, int(most))), nil
@@ -67,7 +67,7 @@ func textList(texts []string) *collection {
 
 func join(args []any) (any, error) {
 	items, separator := args[0].(*collection).items, args[1].(string)
-	if int64(len(items)-1)*int64(len(separator)) > maxSteps {
+	if int64(len(items)-1)*int64(len(separator)) > maxText {
 		return nil, errTooMuchRun
 	}
 	var b strings.Builder
@@ -79,7 +79,7 @@ func join(args []any) (any, error) {
 		if i > 0 {
 			b.WriteString(separator)
 		}
-		if b.WriteString(text.(string)); b.Len() > maxSteps {
+		if b.WriteString(text.(string)); b.Len() > maxText {
 			return nil, errTooMuchRun
 		}
 	}

@@ -30,7 +30,7 @@ func newList(items []any, elem coerce.Type) *collection {
 func (c collection) measured() *collection {
 	c.size = int64(len(c.items))
 	for _, key := range c.keys {
-		c.size += int64(len(key))
+		c.size += int64(len(key) / textStep)
 	}
 	for _, item := range c.items {
 		c.size += sizeOf(item)
@@ -46,11 +46,11 @@ func (c *collection) lookup(key string) (any, bool) {
 	return c.items[i], true
 }
 
-// sizeOf counts a value's elements and bytes of text, at every level.
+// sizeOf is a value's cost in steps: its elements and its text, at every level.
 func sizeOf(v any) int64 {
 	switch v := v.(type) {
 	case string:
-		return int64(len(v))
+		return int64(len(v) / textStep)
 	case *collection:
 		return v.size
 	}
