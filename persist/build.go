@@ -1,0 +1,119 @@
+package persist
+
+import (
+	"crypto/rand"
+	"encoding/binary"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"go.etcd.io/bbolt"
+
+	"github.com/carryover-go/carryover/persist/internal/disk"
+	"github.com/carryover-go/carryover/persist/internal/record"
+)
+
+// tempSuffix ends the name of a file that is not finished yet.
+const tempSuffix = ".carryover-tmp"
+
+// create makes an empty save file at path, whole or not at all. It fails with
+// [os.ErrExist] if there is anything of that name.
+func create(path string, keep int) error {
+	temp := filepath.Join(filepath.Dir(path), "."+rand.Text()+tempSuffix)
+	file, err := os.OpenFile(temp, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temp)
+	if err := build(file, newHead(keep), func(*builder) error { return nil }); err != nil {
+		return err
+	}
+	return disk.Publish(temp, path)
+}
+
+func newHead(keep int) record.Head {
+	var id [8]byte
+	rand.Read(id[:])
+	return record.Head{Origin: record.Origin{File: binary.BigEndian.Uint64(id[:])}, Keep: keep}
+}
+
+// builder fills a file that nobody else can see yet, in transactions of bounded
+// size.
+type builder struct {
+	db   *bbolt.DB
+	tx   *tx
+	size int // of what tx holds
+}
+
+// build makes the empty file a save file with head's id, counter and Keep and
+// whatever fill adds, syncs it and closes it.
+func build(file *os.File, head record.Head, fill func(*builder) error) (err error) {
+	db, err := openBolt(file, bbolt.Options{NoSync: true, Timeout: defaultWait})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(bare(err), db.Close()) }()
+	db.AllocSize = 0 // leave no slack at the end
+
+	b := &builder{db: db}
+	head.Sum = 0
+	if err := b.begin(head); err != nil {
+		return err
+	}
+	defer func() { _ = b.tx.bolt.Rollback() }() // Close would wait for it
+	if err := fill(b); err != nil {
+		return err
+	}
+	if err := b.tx.commit(); err != nil {
+		return err
+	}
+	return db.Sync()
+}
+
+func (b *builder) begin(head record.Head) error {
+	bolt, err := b.db.Begin(true)
+	if err != nil {
+		return err
+	}
+	for _, name := range []string{headBucket, slotBucket, revisionBucket} {
+		if _, err := bolt.CreateBucketIfNotExists([]byte(name)); err != nil {
+			return errors.Join(err, bolt.Rollback())
+		}
+	}
+	b.tx, b.size = newTx(bolt, head), 0
+	return nil
+}
+
+// reserve makes room for size more bytes, by committing if there is none.
+func (b *builder) reserve(size int) error {
+	const batch, overhead = 4 << 20, 512
+	if b.size > batch {
+		if err := b.tx.commit(); err != nil {
+			return err
+		}
+		if err := b.begin(b.tx.head); err != nil {
+			return err
+		}
+	}
+	b.size += size + overhead
+	return nil
+}
+
+func (b *builder) addSlot(s record.Slot) error {
+	if err := b.reserve(len(s.Name)); err != nil {
+		return err
+	}
+	return b.tx.putSlot(s)
+}
+
+// addRevision stores a copy of a snapshot's bytes as one of s's entries.
+func (b *builder) addRevision(s record.Slot, e record.Entry, snap []byte) error {
+	if err := b.reserve(len(snap)); err != nil {
+		return err
+	}
+	data, err := record.AppendRevision(nil, s.Name, func(b []byte) ([]byte, error) { return append(b, snap...), nil })
+	if err != nil {
+		return err
+	}
+	return b.tx.putRevision(s, e, data)
+}

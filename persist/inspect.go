@@ -1,0 +1,152 @@
+package persist
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/carryover-go/carryover/persist/internal/disk"
+	"github.com/carryover-go/carryover/persist/internal/pages"
+	"github.com/carryover-go/carryover/persist/internal/record"
+)
+
+// lock opens and locks the file at path.
+func lock(path string, write bool, wait time.Duration) (*os.File, error) {
+	file, err := disk.Lock(path, write, wait)
+	switch {
+	case errors.Is(err, disk.ErrBusy):
+		return nil, fmt.Errorf("%w; close the game or tool that has it open, then try again", ErrLocked)
+	case errors.Is(err, disk.ErrIrregular):
+		return nil, notSaveFile("a folder, a pipe or a device")
+	case err != nil:
+		return nil, fmt.Errorf("%w; check the path and its permissions", bare(err))
+	}
+	return file, nil
+}
+
+// state is a file as it was last seen, by which to notice another program's work.
+type state struct {
+	info  fs.FileInfo
+	metas pages.Metas
+	head  record.Head
+}
+
+// look reads all of a state but its head.
+func look(file *os.File) (*state, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	metas, err := pages.ReadMetas(file)
+	return &state{info: info, metas: metas}, err
+}
+
+// check answers ErrChanged unless path still names file, with the same size and
+// meta pages. It also reports whether the file's time has moved, which a backup
+// tool or a network share can do with no byte changed.
+func (s *state) check(path string, file *os.File) (touched bool, err error) {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && (!os.SameFile(info, s.info) || info.Size() != s.info.Size()) {
+		return false, changed()
+	} else if err != nil {
+		return false, err
+	}
+	metas, err := pages.ReadMetas(file)
+	if err == nil && metas != s.metas {
+		err = changed()
+	}
+	return !info.ModTime().Equal(s.info.ModTime()), err
+}
+
+// inspect checks everything in a locked file but the revisions' own records, so
+// that bbolt can follow it and a slot that is not found does not exist. With
+// ErrDamaged it still returns a state, whose head is zero.
+func inspect(file *os.File) (*state, error) {
+	s, err := look(file)
+	if err != nil {
+		return nil, err
+	}
+	if !s.metas.Valid() {
+		switch ours, err := pages.Remains(file, &s.metas, []byte(record.Marker)); {
+		case err != nil:
+			return nil, err
+		case !ours:
+			return nil, notSaveFile("a file of another kind")
+		case s.info.Size() == 0:
+			return s, damaged("the file is empty")
+		}
+		return s, damaged("the file's first pages are broken")
+	}
+
+	var c census
+	err = pages.Walk(file, s.info.Size(), &s.metas, c.count)
+	if !c.ours && (c.others || err == nil) {
+		return nil, notSaveFile("another program's bbolt database")
+	}
+	switch {
+	case errors.Is(err, pages.ErrBroken):
+		return s, damaged(err.Error())
+	case errors.Is(err, record.ErrBad), err == nil && !c.addsUp(s.metas.Newest().Commit()):
+		return s, damaged("the file's index of slots fails its checksum")
+	case err != nil:
+		return nil, err
+	}
+	s.head = c.head
+	return s, nil
+}
+
+// census tallies the keys of a file.
+type census struct {
+	ours, others   bool // whether it has any top-level bucket of a save file, and of anything else
+	buckets        int
+	head           record.Head
+	sum            uint64
+	listed, stored []uint64 // revision numbers
+}
+
+func (c *census) count(k pages.Key) (err error) {
+	switch string(k.Bucket) {
+	case "":
+		switch string(k.Name) {
+		case headBucket, slotBucket, revisionBucket:
+			c.ours = true
+			c.buckets++
+		default:
+			c.others = true
+		}
+	case headBucket:
+		if !bytes.Equal(k.Name, []byte(headKey)) {
+			return record.ErrBad
+		}
+		c.head, err = record.ParseHead(k.Value)
+	case slotBucket:
+		slot, err := record.ParseSlot(k.Value)
+		if err != nil {
+			return err
+		}
+		if slot.Name != string(k.Name) {
+			return record.ErrBad
+		}
+		c.sum += record.Sum(k.Value)
+		for _, e := range slot.Entries {
+			c.listed = append(c.listed, e.Number)
+		}
+	case revisionBucket:
+		if k.Value != nil || len(k.Name) != 8 {
+			return record.ErrBad
+		}
+		c.stored = append(c.stored, binary.BigEndian.Uint64(k.Name))
+	}
+	return err
+}
+
+func (c *census) addsUp(commit uint64) bool {
+	slices.Sort(c.listed)
+	return c.buckets == 3 && !c.others && c.head.Keep > 0 && c.head.Commit == commit &&
+		c.sum == c.head.Sum && slices.Equal(c.listed, c.stored)
+}

@@ -1,0 +1,103 @@
+// Package record encodes the three kinds of value in a save file. Each says
+// what it is and carries its own checksum, so it can be trusted, and found by
+// [Scan], without bbolt's structure. docs/format-file.md gives the bytes.
+package record
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+
+	"github.com/carryover-go/carryover/persist/snapshot"
+)
+
+// Marker begins every record and occurs nowhere inside one. Its first byte is
+// used by neither UTF-8 nor msgpack, so it is rare and quick to search for.
+const Marker = markerStem + "!"
+
+const (
+	markerStem  = "\xC1Carry\xC0"
+	escapedStem = markerStem + "\x00"
+)
+
+// The fields up to and including the format keep their places in every format,
+// which is how a newer format is told from a flipped bit.
+const (
+	format = 1
+
+	sumAt     = 8
+	lengthAt  = 12
+	formatAt  = 16
+	kindAt    = 18
+	fileAt    = 20
+	counterAt = 28
+	frameSize = 36
+)
+
+const (
+	headKind = 1 + iota
+	slotKind
+	revisionKind
+)
+
+// ErrBad means that bytes are not the record that they should be.
+var ErrBad = errors.New("a record fails its checksum")
+
+// Origin says which file a record was written to, and when in that file's life.
+type Origin struct {
+	File    uint64 // chosen at random when the file is created
+	Counter uint64 // the last revision number given out
+}
+
+func u32(b []byte) uint32 { return binary.BigEndian.Uint32(b) }
+func u64(b []byte) uint64 { return binary.BigEndian.Uint64(b) }
+
+func checksum(b []byte) uint32 { return crc32.Checksum(b, crc32.MakeTable(crc32.Castagnoli)) }
+
+// Sum returns the checksum of an intact record.
+func Sum(data []byte) uint64 { return uint64(u32(data[sumAt:])) }
+
+// seal fills in the frame at the start of a record's header.
+func seal(header []byte, kind uint16, o Origin) []byte {
+	copy(header, Marker)
+	binary.BigEndian.PutUint32(header[lengthAt:], uint32(len(header)))
+	binary.BigEndian.PutUint16(header[formatAt:], format)
+	binary.BigEndian.PutUint16(header[kindAt:], kind)
+	binary.BigEndian.PutUint64(header[fileAt:], o.File)
+	binary.BigEndian.PutUint64(header[counterAt:], o.Counter)
+	binary.BigEndian.PutUint32(header[sumAt:], checksum(header[lengthAt:]))
+	return header
+}
+
+// frame is a record whose header has passed its checksum.
+type frame struct {
+	Origin
+	kind   uint16
+	fields []byte // the rest of the header
+	body   []byte // what follows it, unchecked
+}
+
+func unseal(data []byte) (frame, error) {
+	if len(data) < kindAt || !bytes.HasPrefix(data, []byte(Marker)) {
+		return frame{}, ErrBad
+	}
+	n := int64(u32(data[lengthAt:]))
+	if n < kindAt || n > int64(len(data)) || u32(data[sumAt:]) != checksum(data[lengthAt:n]) {
+		return frame{}, ErrBad
+	}
+	switch f := binary.BigEndian.Uint16(data[formatAt:]); {
+	case f > format:
+		return frame{}, fmt.Errorf("%w: the file has format %d and this build reads up to %d; update the game or tool",
+			snapshot.ErrNewerFormat, f, format)
+	case f < format || n < frameSize:
+		return frame{}, ErrBad
+	}
+	return frame{
+		Origin: Origin{File: u64(data[fileAt:]), Counter: u64(data[counterAt:])},
+		kind:   binary.BigEndian.Uint16(data[kindAt:]),
+		fields: data[frameSize:n],
+		body:   data[n:],
+	}, nil
+}

@@ -1,0 +1,104 @@
+package persist
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/carryover-go/carryover/persist/internal/disk"
+	"github.com/carryover-go/carryover/persist/internal/record"
+	"github.com/carryover-go/carryover/persist/snapshot"
+)
+
+// original is a locked file that is to be replaced by a rebuilt one.
+type original struct {
+	path   string // with links resolved, so that a link stays a link
+	file   *os.File
+	state  *state
+	damage error // to its structure
+}
+
+func lockOriginal(path string) (*original, error) {
+	path, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return nil, fmt.Errorf("%w; check the path and its permissions", bare(err))
+	}
+	file, err := lock(path, true, defaultWait)
+	if err != nil {
+		return nil, err
+	}
+	state, err := inspect(file)
+	if err != nil && !errors.Is(err, ErrDamaged) {
+		disk.Release(file)
+		return nil, err
+	}
+	return &original{path: path, file: file, state: state, damage: err}, nil
+}
+
+// temp is the same name every time, so that crashes leave at most one behind.
+// The lock makes that safe.
+func (o *original) temp() string { return o.path + tempSuffix }
+
+func (o *original) createTemp() (*os.File, error) {
+	if err := os.Remove(o.temp()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	file, err := os.OpenFile(o.temp(), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+	if err == nil {
+		disk.Inherit(file, o.state.info)
+	}
+	return file, err
+}
+
+// replace builds a new file, checks it, and renames it over the original.
+func (o *original) replace(head record.Head, fill func(*builder) error) error {
+	file, err := o.createTemp()
+	if err != nil {
+		return writeFailed(err)
+	}
+	if err = build(file, head, fill); err != nil && !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrNewerFormat) {
+		err = writeFailed(err)
+	}
+	if err == nil {
+		err = o.publish()
+	}
+	if err != nil {
+		os.Remove(o.temp())
+	}
+	return err
+}
+
+func (o *original) publish() error {
+	if err := checkBuilt(o.temp()); err != nil {
+		return fmt.Errorf("the new file does not read back (%q), so the old one stays; check the disk", err)
+	}
+	if touched, err := o.state.check(o.path, o.file); err != nil {
+		return err
+	} else if touched {
+		return changed()
+	}
+	if err := disk.Replace(o.temp(), o.path, o.file); err != nil {
+		return writeFailed(err)
+	}
+	return nil
+}
+
+func checkBuilt(path string) error {
+	db, err := openDatabase(path, false, defaultWait)
+	if err != nil {
+		return err
+	}
+	err = db.view(func(t *tx) error {
+		return t.eachSlot(func(s record.Slot) error {
+			for _, e := range s.Entries {
+				if err := t.read(s.Name, e, snapshot.Check); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	})
+	return errors.Join(err, db.close())
+}

@@ -1,0 +1,253 @@
+package persist
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/carryover-go/carryover/persist/internal/record"
+	"github.com/carryover-go/carryover/persist/snapshot"
+)
+
+// salvage is all that a scan of a file's bytes can put in a new file.
+type salvage struct {
+	head  record.Head
+	slots []salvagedSlot // by name
+	// complete is whether the slots' lists of revisions are known to be the
+	// last ones committed.
+	complete bool
+
+	file   *os.File
+	check  func([]byte) error // says whether a snapshot's bytes are intact
+	buffer []byte
+	// taken has the numbers given to a slot so far. Two slots claim one only if
+	// the file is a mixture of two copies that were saved to separately.
+	taken map[uint64]bool
+}
+
+type salvagedSlot struct {
+	record.Slot                  // its entries are the intact revisions
+	places      []record.Located // one for each entry
+	lost        []uint64         // revisions known of but not intact, rising
+}
+
+// traces is every record of one slot: current, stale, or of an earlier life.
+type traces struct {
+	list      record.Slot // the latest
+	revisions []record.Located
+}
+
+func salvageFrom(o *original, check func([]byte) error) (*salvage, error) {
+	files, err := record.Scan(o.file, o.state.info.Size())
+	if err != nil {
+		return nil, err
+	}
+	s := &salvage{file: o.file, check: check, head: o.state.head, complete: o.damage == nil, taken: map[uint64]bool{}}
+	if !s.complete {
+		s.head = newHead(defaultKeep)
+		// Another file's records get in only through a write gone astray.
+		for id, found := range files {
+			if best := files[s.head.File]; best == nil || cmp.Or(found.Len()-best.Len(), cmp.Compare(id, s.head.File)) > 0 {
+				s.head.File = id
+			}
+		}
+	}
+	found := files[s.head.File]
+	if found == nil {
+		return s, nil
+	}
+	if !s.complete {
+		s.chooseHead(o.state, found)
+	}
+	bySlot := s.gather(found)
+	for _, name := range slices.Sorted(maps.Keys(bySlot)) {
+		slot, err := s.slot(name, bySlot[name])
+		if err != nil {
+			return nil, err
+		}
+		if len(slot.Entries)+len(slot.lost) > 0 {
+			s.slots = append(s.slots, slot)
+		}
+	}
+	return s, nil
+}
+
+// chooseHead stands in for the head of a file that failed inspection, and works
+// out whether the index survives after all.
+func (s *salvage) chooseHead(state *state, found *record.Found) {
+	last, known := state.metas.LastCommit()
+	var highest uint64
+	for _, h := range found.Heads {
+		highest = max(highest, h.Counter)
+		if h.Commit >= s.head.Commit && (!known || h.Commit <= last) {
+			s.head = h
+		}
+	}
+	if known && s.head.Commit == last {
+		var sum uint64
+		for _, t := range latestLists(found.Slots, s.head.Counter) {
+			sum += record.Sum(t.list.Bytes())
+		}
+		if s.complete = sum == s.head.Sum; s.complete {
+			return
+		}
+	}
+	for _, l := range found.Slots {
+		highest = max(highest, l.Counter)
+	}
+	for _, r := range found.Revisions {
+		highest = max(highest, r.Counter)
+	}
+	// Saves may have vanished with no trace, and their numbers must stay unused.
+	const leap = 1_000_000_000
+	s.head.Counter = (highest/leap + 1) * leap
+}
+
+// latestLists starts each slot's traces with its latest list up to counter.
+func latestLists(lists []record.Slot, counter uint64) map[string]*traces {
+	bySlot := map[string]*traces{}
+	for _, l := range lists {
+		if t := bySlot[l.Name]; l.Counter <= counter && (t == nil || l.Counter > t.list.Counter) {
+			bySlot[l.Name] = &traces{list: l}
+		}
+	}
+	return bySlot
+}
+
+// gather sorts records by slot, without those of a commit known to have failed.
+func (s *salvage) gather(found *record.Found) map[string]*traces {
+	bySlot := latestLists(found.Slots, s.head.Counter)
+	for _, r := range found.Revisions {
+		t := bySlot[r.Slot]
+		if t == nil && !s.complete {
+			t = &traces{}
+			bySlot[r.Slot] = t
+		}
+		if t != nil && r.Counter <= s.head.Counter {
+			t.revisions = append(t.revisions, r)
+		}
+	}
+	return bySlot
+}
+
+// slot decides which revisions of a slot come back: the intact ones of its
+// latest life, except that pruned ones come back only if no other does.
+func (s *salvage) slot(name string, t *traces) (salvagedSlot, error) {
+	slot := salvagedSlot{Slot: record.Slot{Name: name, Born: t.list.Born}}
+	for _, r := range t.revisions {
+		slot.Born = max(slot.Born, r.Born)
+	}
+	listed := map[uint64]record.Entry{}
+	if t.list.Born == slot.Born {
+		for _, e := range t.list.Entries {
+			listed[e.Number] = e
+		}
+	}
+	wanted := slices.Collect(maps.Keys(listed))
+	var pruned []uint64
+	copies := map[uint64][]record.Located{}
+	for _, r := range t.revisions {
+		if r.Born != slot.Born {
+			continue
+		}
+		copies[r.Number] = append(copies[r.Number], r)
+		if _, ok := listed[r.Number]; !ok && r.Number <= t.list.Counter {
+			pruned = append(pruned, r.Number)
+		} else {
+			wanted = append(wanted, r.Number)
+		}
+	}
+
+	for _, numbers := range [][]uint64{wanted, pruned} {
+		slices.Sort(numbers)
+		for _, n := range slices.Compact(numbers) {
+			if err := s.take(&slot, n, listed, copies[n]); err != nil {
+				return slot, err
+			}
+		}
+		if len(slot.Entries) > 0 {
+			break
+		}
+	}
+	slices.Sort(slot.lost)
+	return slot, nil
+}
+
+// take adds to slot the first intact copy of revision n, or notes its loss.
+func (s *salvage) take(slot *salvagedSlot, n uint64, listed map[uint64]record.Entry, copies []record.Located) error {
+	e, isListed := listed[n]
+	for _, place := range copies {
+		if s.taken[n] || isListed && place.Time != e.Time {
+			continue
+		}
+		data, header, err := s.read(place)
+		if err == nil {
+			err = s.check(data)
+		}
+		if errors.Is(err, ErrDamaged) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		s.taken[n] = true
+		slot.places = append(slot.places, place)
+		slot.Entries = append(slot.Entries, record.Entry{
+			Number: n, Time: place.Time, Fingerprint: header.Fingerprint, Version: header.Version, Pinned: e.Pinned,
+		})
+		if !isListed {
+			slot.Entries = pin(slot.Entries)
+		}
+		return nil
+	}
+	slot.lost = append(slot.lost, n)
+	return nil
+}
+
+// read returns a snapshot's bytes, which last until the next read.
+func (s *salvage) read(place record.Located) ([]byte, snapshot.Header, error) {
+	s.buffer = slices.Grow(s.buffer[:0], int(place.Size))[:place.Size]
+	if _, err := s.file.ReadAt(s.buffer, place.Offset); err != nil {
+		return nil, snapshot.Header{}, err
+	}
+	_, data, err := record.ParseRevision(s.buffer)
+	if err != nil {
+		return nil, snapshot.Header{}, ErrDamaged
+	}
+	header, err := snapshot.ReadHeader(data)
+	return data, header, err
+}
+
+// fill copies the salvage into a new file, in the order of bbolt's keys.
+func (s *salvage) fill(b *builder) error {
+	type revision struct {
+		slot *salvagedSlot
+		i    int
+	}
+	var all []revision
+	for i := range s.slots {
+		slot := &s.slots[i]
+		for j := range slot.Entries {
+			all = append(all, revision{slot, j})
+		}
+		if len(slot.Entries) > 0 {
+			if err := b.addSlot(slot.Slot); err != nil {
+				return err
+			}
+		}
+	}
+	slices.SortFunc(all, func(a, b revision) int {
+		return cmp.Compare(a.slot.Entries[a.i].Number, b.slot.Entries[b.i].Number)
+	})
+	for _, r := range all {
+		data, _, err := s.read(r.slot.places[r.i])
+		if err != nil {
+			return err
+		}
+		if err := b.addRevision(r.slot.Slot, r.slot.Entries[r.i], data); err != nil {
+			return err
+		}
+	}
+	return nil
+}
