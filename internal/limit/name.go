@@ -38,3 +38,17 @@ func printableASCII(s string) bool {
 	}
 	return true
 }
+
+// CheckSlot refuses text that cannot name a slot. Players type these, so the
+// rule is looser than for other names.
+func CheckSlot(slot string) error {
+	switch {
+	case slot == "":
+		return errors.New("a slot needs a name")
+	case len(slot) > Name:
+		return fmt.Errorf("the slot name %.20q… is over the limit of 1,024 bytes", slot)
+	case !utf8.ValidString(slot):
+		return fmt.Errorf("the slot name %q is not valid UTF-8", slot)
+	}
+	return nil
+}

@@ -1,0 +1,137 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/carryover-go/carryover/persist"
+)
+
+type migrateFlags struct {
+	dryRun, strict bool
+	slot, out      string
+}
+
+func (a *app) migrateCommand() *cobra.Command {
+	var flags migrateFlags
+	cmd := &cobra.Command{
+		Use:   "migrate PATH...",
+		Short: "Bring every save in files or folders up to the declarations",
+		Long: `Reconcile every slot of each save file, and each portable snapshot, with the
+declarations. A slot gets a new revision and keeps its old one; a portable
+snapshot's original is kept beside it. A save that is current is not written.
+
+Each save is migrated or untouched, even after Ctrl-C or a crash, so running
+it again finishes the job. A bad file is named and passed over, with exit status 2.`,
+		Example: "  savetool migrate --dry-run --strict player-saves/\n  savetool migrate saves.db --out migrated.db",
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			for _, name := range []string{"slot", "out"} {
+				if flag := cmd.Flags().Lookup(name); flag.Changed && flag.Value.String() == "" {
+					return fmt.Errorf("--%s is empty", name)
+				}
+			}
+			if len(paths) == 0 {
+				return usageError(cmd)
+			}
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			context.AfterFunc(ctx, stop) // a second Ctrl-C ends it at once
+			return a.migrate(ctx, paths, flags)
+		},
+	}
+	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "report, and write nothing")
+	cmd.Flags().BoolVar(&flags.strict, "strict", false, "if any save would lose a value, write nothing and exit with 1")
+	cmd.Flags().StringVar(&flags.slot, "slot", "", "only the slot of this `name`")
+	cmd.Flags().StringVar(&flags.out, "out", "", "leave the one input alone, and migrate a copy at this new `file`")
+	return cmd
+}
+
+func (a *app) migrate(ctx context.Context, paths []string, flags migrateFlags) error {
+	decls, err := a.loadDecls()
+	if err != nil {
+		return err
+	}
+	if flags.out != "" {
+		if err := checkOut(paths, flags.out); err != nil {
+			return err
+		}
+	}
+	m := migration{decls: decls, slot: flags.slot, strict: flags.strict, inputs: findInputs(ctx, paths)}
+	m.write = !flags.dryRun
+	held := "" // why nothing is written
+	if flags.dryRun {
+		held = "This was a dry run"
+	} else if flags.strict || flags.out != "" {
+		// Look before writing: --strict needs to know of every loss, and --out
+		// must not leave a file behind if no save can go into it.
+		lossy, usable := m.survey(ctx)
+		if m.write = usable && (!lossy || !flags.strict); lossy && flags.strict {
+			held = "--strict allows no loss"
+		}
+	}
+	if m.write && flags.out != "" && ctx.Err() == nil {
+		if err := copySave(paths[0], flags.out); err != nil {
+			return err
+		}
+		m.inputs, m.inCopy = []input{{path: flags.out}}, true
+	}
+
+	t := newTally(a)
+	m.run(ctx, t.add)
+	t.finish(held)
+	switch {
+	case ctx.Err() != nil:
+		return errors.New("stopped; each save is migrated or untouched, and running it again finishes the job")
+	case t.failed > 0:
+		return exitFailed
+	case t.saves == 0 && flags.slot != "":
+		return fmt.Errorf("%w %q in any of those files", persist.ErrNoSlot, flags.slot)
+	case len(m.inputs) == 0:
+		return errors.New("there are no files in those folders")
+	case flags.strict && t.lossy > 0:
+		return exitFound
+	}
+	return nil
+}
+
+// survey is a silent dry run.
+func (m migration) survey(ctx context.Context) (lossy, usable bool) {
+	m.write = false
+	m.run(ctx, func(o outcome) {
+		lossy, usable = lossy || o.report.Lossy(), usable || o.err == nil
+	})
+	return lossy, usable
+}
+
+func checkOut(paths []string, out string) error {
+	if info, err := os.Stat(paths[0]); len(paths) > 1 || err == nil && info.IsDir() {
+		return errors.New("--out takes one input file")
+	}
+	if _, err := os.Lstat(out); err == nil {
+		return fmt.Errorf("%q: %w; --out never replaces a file", out, fs.ErrExist)
+	}
+	return nil
+}
+
+// copySave copies a save file, with its history, or a portable snapshot.
+func copySave(from, to string) error {
+	copyBytes := func(*persist.File) error {
+		f, err := os.Open(from)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		return createFile(to, f)
+	}
+	if isPortable(from) {
+		return copyBytes(nil)
+	}
+	return withFile(from, reading, copyBytes) // the lock keeps a game from writing meanwhile
+}

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/carryover-go/carryover/internal/limit"
+)
+
+// portable migrates a file that holds one snapshot's portable bytes.
+func (m migration) portable(path string, emit func(outcome)) error {
+	if m.slot != "" {
+		return nil // it has no slots
+	}
+	old, original, err := readPortable(path)
+	if err != nil {
+		return err
+	}
+	o := outcome{file: path}
+	if _, data := m.reconcile(&o, old); data != nil {
+		// Replace what a link points to, not the link.
+		target, err := filepath.EvalSymlinks(path)
+		if err == nil && !m.inCopy {
+			err = keepOriginal(target, old.Version(), original)
+		}
+		if err == nil {
+			err = replaceFile(target, bytes.NewReader(data))
+		}
+		if err != nil {
+			return err
+		}
+		o.written = true
+	}
+	emit(o)
+	return nil
+}
+
+// keepOriginal writes data beside path, as NAME.v1.orig or, if that holds
+// something else, NAME.v1-2.orig and so on.
+func keepOriginal(path string, version int, data []byte) error {
+	name := fmt.Sprintf("%s.v%d.orig", path, version)
+	for n := 2; ; n++ {
+		if err := createFile(name, bytes.NewReader(data)); !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		if kept, err := limit.ReadFile(name); err == nil && bytes.Equal(kept, data) {
+			return nil // from a run that was stopped
+		}
+		name = fmt.Sprintf("%s.v%d-%d.orig", path, version, n)
+	}
+}

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/carryover-go/carryover/internal/limit"
+	"github.com/carryover-go/carryover/persist"
+	"github.com/carryover-go/carryover/persist/snapshot"
+)
+
+// access is what a command needs of a save file.
+type access int
+
+const (
+	reading access = iota
+	writing
+	creating
+)
+
+// withFile runs use on an open save file.
+func withFile(path string, need access, use func(*persist.File) error) error {
+	saves, err := persist.Open(path, &persist.Options{ReadOnly: need == reading, MustExist: need != creating})
+	if err != nil {
+		return err
+	}
+	err = use(saves)
+	if closeErr := saves.Close(); err == nil {
+		return closeErr
+	}
+	return err
+}
+
+// withNewSlot is withFile for a command that may create the file. It checks
+// the slot's name first, so that a bad one creates nothing.
+func withNewSlot(path, slot string, use func(*persist.File) error) error {
+	if err := limit.CheckSlot(slot); err != nil {
+		return err
+	}
+	return withFile(path, creating, use)
+}
+
+func newest(saves *persist.File, slot string) (persist.Info, error) {
+	history, err := saves.History(slot)
+	if err != nil {
+		return persist.Info{}, err
+	}
+	return history[0], nil
+}
+
+// write saves by Save or Overwrite, and returns the new revision's number.
+func write(saves *persist.File, save func(string, snapshot.Snapshot) error, slot string, snap snapshot.Snapshot) (uint64, error) {
+	if err := save(slot, snap); err != nil {
+		return 0, err
+	}
+	info, err := newest(saves, slot)
+	return info.Revision, err
+}
+
+// isPortable reports whether path is a file that begins as a portable snapshot
+// does. Whatever is wrong with any other path is for persist.Open to say.
+func isPortable(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	start := make([]byte, 8)
+	n, _ := io.ReadFull(f, start)
+	return n > 0 && !errors.Is(snapshot.Check(start[:n]), snapshot.ErrNotSnapshot)
+}
+
+func readPortable(path string) (snap snapshot.Snapshot, data []byte, err error) {
+	if data, err = limit.ReadFile(path); err != nil {
+		return snap, nil, err
+	}
+	if err := snap.UnmarshalBinary(data); err != nil {
+		return snap, nil, fmt.Errorf("%q: %w", path, err)
+	}
+	return snap, data, nil
+}
+
+// completeSlot completes the arguments FILE and SLOT.
+func completeSlot(_ *cobra.Command, args []string, _ string) (slots []string, _ cobra.ShellCompDirective) {
+	if len(args) != 1 {
+		return nil, cobra.ShellCompDirectiveDefault
+	}
+	// A file that cannot be read has nothing to offer.
+	_ = withFile(args[0], reading, func(saves *persist.File) error {
+		infos, err := saves.List()
+		for _, info := range infos {
+			if escape(info.Slot) == info.Slot {
+				slots = append(slots, info.Slot)
+			}
+		}
+		return err
+	})
+	return slots, cobra.ShellCompDirectiveNoFileComp
+}

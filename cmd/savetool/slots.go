@@ -1,0 +1,103 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/carryover-go/carryover/persist"
+	"github.com/carryover-go/carryover/store"
+)
+
+// writtenJSON is the result of a command that writes one slot.
+type writtenJSON struct {
+	Slot     string `json:"slot"`
+	Revision uint64 `json:"revision"`
+}
+
+func (a *app) newCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "new FILE SLOT",
+		Short:   "Start a playthrough at the defaults",
+		Long:    "Start a playthrough at the defaults, creating FILE if need be. SLOT must be free.",
+		Example: "  savetool new saves.db slot1",
+		Args:    takes(2),
+		RunE:    func(_ *cobra.Command, args []string) error { return a.newSlot(args[0], args[1]) },
+	}
+}
+
+func (a *app) newSlot(path, slot string) error {
+	decls, err := a.loadDecls()
+	if err != nil {
+		return err
+	}
+	return withNewSlot(path, slot, func(saves *persist.File) error {
+		if _, err := newest(saves, slot); err == nil {
+			return fmt.Errorf("%q already has a slot %q; choose another name, or delete that one first", path, slot)
+		} else if !errors.Is(err, persist.ErrNoSlot) {
+			return err
+		}
+		revision, err := write(saves, saves.Save, slot, store.New(decls).Snapshot())
+		if err != nil {
+			return err
+		}
+		return a.result(writtenJSON{slot, revision}, "Started %s at version %d, as revision %d.", slot, decls.Version(), revision)
+	})
+}
+
+func (a *app) restoreCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "restore FILE SLOT REVISION",
+		Short:             "Make an old revision the newest",
+		Long:              "Save an old revision again, as it was, so that it is the newest. The one that was newest stays in the history.",
+		Example:           "  savetool history saves.db slot1\n  savetool restore saves.db slot1 4",
+		Args:              takes(3),
+		ValidArgsFunction: completeSlot,
+		RunE:              func(_ *cobra.Command, args []string) error { return a.restore(args[0], args[1], args[2]) },
+	}
+}
+
+func (a *app) restore(path, slot, number string) error {
+	old, err := parseRevision(number)
+	if err != nil {
+		return err
+	}
+	return withFile(path, writing, func(saves *persist.File) error {
+		snap, err := saves.LoadRevision(slot, old)
+		if err != nil {
+			return err
+		}
+		revision, err := write(saves, saves.Overwrite, slot, snap)
+		if err != nil {
+			return err
+		}
+		return a.result(writtenJSON{slot, revision}, "Restored revision %d of %s, as revision %d.", old, slot, revision)
+	})
+}
+
+func parseRevision(text string) (uint64, error) {
+	n, err := strconv.ParseUint(text, 10, 64)
+	if err != nil {
+		return 0, fmt.Errorf("%q is not a revision number; savetool history lists them", text)
+	}
+	return n, nil
+}
+
+func (a *app) deleteCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "delete FILE SLOT",
+		Short:             "Remove a slot and all its revisions",
+		Example:           "  savetool delete saves.db slot1",
+		Args:              takes(2),
+		ValidArgsFunction: completeSlot,
+		RunE: func(_ *cobra.Command, args []string) error {
+			slot := args[1]
+			if err := withFile(args[0], writing, func(saves *persist.File) error { return saves.Delete(slot) }); err != nil {
+				return err
+			}
+			return a.result(map[string]string{"slot": slot}, "Deleted %s.", slot)
+		},
+	}
+}
