@@ -61,7 +61,8 @@ func (d *database) prepare() error {
 
 // commit makes t durable. If it fails, the database must be opened afresh.
 func (d *database) commit(t *tx) error {
-	d.seen.Store(nil)
+	moving := &state{info: d.last.info, moving: true}
+	d.seen.Store(moving)
 	d.clean = nil
 	err := t.commit()
 	d.tried = t.head
@@ -73,8 +74,10 @@ func (d *database) commit(t *tx) error {
 		return err
 	}
 	// A file replaced during the commit has taken the save with it.
-	if info, err := os.Stat(d.path); err != nil || !os.SameFile(info, now.info) ||
-		now.info.Size() < d.last.info.Size() || now.metas.Newest().Commit() != t.head.Commit {
+	if _, err := moving.check(d.path, d.file); err != nil {
+		return err
+	}
+	if !now.metas.Valid() || now.metas.Newest().Commit() != t.head.Commit {
 		return changed()
 	}
 	now.head = t.head
@@ -83,7 +86,7 @@ func (d *database) commit(t *tx) error {
 	return nil
 }
 
-func (d *database) failed() bool { return d.seen.Load() == nil }
+func (d *database) failed() bool { return d.seen.Load().moving }
 
 // undo takes back a failed commit, which is left visible if only its last sync
 // failed. It is a best effort: the file is sound with that commit or without.

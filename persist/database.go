@@ -21,13 +21,13 @@ type database struct {
 	file *os.File
 	bolt *bbolt.DB
 
-	seen atomic.Pointer[state] // nil during a commit, and after one has failed
+	seen atomic.Pointer[state]
 	// jammed is set while bbolt may hold its own locks for good, having faulted
 	// on a file that was cut at the very moment a transaction began.
 	jammed atomic.Bool
 
 	// The rest is the writer's.
-	last      *state      // as seen, but it outlasts a failed commit
+	last      *state      // after the last good commit
 	tried     record.Head // of the latest commit, good or failed
 	unsettled bool        // whether a commit has failed and none followed it
 	wiped     bool        // whether unused pages have been wiped since opening
@@ -114,7 +114,7 @@ func (d *database) within(write bool, use func(*tx) error) error {
 		defer bolt.Rollback() //nolint:errcheck // it fails only after a commit
 		// Two copies of a file, each saved to once more, can have equal meta pages.
 		head, err := readHead(bolt)
-		if err != nil || seen != nil && head != seen.head && d.seen.Load() == seen {
+		if err != nil || !seen.moving && head != seen.head && d.seen.Load() == seen {
 			return changed()
 		}
 		return use(newTx(bolt, head))
@@ -134,11 +134,12 @@ func (d *database) begin(write bool) (*bbolt.Tx, error) {
 }
 
 func (d *database) view(read func(*tx) error) error {
-	// If a commit overlaps this check, the change is ours and the writer checks.
-	if seen := d.seen.Load(); seen != nil {
-		if _, err := seen.check(d.path, d.file); err != nil && d.seen.Load() == seen {
+	for {
+		seen := d.seen.Load()
+		if _, err := seen.check(d.path, d.file); err == nil {
+			return d.within(false, read)
+		} else if d.seen.Load() == seen { // or else a commit of ours made the change
 			return err
 		}
 	}
-	return d.within(false, read)
 }

@@ -34,6 +34,9 @@ type state struct {
 	info  fs.FileInfo
 	metas pages.Metas
 	head  record.Head
+	// moving is set from the start of a commit until it succeeds. The file may
+	// then have grown, and have other meta pages and another head.
+	moving bool
 }
 
 // look reads all of a state but its head.
@@ -51,13 +54,18 @@ func look(file *os.File) (*state, error) {
 // tool or a network share can do with no byte changed.
 func (s *state) check(path string, file *os.File) (touched bool, err error) {
 	info, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && (!os.SameFile(info, s.info) || info.Size() != s.info.Size()) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return false, changed()
-	} else if err != nil {
+	case err != nil:
 		return false, err
+	case !os.SameFile(info, s.info) || info.Size() < s.info.Size():
+		return false, changed()
+	case s.moving:
+		return false, nil
 	}
 	metas, err := pages.ReadMetas(file)
-	if err == nil && metas != s.metas {
+	if err == nil && (metas != s.metas || info.Size() != s.info.Size()) {
 		err = changed()
 	}
 	return !info.ModTime().Equal(s.info.ModTime()), err
@@ -85,7 +93,7 @@ func inspect(file *os.File) (*state, error) {
 
 	var c census
 	err = pages.Walk(file, s.info.Size(), &s.metas, c.count)
-	if !c.ours && (c.others || err == nil) {
+	if !c.ours && (c.others || err == nil || !s.metas.Newest().HasFreelist()) {
 		return nil, notSaveFile("another program's bbolt database")
 	}
 	switch {

@@ -72,7 +72,7 @@ func (o *original) replace(head record.Head, fill func(*builder) error) error {
 
 func (o *original) publish() error {
 	if err := checkBuilt(o.temp()); err != nil {
-		return fmt.Errorf("the new file does not read back (%q), so the old one stays; check the disk", err)
+		return fmt.Errorf("the new file does not read back (%q), so the old one stays; check the disk", err.Error())
 	}
 	if touched, err := o.state.check(o.path, o.file); err != nil {
 		return err

@@ -54,10 +54,7 @@ func salvageFrom(o *original, check func([]byte) error) (*salvage, error) {
 			}
 		}
 	}
-	found := files[s.head.File]
-	if found == nil {
-		return s, nil
-	}
+	found := cmp.Or(files[s.head.File], &record.Found{})
 	if !s.complete {
 		s.chooseHead(o.state, found)
 	}
@@ -85,7 +82,7 @@ func (s *salvage) chooseHead(state *state, found *record.Found) {
 			s.head = h
 		}
 	}
-	if known && s.head.Commit == last {
+	if known && len(found.Heads) > 0 && s.head.Commit == last {
 		var sum uint64
 		for _, t := range latestLists(found.Slots, s.head.Counter) {
 			sum += record.Sum(t.list.Bytes())

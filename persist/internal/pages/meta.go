@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"io"
+	"math"
 	"math/bits"
 )
 
@@ -24,6 +25,7 @@ const (
 
 	branchPage   = 0x01
 	leafPage     = 0x02
+	metaPage     = 0x04
 	freelistPage = 0x10
 
 	magic   = 0xED0CDAED
@@ -56,6 +58,10 @@ func (m *Meta) Valid() bool {
 
 // Commit returns the number of the transaction that wrote the page.
 func (m *Meta) Commit() uint64 { return u64(m[64:]) }
+
+// HasFreelist reports whether the file stores its list of free pages, which
+// bbolt can be told to leave out.
+func (m *Meta) HasFreelist() bool { return m.freelist() != math.MaxUint64 }
 
 func (m *Meta) marked() bool     { return u32(m[16:]) == magic }
 func (m *Meta) pageSize() int64  { return int64(u32(m[24:])) }

@@ -2,6 +2,7 @@ package pages
 
 import (
 	"bytes"
+	"encoding/binary"
 	"io"
 )
 
@@ -24,12 +25,19 @@ func Remains(r io.ReaderAt, m *Metas, mark []byte) (bool, error) {
 		if n > headerSize && u64(page) == uint64(id) && u16(page[8:]) == leafPage && bytes.Contains(page, mark) {
 			return true, nil
 		}
-		blank = blank && isZero(page)
+		blank = blank && (isZero(page) || id == 0 && bytes.HasPrefix(opening(), page))
 		if n < Size {
 			break
 		}
 	}
 	return blank, nil
+}
+
+// opening returns the bytes that every bbolt file begins with.
+func opening() []byte {
+	b := make([]byte, headerSize)
+	binary.NativeEndian.PutUint16(b[8:], metaPage)
+	return binary.NativeEndian.AppendUint32(b, magic)
 }
 
 func isZero(b []byte) bool { return bytes.Count(b, []byte{0}) == len(b) }

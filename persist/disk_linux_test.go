@@ -1,0 +1,188 @@
+package persist_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/persist"
+	"github.com/carryover-go/carryover/persist/snapshot"
+)
+
+func runOrSkip(t *testing.T, words ...string) {
+	if out, err := exec.Command(words[0], words[1:]...).CombinedOutput(); err != nil {
+		t.Skipf("needs %s, and the right to use it: %v: %s", words[0], err, out)
+	}
+}
+
+// mount mounts a file system on a new folder for the rest of the test.
+func mount(t *testing.T, args ...string) string {
+	folder := t.TempDir()
+	runOrSkip(t, append(append([]string{"mount"}, args...), folder)...)
+	t.Cleanup(func() { check(t, syscall.Unmount(folder, syscall.MNT_DETACH)) })
+	return folder
+}
+
+// A copy of a mounted image holds what reached the device, and nothing that was
+// only in the kernel's cache.
+func TestPowerCut(t *testing.T) {
+	workIfChild(t)
+	random := rand.New(rand.NewPCG(5, 6))
+	for _, j := range jobs() {
+		cuts, rounds := scale(1, 40), 0
+		for range cuts {
+			t.Run(j.name, func(t *testing.T) {
+				image := filepath.Join(t.TempDir(), "disk")
+				runOrSkip(t, "mkfs.ext4", "-q", "-b", "4096", "-E", "lazy_itable_init=0", image, "16M")
+				before := mount(t, "-o", "loop,commit=600,noauto_da_alloc", image)
+				n := killed(t, j, filepath.Join(before, "saves.db"), random)
+				write(t, filepath.Join(before, "unsynced"), []byte("lost"))
+				write(t, image+".cut", read(t, image))
+
+				after := mount(t, "-o", "loop", image+".cut")
+				if data, _ := os.ReadFile(filepath.Join(after, "unsynced")); string(data) == "lost" {
+					t.Skip("something else synced the disk, so this was no power cut")
+				}
+				j.survived(t, filepath.Join(after, "saves.db"), n)
+				rounds += n
+			})
+		}
+		t.Logf("%s: %d power cuts, after %d acknowledged rounds", j.name, cuts, rounds)
+	}
+}
+
+// fillUp saves until the disk refuses, and checks that nothing is the worse.
+func fillUp(t *testing.T, f *persist.File, size int, want error) (refused snapshot.Snapshot) {
+	check(t, f.SaveAll(party(1, 0)))
+	bulky := save(1, 0).WithAttachment("bulk", bytes.Repeat([]byte{1}, size))
+	for n := 0; ; n++ {
+		err := f.SaveAll(map[string]snapshot.Snapshot{fmt.Sprint(n): bulky, "last": save(1, n)})
+		if err == nil {
+			continue
+		}
+		wantText(t, err, want.Error())
+		wantErr(t, errOf(f.Load(fmt.Sprint(n))), persist.ErrNoSlot)
+		wantLoad(t, f, "last", save(1, n-1))
+		wantParty(t, f, 1, 0)
+		return bulky
+	}
+}
+
+func TestFullDisk(t *testing.T) {
+	disks := scale(2, 50)
+	for i := range disks {
+		t.Run("tmpfs", func(t *testing.T) {
+			folder := mount(t, "-t", "tmpfs", "-o", "size=2m", "tmpfs")
+			path, ballast := filepath.Join(folder, "saves.db"), filepath.Join(folder, "ballast")
+			write(t, ballast, make([]byte, 3<<19))
+			f := open(t, path, nil)
+			bulky := fillUp(t, f, 1000+i*3001, syscall.ENOSPC)
+
+			wantErr(t, os.WriteFile(ballast+"2", make([]byte, 1<<20), 0o666), syscall.ENOSPC)
+			wantErr(t, errOf(persist.Open(path+"2", nil)), syscall.ENOSPC)
+			check(t, f.Close())
+			wantErr(t, persist.Compact(path), syscall.ENOSPC)
+			if names := must(os.ReadDir(folder))(t); len(names) != 3 {
+				t.Fatalf("failures left %v", names)
+			}
+
+			f = sound(t, path)
+			wantErr(t, f.Save("big", bulky.WithAttachment("more", make([]byte, 1<<19))), syscall.ENOSPC)
+			check(t, os.Remove(ballast), f.Save("big", bulky), f.Close())
+			f = sound(t, path)
+			wantLoad(t, f, "big", bulky)
+			wantParty(t, f, 1, 0)
+		})
+	}
+	t.Logf("%d full disks", disks)
+}
+
+func TestFileSizeLimit(t *testing.T) {
+	args := childArgs()
+	if args == nil {
+		if out, err := child(t, nil, newPath(t)).CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+		return
+	}
+	var limit syscall.Rlimit
+	check(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
+	check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 300_000, Max: limit.Max}))
+	f := open(t, args[0], nil)
+	bulky := fillUp(t, f, 20_000, syscall.EFBIG)
+	check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit), f.Save("big", bulky), f.Close())
+	wantLoad(t, sound(t, args[0]), "big", bulky)
+}
+
+func TestLimitsInLittleMemory(t *testing.T) {
+	args := childArgs()
+	if args == nil {
+		if !*full {
+			t.Skip("needs -full, and a build without -race")
+		}
+		limited := []string{"sh", "-c", `ulimit -v 3000000 && exec timeout 20 "$@"`, "sh"}
+		if out, err := child(t, limited, newPath(t)).CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+		return
+	}
+	path := args[0]
+	writeParty(t, path)
+	before := read(t, path)
+	f := open(t, path, nil)
+	wantText(t, f.Save(strings.Repeat("x", 1025), save(1, 0)), "limit of 1,024 bytes")
+	wantText(t, f.Save("a", save(1, 0).WithAttachment("big", make([]byte, 256<<20))), "limit of 256 MiB")
+	variables := make([]snapshot.Variable, 1_000_000)
+	for i := range variables {
+		variables[i] = snapshot.Variable{Name: fmt.Sprint(i), Value: must(coerce.Of(i))(t)}
+	}
+	wantText(t, f.Save("a", save(1, 0).WithVariables(variables...)), "limit of 1,000,000 variables")
+	wantBytes(t, path, before)
+
+	write(t, path+".huge", []byte("not a save"))
+	check(t, os.Truncate(path+".huge", 1<<40))
+	wantErr(t, errOf(persist.Open(path+".huge", nil)), persist.ErrNotSaveFile)
+}
+
+func TestPipeAndDevice(t *testing.T) {
+	pipe := newPath(t)
+	check(t, syscall.Mkfifo(pipe, 0o666))
+	wantRefusal(t, pipe, persist.ErrNotSaveFile)
+	wantRefusal(t, os.DevNull, persist.ErrNotSaveFile)
+}
+
+func TestLinksAndPermissions(t *testing.T) {
+	path, link := newPath(t), newPath(t)
+	check(t, os.Symlink(path, link))
+	// A link to nothing may be a drive that is not mounted yet: no new game.
+	wantErr(t, errOf(persist.Open(link, nil)), fs.ErrNotExist)
+
+	writeParty(t, path)
+	check(t, os.Chmod(path, 0o640))
+	if err := os.Chown(path, 1234, 5678); !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EINVAL) {
+		check(t, err)
+	}
+	was := must(os.Stat(path))(t).Sys().(*syscall.Stat_t)
+	check(t, persist.Compact(link))
+	breakMeta(t, path)
+	report := must(persist.Recover(link))(t)
+	for _, name := range []string{path, report.Original} {
+		is := must(os.Lstat(name))(t).Sys().(*syscall.Stat_t)
+		if is.Mode != was.Mode || is.Uid != was.Uid || is.Gid != was.Gid {
+			t.Errorf("%s has mode %o and owner %d:%d", name, is.Mode, is.Uid, is.Gid)
+		}
+	}
+	if must(os.Readlink(link))(t) != path {
+		t.Error("the link was replaced")
+	}
+	wantParty(t, sound(t, link), 1, 0)
+}
