@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
+	"time"
 
 	"go.etcd.io/bbolt"
 
@@ -56,6 +58,19 @@ func BenchmarkSave(b *testing.B) {
 			}
 		})
 	}
+}
+
+// BenchmarkSaveAsync times the call alone, with the queue empty as between frames.
+func BenchmarkSaveAsync(b *testing.B) {
+	f, snap := open(b, newPath(b), nil), sized(b, 1, 10_000)
+	var stall time.Duration
+	for b.Loop() {
+		start := time.Now()
+		result := f.SaveAsync("slot", snap)
+		stall += time.Since(start)
+		check(b, <-result)
+	}
+	b.ReportMetric(float64(stall.Nanoseconds())/float64(b.N), "ns/op")
 }
 
 func BenchmarkLoad(b *testing.B) {
@@ -122,4 +137,7 @@ func BenchmarkRewriteAll(b *testing.B) {
 		check(b, f.Close())
 	}
 	b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*slots), "µs/slot")
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	b.ReportMetric(float64(memory.HeapSys>>20), "heap-MiB")
 }

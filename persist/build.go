@@ -19,7 +19,8 @@ const tempSuffix = ".carryover-tmp"
 // create makes an empty save file at path, whole or not at all. It fails with
 // [os.ErrExist] if there is anything of that name.
 func create(path string, keep int) error {
-	temp := filepath.Join(filepath.Dir(path), "."+rand.Text()+tempSuffix)
+	folder, _ := filepath.Split(path)
+	temp := folder + "." + rand.Text() + tempSuffix
 	file, err := os.OpenFile(temp, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err

@@ -160,6 +160,19 @@ func TestPipeAndDevice(t *testing.T) {
 	wantRefusal(t, os.DevNull, persist.ErrNotSaveFile)
 }
 
+func TestRelativePathThroughALink(t *testing.T) {
+	path, link := newPath(t), newPath(t)
+	inner := filepath.Join(filepath.Dir(path), "inner")
+	check(t, os.Mkdir(inner, 0o777), os.Symlink(inner, link))
+	t.Chdir(link)
+	writeParty(t, "../saves.db")
+	check(t, persist.Compact("../saves.db"))
+	f := open(t, "../saves.db", nil)
+	t.Chdir(t.TempDir())
+	check(t, f.Save("a", save(1, 1)), f.Close())
+	wantLoad(t, sound(t, path), "a", save(1, 1))
+}
+
 func TestLinksAndPermissions(t *testing.T) {
 	path, link := newPath(t), newPath(t)
 	check(t, os.Symlink(path, link))

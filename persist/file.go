@@ -37,9 +37,9 @@ type File struct {
 	name    string // as the caller gave it, for errors
 	options Options
 	queue   queue
+	spare   buffers
 
 	writing sync.Mutex // taken before reading
-	buffer  []byte     // for encoding; guarded by writing
 
 	// reading is shared by reads. It is held alone, with writing, to change the
 	// fields below or to wait for the reads under way.
@@ -57,7 +57,7 @@ type File struct {
 // Until Close, any other Open of the file gets [ErrLocked], unless both are
 // read-only.
 func Open(path string, options *Options) (*File, error) {
-	f := &File{name: path}
+	f := &File{name: path, spare: make(buffers, 2)}
 	if options != nil {
 		f.options = *options
 	}
@@ -101,7 +101,7 @@ func (f *File) Close() error {
 	if f.closed {
 		return inFile(f.name, closed())
 	}
-	f.closed, f.buffer = true, nil
+	f.closed = true
 	if f.down {
 		return f.queue.failures()
 	}

@@ -1,7 +1,6 @@
 package persist
 
 import (
-	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -47,16 +46,17 @@ func dataFolder() (string, error) {
 	return filepath.Join(home, ".local", "share"), err
 }
 
-// absolute fixes a path against a later change of working folder. Links in its
-// folder are resolved first, since cleaning would misread ".." after one.
+// absolute fixes a path against a later change of working folder. Outside
+// Windows it must not be cleaned, which would misread ".." after a link.
 func absolute(path string) (string, error) {
-	if path == "" {
+	switch {
+	case path == "":
 		return "", fmt.Errorf("%w; give the save file's path", fs.ErrNotExist)
+	case filepath.IsAbs(path):
+		return path, nil
+	case runtime.GOOS == "windows":
+		return filepath.Abs(path)
 	}
-	folder, name := filepath.Split(path)
-	folder, err := filepath.EvalSymlinks(cmp.Or(folder, "."))
-	if err != nil {
-		return "", fmt.Errorf("%w; check that the folder exists", bare(err))
-	}
-	return filepath.Abs(filepath.Join(folder, name))
+	here, err := os.Getwd()
+	return here + "/" + path, err
 }

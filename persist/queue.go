@@ -20,11 +20,11 @@ const queueSize = 64
 func (f *File) SaveAsync(slot string, snap snapshot.Snapshot) <-chan error {
 	result := make(chan error, 1)
 	queued := f.queue.add(func() {
-		f.writing.Lock()
-		defer f.writing.Unlock()
 		err := f.save(true, []pending{{slot: slot, snap: snap}})
 		if err != nil {
+			f.writing.Lock()
 			f.queue.failed[slot] = err
+			f.writing.Unlock()
 		}
 		result <- err
 	})

@@ -31,6 +31,7 @@ func (f *File) Overwrite(slot string, snap snapshot.Snapshot) error {
 
 // SaveAll is [File.Save] for many slots in one commit: all are saved or none.
 // It holds all their bytes in memory, so give it megabytes at a time.
+// Calls from two goroutines overlap: one encodes while the other commits.
 func (f *File) SaveAll(snaps map[string]snapshot.Snapshot) error {
 	saves := make([]pending, 0, len(snaps))
 	for slot, snap := range snaps {
@@ -49,25 +50,24 @@ type pending struct {
 	start, end  int // of its record in the buffer
 }
 
+// saveInTurn saves after every save queued so far.
 func (f *File) saveInTurn(protect bool, saves []pending) error {
 	f.queue.wait()
-	f.writing.Lock()
-	defer f.writing.Unlock()
 	return f.save(protect, saves)
 }
 
-// save commits saves. The caller holds f.writing.
+// save encodes before it takes its turn, so beside another call's commit.
 func (f *File) save(protect bool, saves []pending) error {
-	const largestKept = 32 << 20
-	if err := f.writable(); err != nil || len(saves) == 0 {
-		return inFile(f.name, err)
-	}
-	buffer, err := encode(f.buffer[:0], saves)
+	buffer, err := encode(f.spare.take(), saves)
 	if err != nil {
 		return inFile(f.name, err)
 	}
-	if cap(buffer) <= largestKept {
-		f.buffer = buffer
+	defer f.spare.give(buffer)
+
+	f.writing.Lock()
+	defer f.writing.Unlock()
+	if err := f.writable(); err != nil || len(saves) == 0 {
+		return inFile(f.name, err)
 	}
 	now := time.Now().UnixNano()
 	err = f.update(func(t *tx) error {
@@ -85,6 +85,29 @@ func (f *File) save(protect bool, saves []pending) error {
 		delete(f.queue.failed, p.slot)
 	}
 	return nil
+}
+
+// buffers keeps encoding buffers between saves.
+type buffers chan []byte
+
+func (c buffers) take() []byte {
+	select {
+	case b := <-c:
+		return b[:0]
+	default:
+		return nil
+	}
+}
+
+func (c buffers) give(b []byte) {
+	const largest = 32 << 20
+	if cap(b) > largest {
+		return
+	}
+	select {
+	case c <- b:
+	default:
+	}
 }
 
 // encode appends each save's record to b, with its header still to be sealed.
@@ -166,44 +189,6 @@ func (t *tx) mayFollow(s record.Slot, snap snapshot.Snapshot) error {
 	case newest.Version > snap.Version():
 		return fmt.Errorf("%w: %q holds a save of version %d, newer than %d; update the game, %s",
 			ErrProtected, s.Name, newest.Version, snap.Version(), wayOut)
-	}
-	return nil
-}
-
-// Delete removes a slot and all its revisions, pinned or damaged, and erases
-// their bytes from the file, so that not even [Recover] brings them back.
-func (f *File) Delete(slot string) error {
-	f.queue.wait()
-	f.writing.Lock()
-	defer f.writing.Unlock()
-	return inFile(f.name, f.delete(slot))
-}
-
-func (f *File) delete(slot string) error {
-	if err := f.writable(); err != nil {
-		return err
-	}
-	clean := f.db.clean // so that a run of deletions reads each free page once
-	err := f.update(func(t *tx) error {
-		s, err := t.existing(slot)
-		if err != nil {
-			return err
-		}
-		t.head.Counter++
-		return errors.Join(t.dropRevisions(s.Entries), t.putSlot(record.Slot{Name: slot, Born: t.head.Counter}))
-	})
-	if err != nil {
-		return err
-	}
-	delete(f.queue.failed, slot)
-
-	f.reading.Lock() // a read that began earlier may still be in those pages
-	defer f.reading.Unlock()
-	if err = f.db.wipe(clean); err == nil {
-		err = f.db.file.Sync()
-	}
-	if err != nil {
-		return fmt.Errorf("slot %q is deleted, but erasing its bytes failed: %w; compact the file to be rid of them", slot, bare(err))
 	}
 	return nil
 }

@@ -43,7 +43,7 @@ func Publish(temp, path string) error {
 // renameIfAbsent serves file systems with no hard links, such as an SD card's.
 // The folder's lock keeps two creators from both finding the name free.
 func renameIfAbsent(temp, path string) error {
-	folder, err := os.Open(filepath.Dir(path))
+	folder, err := openFolder(path)
 	if err != nil {
 		return err
 	}
@@ -74,8 +74,14 @@ func Replace(temp, path string, _ *os.File) error {
 	return syncFolder(path)
 }
 
+// openFolder does without [filepath.Dir], which misreads ".." after a link.
+func openFolder(path string) (*os.File, error) {
+	folder, _ := filepath.Split(path)
+	return os.Open(folder + ".")
+}
+
 func syncFolder(path string) error {
-	folder, err := os.Open(filepath.Dir(path))
+	folder, err := openFolder(path)
 	if err != nil {
 		return err
 	}
