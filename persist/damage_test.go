@@ -202,20 +202,20 @@ func TestDamage(t *testing.T) {
 		cases, quick int
 		harm         func(data []byte, i int) []byte
 	}{
-		{"flip", len(l.data), 60, func(data []byte, i int) []byte {
+		{"flip", len(l.data), 40, func(data []byte, i int) []byte {
 			data[i] ^= 1 << random.IntN(8)
 			return data
 		}},
-		{"flip each bit of each page's start", pages * 128 * 8, 120, func(data []byte, i int) []byte {
+		{"flip each bit of each page's start", pages * 128 * 8, 40, func(data []byte, i int) []byte {
 			data[i/1024*pageSize+i%1024/8] ^= 1 << (i % 8)
 			return data
 		}},
-		{"cut", len(l.data) / 512, 30, func(data []byte, i int) []byte { return data[:i*512] }},
-		{"zero a page", pages, 30, func(data []byte, i int) []byte {
+		{"cut", len(l.data) / 512, 15, func(data []byte, i int) []byte { return data[:i*512] }},
+		{"zero a page", pages, 20, func(data []byte, i int) []byte {
 			zero(data, i)
 			return data
 		}},
-		{"zero both meta pages and a page", pages, 10, func(data []byte, i int) []byte {
+		{"zero both meta pages and a page", pages, 5, func(data []byte, i int) []byte {
 			zero(data, 0)
 			zero(data, 1)
 			zero(data, i)

@@ -80,21 +80,18 @@ func inspect(file *os.File) (*state, error) {
 		return nil, err
 	}
 	if !s.metas.Valid() {
-		switch ours, err := pages.Remains(file, &s.metas, []byte(record.Marker)); {
-		case err != nil:
-			return nil, err
-		case !ours:
-			return nil, notSaveFile("a file of another kind")
-		case s.info.Size() == 0:
-			return s, damaged("the file is empty")
-		}
-		return s, damaged("the file's first pages are broken")
+		return s, badMetas(file, s)
 	}
 
 	var c census
 	err = pages.Walk(file, s.info.Size(), &s.metas, c.count)
-	if !c.ours && (c.others || err == nil || !s.metas.Newest().HasFreelist()) {
-		return nil, notSaveFile("another program's bbolt database")
+	if c.buckets == 0 && (c.others || err == nil || !s.metas.Newest().HasFreelist()) {
+		// Damage can put another of the file's own pages in the place of its root.
+		if remains, siftErr := pages.Sift(file, []byte(record.Marker)); siftErr != nil {
+			return nil, siftErr
+		} else if err == nil || !remains.Marked {
+			return nil, notSaveFile("another program's bbolt database")
+		}
 	}
 	switch {
 	case errors.Is(err, pages.ErrBroken):
@@ -108,10 +105,23 @@ func inspect(file *os.File) (*state, error) {
 	return s, nil
 }
 
+// badMetas tells a save file that has lost a meta page from something else.
+func badMetas(file *os.File, s *state) error {
+	switch remains, err := pages.Sift(file, []byte(record.Marker)); {
+	case err != nil:
+		return err
+	case s.info.Size() == 0:
+		return damaged("the file is empty")
+	case s.metas.HasMagic() || remains.Marked || remains.Blank:
+		return damaged("the file's first pages are broken")
+	}
+	return notSaveFile("a file of another kind")
+}
+
 // census tallies the keys of a file.
 type census struct {
-	ours, others   bool // whether it has any top-level bucket of a save file, and of anything else
-	buckets        int
+	buckets        int  // a save file's top-level buckets
+	others         bool // whether there are any besides
 	head           record.Head
 	sum            uint64
 	listed, stored []uint64 // revision numbers
@@ -122,7 +132,6 @@ func (c *census) count(k pages.Key) (err error) {
 	case "":
 		switch string(k.Name) {
 		case headBucket, slotBucket, revisionBucket:
-			c.ours = true
 			c.buckets++
 		default:
 			c.others = true

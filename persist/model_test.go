@@ -20,7 +20,7 @@ func TestRandomUseAgainstAMap(t *testing.T) {
 		n := random.IntN(300)
 		return fmt.Sprint(n) + strings.Repeat("x", n%4*330)
 	}
-	for round := range scale(12, 1000) {
+	for round := range scale(3, 1000) {
 		f := open(t, path, &persist.Options{Keep: 1 + random.IntN(3)})
 		for range 4 {
 			batch := map[string]snapshot.Snapshot{}

@@ -52,7 +52,7 @@ func (m *Meta) Valid() bool {
 	sum := fnv.New64a()
 	sum.Write(m[headerSize:72])
 	size := u32(m[24:])
-	return m.marked() && u32(m[20:]) == version && u64(m[72:]) == sum.Sum64() &&
+	return m.hasMagic() && u32(m[20:]) == version && u64(m[72:]) == sum.Sum64() &&
 		size >= 1<<10 && size <= 1<<16 && bits.OnesCount32(size) == 1
 }
 
@@ -63,7 +63,7 @@ func (m *Meta) Commit() uint64 { return u64(m[64:]) }
 // bbolt can be told to leave out.
 func (m *Meta) HasFreelist() bool { return m.freelist() != math.MaxUint64 }
 
-func (m *Meta) marked() bool     { return u32(m[16:]) == magic }
+func (m *Meta) hasMagic() bool   { return u32(m[16:]) == magic }
 func (m *Meta) pageSize() int64  { return int64(u32(m[24:])) }
 func (m *Meta) root() uint64     { return u64(m[32:]) }
 func (m *Meta) freelist() uint64 { return u64(m[48:]) }
@@ -99,6 +99,9 @@ func (m *Metas) Write(w io.WriterAt) error {
 func (m *Metas) Valid() bool {
 	return m[0].Valid() && m[1].Valid() && m[0].pageSize() == m[1].pageSize()
 }
+
+// HasMagic reports whether either page at least begins as bbolt's do.
+func (m *Metas) HasMagic() bool { return m[0].hasMagic() || m[1].hasMagic() }
 
 // Newest returns the page with the higher commit number.
 func (m *Metas) Newest() *Meta {

@@ -6,31 +6,37 @@ import (
 	"io"
 )
 
-// Remains reports whether a file whose meta pages are bad could once have been
-// a bbolt file with mark in its values. An empty or zeroed file could; an
-// archive that holds such a file, with its pages out of place, could not.
-func Remains(r io.ReaderAt, m *Metas, mark []byte) (bool, error) {
+// Remains is what the start of a file looks like when its structure cannot be
+// followed.
+type Remains struct {
+	// Marked is whether a leaf page that is in its place holds the mark. The
+	// pages of a file inside an archive are out of place.
+	Marked bool
+	// Blank is whether there are only zeros, or only the first few bytes of a
+	// bbolt file, or nothing.
+	Blank bool
+}
+
+// Sift looks through the start of a file for mark.
+func Sift(r io.ReaderAt, mark []byte) (Remains, error) {
 	const lookAt = 16 << 20 // so that a huge file of another kind is refused quickly
-	if m[0].marked() || m[1].marked() {
-		return true, nil
-	}
 	blank := true
 	buf := make([]byte, Size)
 	for id := range int64(lookAt / Size) {
 		n, err := r.ReadAt(buf, id*Size)
 		if err != nil && err != io.EOF {
-			return false, err
+			return Remains{}, err
 		}
 		page := buf[:n]
 		if n > headerSize && u64(page) == uint64(id) && u16(page[8:]) == leafPage && bytes.Contains(page, mark) {
-			return true, nil
+			return Remains{Marked: true}, nil
 		}
 		blank = blank && (isZero(page) || id == 0 && bytes.HasPrefix(opening(), page))
 		if n < Size {
 			break
 		}
 	}
-	return blank, nil
+	return Remains{Blank: blank}, nil
 }
 
 // opening returns the bytes that every bbolt file begins with.
