@@ -1,0 +1,33 @@
+package foreign_test
+
+import (
+	"fmt"
+	"log"
+
+	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/migrate/foreign"
+	"github.com/carryover-go/carryover/store"
+)
+
+func ExampleImport() {
+	decls, _ := decl.Parse([]byte(`{"variables": [{"name": "hero.hp", "type": "int"}]}`))
+	game := store.New(decls)
+	oldSave := []byte(`{"hero": {"hp": 7, "mount": null}, "debug": true}`)
+
+	snap, notes, err := foreign.Import(oldSave, decls, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	report, err := game.Resume(snap)
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	fmt.Println(game.Lookup("hero.hp"))
+	fmt.Println(notes[0].Name+":", notes[0].Reason)
+	fmt.Println(report.Changes[0])
+	// Output:
+	// 7 true
+	// hero.mount: null holds no value
+	// dropped debug: true -> nothing (not declared)
+}
