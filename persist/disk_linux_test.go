@@ -32,8 +32,23 @@ func mount(t *testing.T, args ...string) string {
 	return folder
 }
 
-// A copy of a mounted image holds what reached the device, and nothing that was
-// only in the kernel's cache.
+// loopDisk mounts a new disk. Its cut returns a second mount, of a copy of the
+// image: what had reached the device, and nothing that was only in the cache.
+func loopDisk(t *testing.T) (path string, cut func() string) {
+	image := filepath.Join(t.TempDir(), "disk")
+	runOrSkip(t, "mkfs.ext4", "-q", "-b", "4096", "-E", "lazy_itable_init=0", image, "16M")
+	before := mount(t, "-o", "loop,commit=600,noauto_da_alloc", image)
+	return filepath.Join(before, "saves.db"), func() string {
+		write(t, filepath.Join(before, "unsynced"), []byte("lost"))
+		write(t, image+".cut", read(t, image))
+		after := mount(t, "-o", "loop", image+".cut")
+		if data, _ := os.ReadFile(filepath.Join(after, "unsynced")); string(data) == "lost" {
+			t.Skip("something else synced the disk, so this was no power cut")
+		}
+		return filepath.Join(after, "saves.db")
+	}
+}
+
 func TestPowerCut(t *testing.T) {
 	workIfChild(t)
 	random := rand.New(rand.NewPCG(5, 6))
@@ -41,22 +56,32 @@ func TestPowerCut(t *testing.T) {
 		cuts, rounds := scale(1, 40), 0
 		for range cuts {
 			t.Run(j.name, func(t *testing.T) {
-				image := filepath.Join(t.TempDir(), "disk")
-				runOrSkip(t, "mkfs.ext4", "-q", "-b", "4096", "-E", "lazy_itable_init=0", image, "16M")
-				before := mount(t, "-o", "loop,commit=600,noauto_da_alloc", image)
-				n := killed(t, j, filepath.Join(before, "saves.db"), random)
-				write(t, filepath.Join(before, "unsynced"), []byte("lost"))
-				write(t, image+".cut", read(t, image))
-
-				after := mount(t, "-o", "loop", image+".cut")
-				if data, _ := os.ReadFile(filepath.Join(after, "unsynced")); string(data) == "lost" {
-					t.Skip("something else synced the disk, so this was no power cut")
-				}
-				j.survived(t, filepath.Join(after, "saves.db"), n)
+				path, cut := loopDisk(t)
+				n := killed(t, j, path, random)
+				j.survived(t, cut(), n)
 				rounds += n
 			})
 		}
 		t.Logf("%s: %d power cuts, after %d acknowledged rounds", j.name, cuts, rounds)
+	}
+}
+
+func TestPowerCutAsEachCallReturns(t *testing.T) {
+	for last := range script("", nil) {
+		t.Run(fmt.Sprint(last), func(t *testing.T) {
+			path, cut := loopDisk(t)
+			var f *persist.File
+			steps := script(path, &f)
+			for _, s := range steps[:last+1] {
+				check(t, s.run())
+			}
+			if f != nil {
+				defer f.Close()
+			}
+			if !holds(t, sound(t, cut()), steps[last].after) {
+				t.Fatal("the call had returned, but its work is gone")
+			}
+		})
 	}
 }
 

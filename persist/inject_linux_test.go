@@ -133,7 +133,7 @@ func TestErrorFromEachWriteAndSync(t *testing.T) {
 	if !needStrace(t) {
 		return
 	}
-	for call, stride := range map[string]int{"pwrite64": 23, "fdatasync": 4, "fsync": 5, "/^ftruncate": 4, "/^rename": 2} {
+	for call, stride := range map[string]int{"pwrite64": 23, "fdatasync": 1, "fsync": 5, "/^ftruncate": 4, "/^rename": 2} {
 		runs := 0
 		for _, lasting := range []string{"", "+"} {
 			for n := 1; ; n += scale(stride, 1) {
