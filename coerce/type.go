@@ -9,7 +9,7 @@ import (
 // string-keyed map. The zero Type is none of them.
 type Type uint8
 
-// The twelve types.
+// The twelve types. Their numbers go into a snapshot's fingerprint, and never change.
 const (
 	Int Type = iota + 1
 	Float

@@ -71,9 +71,16 @@ func (r *reader) set(root *jsonfile.Node) *Set {
 func (s *Set) setVariables(vars []Variable) {
 	s.sorted = slices.Clone(vars)
 	slices.SortFunc(s.sorted, func(a, b Variable) int { return strings.Compare(a.Name, b.Name) })
+	// Every resume reads the names in this order, so they go side by side in memory.
+	var joined strings.Builder
+	for _, v := range s.sorted {
+		joined.WriteString(v.Name)
+	}
+	names := joined.String()
 	s.index = make(map[string]int, len(vars))
 	for i, v := range s.sorted {
-		s.index[v.Name] = i
+		s.sorted[i].Name, names = names[:len(v.Name)], names[len(v.Name):]
+		s.index[s.sorted[i].Name] = i
 	}
 	for _, v := range vars {
 		s.order = append(s.order, s.index[v.Name])

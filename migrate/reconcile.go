@@ -75,23 +75,24 @@ func (m *migration) settle(c Change) {
 func (m *migration) fit(decls *decl.Set) error {
 	next, count := 0, decls.Len()
 	for saved := range m.snap.Variables() {
-		order := 1 // of the next declared name against the saved one
-		for ; next < count; next++ {
-			if order = cmp.Compare(decls.Sorted(next).Name, saved.Name); order >= 0 {
+		declared := false
+		for ; next < count && !declared; next++ {
+			d := decls.Sorted(next)
+			if declared = d.Name == saved.Name; declared {
+				if saved.Value.Type() != d.Type || saved.Undeclared || m.failure(saved.Name) != "" {
+					m.fitDeclared(saved, d)
+				}
+			} else if d.Name < saved.Name {
+				m.fitDeclared(snapshot.Variable{}, d)
+			} else {
 				break
 			}
-			m.fitDeclared(snapshot.Variable{}, decls.Sorted(next))
 		}
-		if order != 0 {
+		if !declared {
 			if err := m.fitUndeclared(saved); err != nil {
 				return err
 			}
-			continue
 		}
-		if saved.Value.Type() != decls.Sorted(next).Type || saved.Undeclared || m.failure(saved.Name) != "" {
-			m.fitDeclared(saved, decls.Sorted(next))
-		}
-		next++
 	}
 	for ; next < count; next++ {
 		m.fitDeclared(snapshot.Variable{}, decls.Sorted(next))

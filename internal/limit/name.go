@@ -1,6 +1,7 @@
 package limit
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,6 +12,9 @@ import (
 // CheckName refuses text that cannot name a variable, a game, a label or an
 // attachment.
 func CheckName(name string) error {
+	if plainASCII(name) {
+		return nil
+	}
 	switch trimmed := strings.TrimSpace(name); {
 	case trimmed == "":
 		return errors.New("a name cannot be blank")
@@ -18,8 +22,6 @@ func CheckName(name string) error {
 		return fmt.Errorf("the name %.20q… is over the limit of 1,024 bytes", name)
 	case len(trimmed) != len(name):
 		return fmt.Errorf("the name %q has space around it", name)
-	case printableASCII(name):
-		return nil
 	case !utf8.ValidString(name):
 		return fmt.Errorf("the name %q is not valid UTF-8", name)
 	case strings.ContainsFunc(name, unicode.IsControl):
@@ -28,15 +30,23 @@ func CheckName(name string) error {
 	return nil
 }
 
-// printableASCII spares nearly every name the rune-by-rune checks: a load
+// plainASCII accepts nearly every real name, eight bytes at a time: a load
 // checks every name in the save.
-func printableASCII(s string) bool {
-	for i := range len(s) {
-		if s[i]-' ' > '~'-' ' {
-			return false
-		}
+func plainASCII(name string) bool {
+	if name == "" || len(name) > Name {
+		return false
 	}
-	return true
+	// A byte outside '!' to '~' sets its top bit in one of the two sums.
+	const each = 0x0101_0101_0101_0101
+	var outside uint64
+	for ; len(name) >= 8; name = name[8:] {
+		word := binary.LittleEndian.Uint64([]byte(name[:8]))
+		outside |= (word - '!'*each) | (word + each)
+	}
+	for i := range len(name) {
+		outside |= uint64((name[i] - '!') | (name[i] + 1))
+	}
+	return outside&(0x80*each) == 0
 }
 
 // CheckSlot refuses text that cannot name a slot. Players type these, so the

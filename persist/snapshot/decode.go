@@ -38,7 +38,7 @@ func (s *Snapshot) UnmarshalBinary(data []byte) error {
 		return err
 	}
 	r := newReader(body)
-	r.expect(r.mapLen() == 4, "the body's map")
+	r.section()
 	vars := readVariables(r)
 	r.key("attachments")
 	attachments := readMap(r, r.mapLen(), r.bytes)
@@ -54,7 +54,7 @@ func (s *Snapshot) UnmarshalBinary(data []byte) error {
 
 func decodeHeader(data []byte) (h Header, err error) {
 	r := newReader(data)
-	r.expect(r.mapLen() == 4, "the header's map")
+	r.section()
 	r.key("game")
 	h.Game = r.text()
 	r.key("version")
@@ -77,8 +77,7 @@ func decodeHeader(data []byte) (h Header, err error) {
 // count checks the length of a map or list that has one entry for each variable at most.
 func (r *reader) count(n int) int {
 	if err := limit.CheckCount(n); err != nil {
-		r.err = fmt.Errorf("the snapshot is %w", err)
-		r.fail("")
+		r.stop(fmt.Errorf("the snapshot is %w", err))
 		return 0
 	}
 	return n
@@ -97,7 +96,7 @@ func readVariables(r *reader) []Variable {
 		r.check(limit.CheckName(name))
 		v := &vars[i]
 		v.Name, v.Value = name, r.value()
-		if t := v.Value.Type(); t != t.Elem() && v.Value.Len() == 0 {
+		if t := v.Value.Type(); (t.IsList() || t.IsMap()) && v.Value.Len() == 0 {
 			v.Value = emptyValue(r, *v, empty[name])
 			delete(empty, name)
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/internal/limit"
 )
 
@@ -142,14 +143,15 @@ func (p *page) encode(w *writer) (*encodedPage, error) {
 			return nil, err
 		}
 		w.text(v.Name)
-		w.value(v.Value)
-		if t := v.Value.Type(); t != t.Elem() && v.Value.Len() == 0 {
-			e.empty = append(e.empty, v)
-		}
+		t := v.Value.Type()
 		if v.Undeclared {
 			e.undeclared = append(e.undeclared, v.Name)
 		} else {
-			e.fingerprint += hashDeclaration(v.Value.Type().String(), v.Name)
+			e.fingerprint += hashDeclaration(w.buf[len(w.buf)-len(v.Name):], t)
+		}
+		w.value(v.Value)
+		if (t.IsList() || t.IsMap()) && v.Value.Len() == 0 {
+			e.empty = append(e.empty, v)
 		}
 	}
 	e.bytes = slices.Clone(w.buf)
@@ -157,15 +159,10 @@ func (p *page) encode(w *writer) (*encodedPage, error) {
 	return e, nil
 }
 
-// hashDeclaration is FNV-1a of "type name", then mixed: plain FNV hashes of
-// similar names can cancel in a sum.
-func hashDeclaration(typeName, name string) uint64 {
-	h := uint64(0xcbf29ce484222325)
-	for _, part := range [...]string{typeName, " ", name} {
-		for i := range len(part) {
-			h = (h ^ uint64(part[i])) * 0x100000001b3
-		}
-	}
+// hashDeclaration is one term of the fingerprint. It is mixed so that swapping
+// the types of two variables does not cancel in the sum.
+func hashDeclaration(name []byte, t coerce.Type) uint64 {
+	h := (uint64(checksum(name))<<8 | uint64(t)) * 0x9e3779b97f4a7c15
 	h = (h ^ h>>32) * 0x9e3779b97f4a7c15
 	return h ^ h>>32
 }

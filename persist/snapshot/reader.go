@@ -1,40 +1,33 @@
 package snapshot
 
 import (
-	"io"
-	"strings"
+	"math"
 
-	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
-
-	"github.com/carryover-go/carryover/coerce"
 )
 
-// reader reads msgpack with the library's typed calls alone, and checks each
-// length against the bytes left, so that no input can make it allocate much
-// more than its own size. Strings are cut from one copy of the input. The
-// first error sticks, and every later read returns a zero.
+// reader reads the part of msgpack that a snapshot uses. It checks each length
+// against the bytes left and never recurses, which the library's general
+// decoder does not promise; and it cuts strings from one copy of the input,
+// which the library's typed calls cannot do at speed. The first error sticks,
+// and every later read returns a zero.
 type reader struct {
 	data  string
-	src   strings.Reader
-	dec   *msgpack.Decoder
+	at    int
 	err   error
 	texts []string // scratch for one list
 }
 
-func newReader(data []byte) *reader {
-	r := &reader{data: string(data)}
-	r.src.Reset(r.data)
-	r.dec = msgpack.NewDecoder(&r.src)
-	return r
+func newReader(data []byte) *reader { return &reader{data: string(data)} }
+
+func (r *reader) stop(err error) {
+	if r.err == nil {
+		r.err = err
+	}
+	r.at = len(r.data)
 }
 
-func (r *reader) fail(why string, args ...any) {
-	if r.err == nil {
-		r.err = damaged(why, args...)
-	}
-	r.src.Reset("")
-}
+func (r *reader) fail(why string, args ...any) { r.stop(damaged(why, args...)) }
 
 func (r *reader) check(err error) {
 	if err != nil {
@@ -42,36 +35,50 @@ func (r *reader) check(err error) {
 	}
 }
 
+func (r *reader) missing(what string) { r.fail("%s is missing near byte %d of a section", what, r.at) }
+
 // end returns the first error, or one for bytes left over.
 func (r *reader) end() error {
-	if r.src.Len() > 0 {
-		r.fail("%d bytes follow its end", r.src.Len())
+	if r.at < len(r.data) {
+		r.fail("%d bytes follow its end", len(r.data)-r.at)
 	}
 	return r.err
 }
 
-func (r *reader) offset() int { return len(r.data) - r.src.Len() }
-
 // peek returns the next type code. At the end that is nil's, which nothing accepts.
 func (r *reader) peek() byte {
-	if r.src.Len() == 0 {
-		return msgpcode.Nil
+	if r.at < len(r.data) {
+		return r.data[r.at]
 	}
-	return r.data[r.offset()]
+	return msgpcode.Nil
 }
 
-func (r *reader) expect(ok bool, what string) bool {
-	if !ok {
-		r.fail("%s is missing at byte %d of a section", what, r.offset())
-	}
-	return ok
-}
-
-func (r *reader) length(n int, err error) int {
-	if !r.expect(err == nil && 0 <= n && n <= r.src.Len(), "a length that fits") {
+// number reads a type code and the big-endian number of size bytes after it.
+func (r *reader) number(size int) (n uint64) {
+	if len(r.data)-r.at <= size {
+		r.missing("the end of a number")
 		return 0
 	}
+	for _, b := range []byte(r.data[r.at+1 : r.at+1+size]) {
+		n = n<<8 | uint64(b)
+	}
+	r.at += 1 + size
 	return n
+}
+
+// length checks that n bytes, or n things of a byte or more, can follow.
+func (r *reader) length(n uint64) int {
+	if n > uint64(len(r.data)-r.at) {
+		r.missing("what a length promises")
+		return 0
+	}
+	return int(n)
+}
+
+func (r *reader) cut(n uint64) string {
+	size := r.length(n)
+	r.at += size
+	return r.data[r.at-size : r.at]
 }
 
 func isMap(c byte) bool {
@@ -88,57 +95,87 @@ func isInt(c byte) bool {
 
 func isBool(c byte) bool { return c == msgpcode.False || c == msgpcode.True }
 
-func (r *reader) mapLen() int {
-	r.expect(isMap(r.peek()), "a map")
-	return r.length(r.dec.DecodeMapLen())
+func (r *reader) mapLen() int { return r.collectionLen(msgpcode.FixedMapLow, msgpcode.Map16, "a map") }
+
+func (r *reader) listLen() int {
+	return r.collectionLen(msgpcode.FixedArrayLow, msgpcode.Array16, "a list")
 }
 
-func (r *reader) listLen() int { return r.length(r.dec.DecodeArrayLen()) }
+func (r *reader) collectionLen(fixed, code16 byte, what string) int {
+	switch code := r.peek(); {
+	case code-fixed < 16:
+		r.at++
+		return r.length(uint64(code - fixed))
+	case code-code16 < 2:
+		return r.length(r.number(2 << (code - code16)))
+	}
+	r.missing(what)
+	return 0
+}
 
 func (r *reader) text() string {
-	r.expect(msgpcode.IsString(r.peek()), "a string")
-	return r.cut()
+	if code := r.peek(); msgpcode.IsFixedString(code) {
+		r.at++
+		return r.cut(uint64(code & msgpcode.FixedStrMask))
+	}
+	return r.sized(msgpcode.Str8, "a string")
 }
 
-func (r *reader) bytes() string {
-	r.expect(msgpcode.IsBin(r.peek()), "an attachment")
-	return r.cut()
-}
+func (r *reader) bytes() string { return r.sized(msgpcode.Bin8, "an attachment") }
 
-func (r *reader) cut() string {
-	n := r.length(r.dec.DecodeBytesLen())
-	start := r.offset()
-	_, _ = r.src.Seek(int64(n), io.SeekCurrent) // fails only for a negative position
-	return r.data[start : start+n]
+// sized reads bytes whose length takes one, two or four bytes, by their code.
+func (r *reader) sized(code8 byte, what string) string {
+	if width := r.peek() - code8; width < 3 {
+		return r.cut(r.number(1 << width))
+	}
+	r.missing(what)
+	return ""
 }
 
 func (r *reader) int() int64 {
-	code := r.peek()
-	r.expect(isInt(code), "an int")
-	i, err := r.dec.DecodeInt64()
-	r.expect(err == nil && (code != msgpcode.Uint64 || i >= 0), "a 64-bit int")
-	return i
+	switch code := r.peek(); {
+	case msgpcode.IsFixedNum(code):
+		r.at++
+		return int64(int8(code))
+	case code-msgpcode.Int8 < 4:
+		size := 1 << (code - msgpcode.Int8)
+		return int64(r.number(size)) << (64 - 8*size) >> (64 - 8*size)
+	case code-msgpcode.Uint8 < 4:
+		if n := r.number(1 << (code - msgpcode.Uint8)); n <= math.MaxInt64 {
+			return int64(n)
+		}
+	}
+	r.missing("a 64-bit int")
+	return 0
 }
 
-func (r *reader) uint64() uint64 {
-	r.expect(r.peek() == msgpcode.Uint64, "a uint 64")
-	u, err := r.dec.DecodeUint64()
-	r.check(err)
-	return u
+// word reads the eight bytes after exactly that code.
+func (r *reader) word(code byte, what string) uint64 {
+	if r.peek() != code {
+		r.missing(what)
+	}
+	return r.number(8)
 }
 
-func (r *reader) float() float64 {
-	r.expect(r.peek() == msgpcode.Double, "a float 64")
-	f, err := r.dec.DecodeFloat64()
-	r.check(err)
-	return f
-}
+func (r *reader) uint64() uint64 { return r.word(msgpcode.Uint64, "a uint 64") }
+
+func (r *reader) float() float64 { return math.Float64frombits(r.word(msgpcode.Double, "a float 64")) }
 
 func (r *reader) bool() bool {
-	r.expect(isBool(r.peek()), "a bool")
-	b, err := r.dec.DecodeBool()
-	r.check(err)
-	return b
+	code := r.peek()
+	if !isBool(code) {
+		r.missing("a bool")
+		return false
+	}
+	r.at++
+	return code == msgpcode.True
+}
+
+// section reads the start of the header or the body: a map of four keys.
+func (r *reader) section() {
+	if r.mapLen() != 4 {
+		r.missing("a map of four keys")
+	}
 }
 
 // key reads one fixed key of a section.
@@ -155,76 +192,4 @@ func (r *reader) keyAfter(i int, previous string) string {
 		r.fail("the key %.40q is out of order", key)
 	}
 	return key
-}
-
-func readMap[E any](r *reader, n int, read func() E) map[string]E {
-	m, key := map[string]E{}, ""
-	for i := 0; i < n && r.err == nil; i++ {
-		key = r.keyAfter(i, key)
-		m[key] = read()
-	}
-	return m
-}
-
-func readList[E any](r *reader, list []E, n int, read func() E) []E {
-	for i := 0; i < n && r.err == nil; i++ {
-		list = append(list, read())
-	}
-	return list
-}
-
-// value reads a variable's value. An empty collection comes back as one of strings.
-func (r *reader) value() (v coerce.Value) {
-	var err error
-	switch code := r.peek(); {
-	case isBool(code):
-		v, err = coerce.From(r.bool())
-	case isInt(code):
-		v, err = coerce.From(r.int())
-	case code == msgpcode.Double:
-		v, err = coerce.From(r.float())
-	case isList(code):
-		v, err = r.list(r.listLen())
-	case isMap(code):
-		v, err = r.keyed(r.mapLen())
-	default:
-		v, err = coerce.From(r.text())
-	}
-	r.check(err)
-	return v
-}
-
-func (r *reader) list(n int) (coerce.Value, error) {
-	switch code := r.peek(); {
-	case n == 0, msgpcode.IsString(code):
-		r.texts = readList(r, r.texts[:0], n, r.text)
-		return coerce.From(r.texts)
-	case isBool(code):
-		return coerce.From(readList(r, nil, n, r.bool))
-	case isInt(code):
-		return coerce.From(readList(r, nil, n, r.int))
-	}
-	return coerce.From(readList(r, nil, n, r.float))
-}
-
-func (r *reader) keyed(n int) (coerce.Value, error) {
-	if n == 0 {
-		return coerce.StringMap.Zero(), nil
-	}
-	// The first element gives the type, and it stands behind its key.
-	start := r.src
-	r.text()
-	code := r.peek()
-	if r.err == nil {
-		r.src = start
-	}
-	switch {
-	case isBool(code):
-		return coerce.From(readMap(r, n, r.bool))
-	case isInt(code):
-		return coerce.From(readMap(r, n, r.int))
-	case code == msgpcode.Double:
-		return coerce.From(readMap(r, n, r.float))
-	}
-	return coerce.From(readMap(r, n, r.text))
 }
