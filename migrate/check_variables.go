@@ -109,7 +109,7 @@ func (c *checker) retyped(old, now decl.Variable, release int) Finding {
 		formula, advice = "round("+formula+")", "this formula rounds it instead"
 	}
 	return Finding{Rule: "retype-loses", Name: now.Name, Position: now.Position, Example: example,
-		Message: fmt.Sprintf("%s was %v in version %d and is now %v, so a saved %v would fall back to the default; %s",
+		Message: fmt.Sprintf("the type of %s was %v in version %d and is now %v, so a saved %v would fall back to the default; %s",
 			now.Name, old.Type, release, now.Type, example, advice),
 		step: &draft{version: c.nextVersion(), set: map[string]string{now.Name: formula}}}
 }

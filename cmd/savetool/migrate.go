@@ -64,6 +64,9 @@ func (a *app) migrate(ctx context.Context, paths []string, flags migrateFlags) e
 		}
 	}
 	m := migration{decls: decls, slot: flags.slot, strict: flags.strict, inputs: findInputs(ctx, paths)}
+	if len(m.inputs) == 0 && ctx.Err() == nil {
+		return errors.New("there are no files in those folders")
+	}
 	m.write = !flags.dryRun
 	held := "" // why nothing is written
 	if flags.dryRun {
@@ -93,8 +96,8 @@ func (a *app) migrate(ctx context.Context, paths []string, flags migrateFlags) e
 		return exitFailed
 	case t.saves == 0 && flags.slot != "":
 		return fmt.Errorf("%w %q in any of those files", persist.ErrNoSlot, flags.slot)
-	case len(m.inputs) == 0:
-		return errors.New("there are no files in those folders")
+	case t.saves == 0 && !a.json:
+		a.printf("There are no saves in those files.")
 	case flags.strict && t.lossy > 0:
 		return exitFound
 	}
@@ -104,10 +107,11 @@ func (a *app) migrate(ctx context.Context, paths []string, flags migrateFlags) e
 // survey is a silent dry run.
 func (m migration) survey(ctx context.Context) (lossy, usable bool) {
 	m.write = false
+	good, bad := 0, 0
 	m.run(ctx, func(o outcome) {
-		lossy, usable = lossy || o.report.Lossy(), usable || o.err == nil
+		lossy, good, bad = lossy || o.report.Lossy(), good+count(o.err == nil), bad+count(o.err != nil)
 	})
-	return lossy, usable
+	return lossy, good > 0 || bad == 0 && m.slot == ""
 }
 
 func checkOut(paths []string, out string) error {

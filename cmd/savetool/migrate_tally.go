@@ -89,7 +89,7 @@ func (t *tally) finish(held string) {
 	case t.app.json:
 		fmt.Fprint(t.app.out, "\n]}\n")
 		return
-	case t.saves == 0 && t.failed > 0:
+	case t.saves == 0:
 		return
 	case t.saves <= mostInFull:
 		t.printEach()
