@@ -62,6 +62,9 @@ func (r *reader) step(n *jsonfile.Node) Step {
 			r.fail(n.Pos, `"amended" must say why`)
 		}
 	}
+	// The order of an object's keys means nothing, so it must not show in a report.
+	slices.SortFunc(step.Rename, func(a, b Rename) int { return strings.Compare(a.From, b.From) })
+	slices.SortFunc(step.Set, func(a, b Assignment) int { return strings.Compare(a.Name, b.Name) })
 	return step
 }
 

@@ -63,6 +63,7 @@ func TestFileAsPeopleTypeIt(t *testing.T) {
 		"trailing commas":  edit("}\n", "},\n", "]\n", "],\n"),
 		"schema":           edit(`"game"`, `"$schema": "x", "game"`),
 		"case and spacing": edit(`"name"`, `" Name "`, `"variables"`, `"VARIABLES"`, "list<float>", "List < Float >"),
+		"bare NaN":         edit(`"NaN"`, "NaN"),
 		"quoted numbers":   edit(`"version": 3`, `"version": "3"`, "1461819000922140955", `"1461819000922140955"`),
 	} {
 		if s, err := decl.Parse([]byte(text)); err != nil {

@@ -9,8 +9,8 @@ import (
 // once, then all formulas at once, then the drops.
 type Step struct {
 	Version int
-	Rename  []Rename
-	Set     []Assignment
+	Rename  []Rename     // by From
+	Set     []Assignment // by Name
 	Drop    []string
 	// Amended says why a step differs from the one that was released.
 	Amended  string

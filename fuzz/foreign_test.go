@@ -27,9 +27,10 @@ func TestExportThenImportIsTheIdentity(t *testing.T) {
 // drawJSON returns any JSON value, and adds to scalars those that it holds.
 func drawJSON(t *rapid.T, depth int, scalars *int) any {
 	kind := rapid.IntRange(0, 7).Draw(t, "kind")
-	if depth == 0 {
+	switch depth {
+	case 0: // a save is an array or an object
 		kind = 6 + kind%2
-	} else if depth == 3 {
+	case 3:
 		kind %= 6
 	}
 	switch kind {

@@ -84,7 +84,7 @@ func (c *checker) checkIdentity(release *decl.Set) {
 	switch version := c.current.Version(); {
 	case version < release.Version():
 		message = fmt.Sprintf("the version is %d, below the released %d, so those saves would be refused", version, release.Version())
-	case version == release.Version() && !(sameVariables(release, c.current) && len(changedSteps(release, c.steps)) == 0):
+	case version == release.Version() && (!sameVariables(release, c.current) || len(changedSteps(release, c.steps)) > 0):
 		message = fmt.Sprintf("names, types or steps differ from the released version %d, but the version is not higher", version)
 	default:
 		return

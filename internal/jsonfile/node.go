@@ -1,11 +1,12 @@
 // Package jsonfile reads JSON as people save it: with comments, trailing
-// commas, a byte-order mark, or in UTF-16. Numbers keep their exact text, and
-// every value knows its line and column.
+// commas, a bare NaN or Infinity, a byte-order mark, or in UTF-16. Numbers keep
+// their exact text, and every value knows its line and column.
 package jsonfile
 
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 )
 
 // Kind is the kind of a JSON value.
@@ -40,13 +41,17 @@ type Node struct {
 	KeyPos Position
 }
 
-// Any returns the value as nil, a bool, a json.Number, a string, a []any or a
-// map[string]any: the forms that package coerce reads exactly.
+// Any returns the value in a form that package coerce reads exactly: nil, a
+// bool, a json.Number, a float64 that is not finite, a string, a []any or a
+// map[string]any.
 func (n *Node) Any() any {
 	switch n.Kind {
 	case Bool:
 		return n.Text == "true"
 	case Number:
+		if f, ok := notFinite(n.Text); ok {
+			return f
+		}
 		return json.Number(n.Text)
 	case String:
 		return n.Text
@@ -64,6 +69,18 @@ func (n *Node) Any() any {
 		return m
 	}
 	return nil
+}
+
+func notFinite(text string) (float64, bool) {
+	switch text {
+	case "NaN":
+		return math.NaN(), true
+	case "Infinity":
+		return math.Inf(1), true
+	case "-Infinity":
+		return math.Inf(-1), true
+	}
+	return 0, false
 }
 
 // Error is one fault in the text.

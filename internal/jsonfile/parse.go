@@ -33,10 +33,11 @@ func Parse(data []byte) (*Node, []Error) {
 	}
 	// The newline ends a comment on the last line.
 	p := parser{text: append(text, '\n'), pos: start}
-	if offset, fault := checkBounds(p.text); fault != "" {
+	prepared := bytes.Clone(p.text)
+	if offset, fault := prepare(prepared); fault != "" {
 		return nil, []Error{{p.advance(offset), fault}}
 	}
-	value, err := hujson.Parse(p.text)
+	value, err := hujson.Parse(prepared)
 	if err != nil {
 		return nil, []Error{p.syntaxError(err)}
 	}
@@ -95,7 +96,10 @@ func (p *parser) literal(n *Node, lit hujson.Literal) {
 	case 't', 'f':
 		n.Kind, n.Text = Bool, string(lit)
 	case '0':
-		n.Kind, n.Text = Number, string(lit)
+		n.Kind, n.Text = Number, string(p.text[p.offset:][:len(lit)])
+		if _, named := notFinite(n.Text); n.Text != string(lit) && !named {
+			p.errs = append(p.errs, Error{n.Pos, "not valid JSON: " + notLiteral(n.Text)})
+		}
 	case '"':
 		text, err := jsontext.AppendUnquote(nil, lit)
 		if err != nil {
@@ -126,7 +130,11 @@ func (p *parser) syntaxError(err error) Error {
 	case bad && literal[0] == '"':
 		message = "this text has a line break, a tab or a bad backslash in it, or lacks its closing quote"
 	case bad:
-		message = fmt.Sprintf("%.40q is not true, false, null or a JSON number; text goes in double quotes", literal)
+		message = notLiteral(string(p.text[offset:][:len(literal)]))
 	}
 	return Error{p.advance(offset), "not valid JSON: " + message}
+}
+
+func notLiteral(word string) string {
+	return fmt.Sprintf("%.40q is not true, false, null or a JSON number; text goes in double quotes", word)
 }

@@ -60,6 +60,9 @@ func TestImport(t *testing.T) {
 		{name: "yarn", save: fixture("yarn.json"), want: `coins=12.0 depth=0.10000000149011612 hero="Wren" wet=true`, notes: "-Yarn.Internal.Visiting.Marsh"},
 		{name: "yarn with more", save: `{"floatKeys": ["$a", "$Yarn.Internal.V"], "floatValues": [1, 2], "scene": "x"}`, declared: "Yarn.Internal.V:int",
 			want: `Yarn.Internal.V=2 a=1.0 scene="x"`},
+		{name: "yarn's arrays give the type", save: `{"floatKeys": ["$a", "$b"], "floatValues": ["12", NaN], "boolKeys": ["$c"], "boolValues": [null]}`,
+			want: "a=12.0 b=NaN", notes: "-c"},
+		{name: "floats as Python writes them", save: `{"NaN": [NaN, Infinity, -Infinity, 1], "s": "NaN"}`, want: `NaN=[NaN, Infinity, -Infinity, 1.0] s="NaN"`},
 		{name: "an export edited by hand", save: `{"carryover_export": 1, "version": 1, "variables": {"a": 2, "b": 2}, "types": {"a": "float"}}`, want: "a=2.0 b=2"},
 	} {
 		snap, notes, err := foreign.Import([]byte(c.save), declare(c.declared, c.step), &foreign.Options{Version: 1})
@@ -89,6 +92,9 @@ func TestImportNamesWhatIsWrong(t *testing.T) {
 		{"", `{"a.b": 1, "a": {"b": 2}}`, `line 1, column 23: this value and the one at line 1, column 9 would both be named "a.b"`},
 		{"", `{"` + strings.Repeat("k", 1025) + `": null}`, "1,024 bytes"},
 		{"", strings.Repeat("[", 65) + strings.Repeat("]", 65), "64 levels"},
+		{"", `[-NaN]`, `"-NaN" is not true, false, null or a JSON number`},
+		{"", `[NaNa]`, `"NaNa" is not true, false, null or a JSON number`},
+		{"", `{"floatKeys": ["$a"], "floatValues": ["n/a"]}`, `"$a" in "floatValues": "n/a" is not a float`},
 		{"xml", `{}`, `"xml" is not a format`},
 		{foreign.Ink, `{"a": 1}`, "not an ink save"},
 		{foreign.Yarn, `{"a": 1}`, "not a Yarn Spinner save"},

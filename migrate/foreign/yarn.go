@@ -4,19 +4,21 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/internal/jsonfile"
 )
 
 // yarnColumn is one pair of Yarn Spinner's parallel arrays.
 type yarnColumn struct {
 	keys, values string
+	holds        coerce.Type
 }
 
 func yarnColumns() []yarnColumn {
 	return []yarnColumn{
-		{"floatKeys", "floatValues"},
-		{"stringKeys", "stringValues"},
-		{"boolKeys", "boolValues"},
+		{"floatKeys", "floatValues", coerce.Float},
+		{"stringKeys", "stringValues", coerce.String},
+		{"boolKeys", "boolValues", coerce.Bool},
 	}
 }
 
@@ -61,8 +63,14 @@ func (r *reader) yarnColumn(root *jsonfile.Node, c yarnColumn) error {
 			r.leaveOut(name, "Yarn Spinner's own; declare it to keep it")
 			continue
 		}
-		if value.Kind == jsonfile.Number && !strings.ContainsAny(value.Text, ".eE") {
-			value.Text += ".0" // Yarn has no ints
+		if value.Kind != jsonfile.Null {
+			// The array says what type it is, however it is written.
+			v, err := coerce.To(c.holds, value.Any())
+			if err != nil {
+				return faultAt(&value, "%q in %q: %v", key.Text, c.values, err)
+			}
+			value.Kind = map[coerce.Type]jsonfile.Kind{coerce.Float: jsonfile.Number, coerce.String: jsonfile.String, coerce.Bool: jsonfile.Bool}[c.holds]
+			value.Text, _ = coerce.As[string](v)
 		}
 		if err := r.walk(name, &value); err != nil {
 			return err

@@ -9,15 +9,17 @@ import (
 
 // CheckLimits refuses UTF-8 JSON that is too large for [Parse].
 func CheckLimits(text []byte) error {
-	if _, fault := checkBounds(text); fault != "" {
+	if _, fault := prepare(bytes.Clone(text)); fault != "" {
 		return errors.New(fault)
 	}
 	return limit.CheckSize(int64(len(text)))
 }
 
-// checkBounds finds where text is too deep or has too many values. It runs
-// before hujson, which recurses and allocates without bound.
-func checkBounds(text []byte) (offset int, fault string) {
+// prepare readies text for hujson. It finds where text is too deep or has too
+// many values, since hujson recurses and allocates without bound. And it writes
+// digits over a bare NaN or Infinity, which Python and Unity put in saves, so
+// that they pass as numbers.
+func prepare(text []byte) (offset int, fault string) {
 	depth, values := 0, 0
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
@@ -35,6 +37,12 @@ func checkBounds(text []byte) (offset int, fault string) {
 			depth--
 		case ',':
 			values++
+		case 'N', 'I':
+			for _, word := range []string{"NaN", "Infinity"} {
+				if bytes.HasPrefix(text[i:], []byte(word)) {
+					copy(text[i:], "11111111"[:len(word)])
+				}
+			}
 		}
 		if depth > limit.Depth {
 			return i, "the JSON is over the depth limit of 64 levels"

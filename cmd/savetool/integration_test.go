@@ -1,0 +1,127 @@
+//go:build integration && unix
+
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// shell runs a script in dir with a home of its own for saves and installs.
+func shell(t *testing.T, dir, script string) string {
+	t.Helper()
+	cmd := exec.Command("sh", "-ec", script)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOBIN="+t.TempDir(), "XDG_DATA_HOME="+t.TempDir())
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s\n%v\n%s", script, err, out)
+	}
+	return string(out)
+}
+
+// newGame lays out a copy of the repository and, beside it, a module whose
+// main function is the README's sample.
+func newGame(t *testing.T) (clone, game string) {
+	clone, game = filepath.Join(t.TempDir(), "carryover"), "../game"
+	shell(t, repository, "mkdir "+clone+" && git ls-files -co --exclude-standard | tar -cf - -T - | tar -xf - -C "+clone)
+	game = filepath.Join(clone, game)
+	shell(t, clone, "mkdir -p ../game/.ripple && cd ../game && go mod init game")
+	source := `package main
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/persist"
+	"github.com/carryover-go/carryover/store"
+)
+//go:embed .ripple/cvars.json
+var cvarsJSON []byte
+const path = "saves/game.db"
+func check(err error) { if err != nil { panic(err) } }
+func main() {
+`
+	for _, b := range blocks(repository + "/README.md") {
+		if b.language == "go" {
+			writeFile(t, filepath.Join(game, "main.go"), source+b.text+"}\n")
+		} else if name, ok := strings.CutPrefix(b.option, "file="); ok {
+			writeFile(t, filepath.Join(game, name), b.text)
+		}
+	}
+	return clone, game
+}
+
+func TestDocsCommands(t *testing.T) {
+	clone, game := newGame(t)
+	var job string
+	for _, page := range pages() {
+		for _, b := range blocks(page) {
+			for line := range strings.Lines(b.text) {
+				line = strings.TrimSpace(line)
+				switch command, isStep := strings.CutPrefix(line, "- run: "); {
+				case b.language == "yaml" && isStep:
+					job += command + "\n"
+				case b.language != "sh":
+				case b.option == "dir=game":
+					shell(t, game, line)
+				default:
+					shell(t, clone, cutShort(line))
+				}
+			}
+		}
+	}
+
+	if out := shell(t, game, "mkdir saves; go run .; go run ."); !strings.Contains(out, "resumed with 125 gold") {
+		t.Errorf("the README's sample printed %q", out)
+	}
+	out := shell(t, game, "go get -tool github.com/carryover-go/carryover/cmd/savetool; mkdir releases; cp .ripple/cvars.json releases/1.json\n"+job)
+	if !strings.Contains(out, "passes against 1 release") || !strings.Contains(out, "1 already current") {
+		t.Errorf("the CI job printed %q", out)
+	}
+}
+
+// cutShort keeps a long job's packages and flags, and drops its length.
+func cutShort(command string) string {
+	switch {
+	case strings.Contains(command, "-fuzztime"):
+		return command + " -fuzztime 100x"
+	case strings.HasPrefix(command, "go test"):
+		return command + " -run '^$' >/dev/null"
+	case strings.Contains(command, "bench"):
+		return command + " -quick"
+	}
+	return command
+}
+
+func TestFormatPageIsEnoughForAnotherLibrary(t *testing.T) {
+	dir := t.TempDir()
+	for _, b := range blocks(repository + "/docs/format.md") {
+		if b.language == "js" {
+			writeFile(t, filepath.Join(dir, "read.mjs"), b.text)
+		}
+	}
+	got := shell(t, dir, "npm install --silent --prefix . @msgpack/msgpack@3.1.3 && NO_COLOR=1 node read.mjs "+must(filepath.Abs(repository+"/testdata/saves/v1.snap")))
+	const want = `bag { oil: 2, rope: 1 }
+beacons [ true, false, true ]
+best_times { causeway: 41.25, tower: Infinity }
+doors { cellar: false, 'tower/top': true }
+gold 125
+lamp_lit false
+level 4
+luck 3.5
+met_ferryman true
+notes { '': 'no title', 'marée': 'low at dusk 🌙' }
+player_name Ash
+position [ -0, 0.55, NaN, 5e-324 ]
+rolls [ 6, -1, 9223372036854775807n, -9223372036854775808n ]
+seed 1461819000922140955n
+tags []
+tutorial_seen true
+`
+	if got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}
