@@ -5,31 +5,25 @@ import (
 	"encoding/binary"
 	"errors"
 	"os"
-	"path/filepath"
 
 	"go.etcd.io/bbolt"
 
-	"github.com/carryover-go/carryover/persist/internal/disk"
+	"github.com/carryover-go/carryover/internal/disk"
 	"github.com/carryover-go/carryover/persist/internal/record"
 )
-
-// tempSuffix ends the name of a file that is not finished yet.
-const tempSuffix = ".carryover-tmp"
 
 // create makes an empty save file at path, whole or not at all. It fails with
 // [os.ErrExist] if there is anything of that name.
 func create(path string, keep int) error {
-	folder, _ := filepath.Split(path)
-	temp := folder + "." + rand.Text() + tempSuffix
-	file, err := os.OpenFile(temp, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := disk.CreateTemp(path)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(temp)
+	defer os.Remove(file.Name())
 	if err := build(file, newHead(keep), func(*builder) error { return nil }); err != nil {
 		return err
 	}
-	return disk.Publish(temp, path)
+	return disk.Publish(file.Name(), path)
 }
 
 func newHead(keep int) record.Head {

@@ -3,7 +3,7 @@ package persist
 import (
 	"fmt"
 
-	"github.com/carryover-go/carryover/persist/internal/disk"
+	"github.com/carryover-go/carryover/internal/disk"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 

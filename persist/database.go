@@ -9,7 +9,7 @@ import (
 
 	"go.etcd.io/bbolt"
 
-	"github.com/carryover-go/carryover/persist/internal/disk"
+	"github.com/carryover-go/carryover/internal/disk"
 	"github.com/carryover-go/carryover/persist/internal/pages"
 	"github.com/carryover-go/carryover/persist/internal/record"
 )

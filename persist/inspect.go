@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/carryover-go/carryover/persist/internal/disk"
+	"github.com/carryover-go/carryover/internal/disk"
 	"github.com/carryover-go/carryover/persist/internal/pages"
 	"github.com/carryover-go/carryover/persist/internal/record"
 )

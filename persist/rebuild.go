@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/carryover-go/carryover/persist/internal/disk"
+	"github.com/carryover-go/carryover/internal/disk"
 	"github.com/carryover-go/carryover/persist/internal/record"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -39,7 +39,7 @@ func lockOriginal(path string) (*original, error) {
 
 // temp is the same name every time, so that crashes leave at most one behind.
 // The lock makes that safe.
-func (o *original) temp() string { return o.path + tempSuffix }
+func (o *original) temp() string { return o.path + disk.TempSuffix }
 
 func (o *original) createTemp() (*os.File, error) {
 	if err := os.Remove(o.temp()); err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -8,7 +8,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/carryover-go/carryover/persist/internal/disk"
+	"github.com/carryover-go/carryover/internal/disk"
 )
 
 // Recovery is what [Recover] did. It is plain data, the caller's own.

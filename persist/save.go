@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-	"unicode/utf8"
 
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/persist/internal/record"
@@ -114,7 +113,7 @@ func (c buffers) give(b []byte) {
 func encode(b []byte, saves []pending) ([]byte, error) {
 	for i := range saves {
 		p := &saves[i]
-		if err := checkSlotName(p.slot); err != nil {
+		if err := limit.CheckSlot(p.slot); err != nil {
 			return nil, err
 		}
 		p.start = len(b)
@@ -137,18 +136,6 @@ func (p *pending) appendSnapshot(b []byte) ([]byte, error) {
 	header, err := snapshot.ReadHeader(b[start:])
 	p.fingerprint = header.Fingerprint
 	return b, err
-}
-
-func checkSlotName(slot string) error {
-	switch {
-	case slot == "":
-		return errors.New("a slot needs a name")
-	case len(slot) > limit.Name:
-		return fmt.Errorf("the slot name %.20q… is over the limit of 1,024 bytes", slot)
-	case !utf8.ValidString(slot):
-		return fmt.Errorf("the slot name %q is not valid UTF-8", slot)
-	}
-	return nil
 }
 
 func (t *tx) save(p pending, data []byte, now int64, protect bool) error {

@@ -7,6 +7,7 @@ import (
 
 	"go.etcd.io/bbolt"
 
+	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/persist/internal/record"
 )
 
@@ -73,7 +74,7 @@ func parseSlot(data []byte) (record.Slot, error) {
 
 // existing is slot for a slot that must exist.
 func (t *tx) existing(name string) (record.Slot, error) {
-	if err := checkSlotName(name); err != nil {
+	if err := limit.CheckSlot(name); err != nil {
 		return record.Slot{}, err
 	}
 	s, err := t.slot(name)

@@ -90,7 +90,7 @@ func TestDocsGoBlocksAreExcerptsOfTestedCode(t *testing.T) {
 
 func TestDocsLinks(t *testing.T) {
 	for _, page := range pages() {
-		for _, m := range regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`).FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
+		for _, m := range regexp.MustCompile(`\s\[[^]]+\]\(([\w./-]*)(?:#([\w-]+))?\)`).FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
 			target := page
 			if m[1] != "" {
 				target = filepath.Join(filepath.Dir(page), m[1])

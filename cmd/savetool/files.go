@@ -1,40 +1,47 @@
 package main
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
+
+	"github.com/carryover-go/carryover/internal/disk"
 )
 
-const tempSuffix = ".carryover-tmp"
-
-// createFile makes a file whole or not at all, and never replaces one.
-func createFile(path string, content io.Reader) error {
-	err := viaTemp(path, content, func(temp string) error { return os.Link(temp, path) })
+// createFile makes a file whole or not at all, and never replaces one. If like
+// is not nil, the new file takes its owner and permissions.
+func createFile(path string, content io.Reader, like fs.FileInfo) error {
+	err := viaTemp(path, content, like, func(temp string) error { return disk.Publish(temp, path) })
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%q: %w; move it away or choose another name", path, fs.ErrExist)
 	}
 	return err
 }
 
-func replaceFile(path string, content io.Reader) error {
-	return viaTemp(path, content, func(temp string) error { return os.Rename(temp, path) })
+// replaceFile gives a file other contents, whole or not at all.
+func replaceFile(path string, content io.Reader, like fs.FileInfo) error {
+	return viaTemp(path, content, like, func(temp string) error { return disk.Replace(temp, path, nil) })
 }
 
-func viaTemp(path string, content io.Reader, place func(temp string) error) error {
-	temp := filepath.Join(filepath.Dir(path), "."+rand.Text()+tempSuffix)
-	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+func viaTemp(path string, content io.Reader, like fs.FileInfo, place func(temp string) error) error {
+	f, err := disk.CreateTemp(path)
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot write %q: %w", path, errors.Unwrap(err))
 	}
-	defer os.Remove(temp)
-	_, err = io.Copy(f, content)
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
+	defer os.Remove(f.Name())
+	if like != nil {
+		disk.Inherit(f, like)
 	}
-	return place(temp)
+	if _, err = io.Copy(f, content); err == nil {
+		err = f.Sync()
+	}
+	if closeErr := f.Close(); err == nil {
+		err = closeErr
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %q: %w", path, err)
+	}
+	return place(f.Name())
 }

@@ -65,7 +65,7 @@ func (a *app) init(from []string) error {
 	if err := os.MkdirAll(filepath.Dir(a.declPath), 0o777); err != nil {
 		return err
 	}
-	if err := createFile(a.declPath, bytes.NewReader(text)); err != nil {
+	if err := createFile(a.declPath, bytes.NewReader(text), nil); err != nil {
 		return err
 	}
 	return a.result(struct {

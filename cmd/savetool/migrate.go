@@ -132,7 +132,7 @@ func copySave(from, to string) error {
 			return err
 		}
 		defer f.Close()
-		return createFile(to, f)
+		return createFile(to, f, nil)
 	}
 	if isPortable(from) {
 		return copyBytes(nil)

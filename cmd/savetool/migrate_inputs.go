@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/carryover-go/carryover/internal/disk"
 )
 
 // input is one file to migrate.
@@ -20,7 +22,7 @@ type input struct {
 // findInputs lists the files named and those under the folders named, each once.
 func findInputs(ctx context.Context, paths []string) []input {
 	// What migrate and recover keep beside a save must stay as it is.
-	keptOriginal := regexp.MustCompile(`\.(v\d+(-\d+)?\.orig|damaged(-\d+)?|carryover-tmp)$`)
+	keptOriginal := regexp.MustCompile(`\.(v\d+(-\d+)?\.orig|damaged(-\d+)?)$|` + regexp.QuoteMeta(disk.TempSuffix) + "$")
 	var inputs []input
 	seen := map[string]bool{}
 	add := func(in input) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 
 	"github.com/carryover-go/carryover/internal/limit"
@@ -21,15 +22,7 @@ func (m migration) portable(path string, emit func(outcome)) error {
 	}
 	o := outcome{file: path}
 	if _, data := m.reconcile(&o, old); data != nil {
-		// Replace what a link points to, not the link.
-		target, err := filepath.EvalSymlinks(path)
-		if err == nil && !m.inCopy {
-			err = keepOriginal(target, old.Version(), original)
-		}
-		if err == nil {
-			err = replaceFile(target, bytes.NewReader(data))
-		}
-		if err != nil {
+		if err := m.replacePortable(path, old.Version(), original, data); err != nil {
 			return err
 		}
 		o.written = true
@@ -38,12 +31,27 @@ func (m migration) portable(path string, emit func(outcome)) error {
 	return nil
 }
 
+func (m migration) replacePortable(path string, version int, original, data []byte) error {
+	path, err := filepath.EvalSymlinks(path) // replace what a link points to, not the link
+	if err != nil {
+		return err
+	}
+	info, err := os.Stat(path)
+	if err == nil && !m.inCopy {
+		err = keepOriginal(path, version, original, info)
+	}
+	if err != nil {
+		return err
+	}
+	return replaceFile(path, bytes.NewReader(data), info)
+}
+
 // keepOriginal writes data beside path, as NAME.v1.orig or, if that holds
 // something else, NAME.v1-2.orig and so on.
-func keepOriginal(path string, version int, data []byte) error {
+func keepOriginal(path string, version int, data []byte, like fs.FileInfo) error {
 	name := fmt.Sprintf("%s.v%d.orig", path, version)
 	for n := 2; ; n++ {
-		if err := createFile(name, bytes.NewReader(data)); !errors.Is(err, fs.ErrExist) {
+		if err := createFile(name, bytes.NewReader(data), like); !errors.Is(err, fs.ErrExist) {
 			return err
 		}
 		if kept, err := limit.ReadFile(name); err == nil && bytes.Equal(kept, data) {

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"github.com/vmihailenco/msgpack/v5"
+	"github.com/vmihailenco/msgpack/v5/msgpcode"
 
 	"github.com/carryover-go/carryover/coerce"
 )
@@ -31,9 +32,18 @@ func (w *writer) WriteByte(b byte) error {
 
 func (w *writer) mapLen(n int)    { _ = w.enc.EncodeMapLen(n) }
 func (w *writer) listLen(n int)   { _ = w.enc.EncodeArrayLen(n) }
-func (w *writer) text(s string)   { _ = w.enc.EncodeString(s) }
 func (w *writer) int(i int64)     { _ = w.enc.EncodeInt(i) }
 func (w *writer) uint64(u uint64) { _ = w.enc.EncodeUint64(u) }
+
+// text appends a short string itself: nearly every name is one, and the
+// encoder takes two interface calls for it.
+func (w *writer) text(s string) {
+	if len(s) > int(msgpcode.FixedStrMask) {
+		_ = w.enc.EncodeString(s)
+		return
+	}
+	w.buf = append(append(w.buf, msgpcode.FixedStrLow|byte(len(s))), s...)
+}
 
 func (w *writer) bytes(s string) {
 	_ = w.enc.EncodeBytesLen(len(s))

@@ -36,11 +36,13 @@ func unlock(f *os.File) { _ = windows.UnlockFileEx(windows.Handle(f.Fd()), 0, 1,
 // fails with [fs.ErrExist]. The caller removes temp if it is still there.
 func Publish(temp, path string) error { return move(temp, path, 0) }
 
-// Replace durably renames temp over path, which the caller has locked as held.
+// Replace durably renames temp over path, which the caller may have locked as held.
 // Windows cannot replace an open file, so held is released first; for the same
 // reason the rename fails while anyone who then takes the lock still has it.
 func Replace(temp, path string, held *os.File) error {
-	Release(held)
+	if held != nil {
+		Release(held)
+	}
 	return move(temp, path, windows.MOVEFILE_REPLACE_EXISTING)
 }
 

@@ -3,8 +3,10 @@
 package disk
 
 import (
+	"crypto/rand"
 	"errors"
 	"os"
+	"path/filepath"
 	"time"
 )
 
@@ -14,6 +16,15 @@ var (
 	// ErrIrregular means that the path is a folder, a pipe or a device.
 	ErrIrregular = errors.New("not a regular file")
 )
+
+// TempSuffix ends the name of a file that is not finished yet.
+const TempSuffix = ".carryover-tmp"
+
+// CreateTemp makes a hidden, empty file beside path, for [Publish] or [Replace].
+func CreateTemp(path string) (*os.File, error) {
+	folder, _ := filepath.Split(path) // Dir would clean "link/.." into another folder
+	return os.OpenFile(folder+"."+rand.Text()+TempSuffix, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+}
 
 // Lock opens the regular file at path and locks it, alone for writing or shared
 // for reading. bbolt can take its own lock on the file that it returns.

@@ -59,7 +59,7 @@ func renameIfAbsent(temp, path string) error {
 	return os.Rename(temp, path)
 }
 
-// Replace durably renames temp over path, which the caller has locked.
+// Replace durably renames temp over path, which the caller may have locked.
 func Replace(temp, path string, _ *os.File) error {
 	// Until the folder is synced a power cut can bring the old file back, so
 	// nobody may save to the new one.
