@@ -159,5 +159,7 @@ func (b *bulk) saveAmongOthers() {
 	}
 	times := b.race(contenders...)
 	row("one save", times...)
-	b.scales("Save time beside 100,000 other slots, against none", 1.2, times[2], times[0])
+	const noise = 1.1
+	b.scales("Save time beside 100,000 other slots, against none", noise, times[2], times[0])
+	b.scales("the same against 10,000", noise, times[2], times[1])
 }

@@ -69,21 +69,19 @@ func (r *reader) set(root *jsonfile.Node) *Set {
 }
 
 func (s *Set) setVariables(vars []Variable) {
-	s.sorted = slices.Clone(vars)
-	slices.SortFunc(s.sorted, func(a, b Variable) int { return strings.Compare(a.Name, b.Name) })
+	s.vars, s.index, s.sorted = vars, make(map[string]int, len(vars)), make([]signature, len(vars))
+	for i, v := range vars {
+		s.index[v.Name], s.sorted[i] = i, signature{v.Name, v.Type}
+	}
+	slices.SortFunc(s.sorted, func(a, b signature) int { return strings.Compare(a.name, b.name) })
 	// Every resume reads the names in this order, so they go side by side in memory.
 	var joined strings.Builder
 	for _, v := range s.sorted {
-		joined.WriteString(v.Name)
+		joined.WriteString(v.name)
 	}
 	names := joined.String()
-	s.index = make(map[string]int, len(vars))
 	for i, v := range s.sorted {
-		s.sorted[i].Name, names = names[:len(v.Name)], names[len(v.Name):]
-		s.index[s.sorted[i].Name] = i
-	}
-	for _, v := range vars {
-		s.order = append(s.order, s.index[v.Name])
+		s.sorted[i].name, names = names[:len(v.name)], names[len(v.name):]
 	}
 }
 

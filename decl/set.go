@@ -11,12 +11,19 @@ import (
 type Set struct {
 	game    string
 	version int
-	sorted  []Variable     // by name, the order of a snapshot
-	order   []int          // declaration order, as indexes into sorted
-	index   map[string]int // into sorted
+	vars    []Variable
+	index   map[string]int // into vars
+	sorted  []signature
 	steps   []Step
 	start   Position
 	keys    map[string]Position
+}
+
+// signature is all that a resume reads of an unchanged variable, kept small
+// so that all of them stay in the processor's cache.
+type signature struct {
+	name string
+	typ  coerce.Type
 }
 
 // Variable is one declaration.
@@ -48,17 +55,12 @@ func (s *Set) Version() int { return s.version }
 func (s *Set) Len() int { return len(s.sorted) }
 
 // Variables returns the variables in declaration order.
-func (s *Set) Variables() []Variable {
-	vars := make([]Variable, len(s.order))
-	for i, at := range s.order {
-		vars[i] = s.sorted[at]
-	}
-	return vars
-}
+func (s *Set) Variables() []Variable { return slices.Clone(s.vars) }
 
-// Sorted returns variable number i, from 0 to Len()-1, in the byte order of
-// the names. A snapshot has the same order, so the two can be walked together.
-func (s *Set) Sorted(i int) Variable { return s.sorted[i] }
+// Sorted returns the name and type of variable number i, from 0 to Len()-1, in
+// the byte order of the names. A snapshot has the same order, so the two can be
+// walked together.
+func (s *Set) Sorted(i int) (string, coerce.Type) { return s.sorted[i].name, s.sorted[i].typ }
 
 // Lookup returns the variable of that name, and whether one is declared.
 func (s *Set) Lookup(name string) (Variable, bool) {
@@ -66,7 +68,7 @@ func (s *Set) Lookup(name string) (Variable, bool) {
 	if !ok {
 		return Variable{}, false
 	}
-	return s.sorted[i], true
+	return s.vars[i], true
 }
 
 // Steps returns a copy of the migration steps, lowest version first.

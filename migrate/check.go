@@ -94,13 +94,8 @@ func (c *checker) checkIdentity(release *decl.Set) {
 }
 
 func sameVariables(a, b *decl.Set) bool {
-	if a.Len() != b.Len() {
-		return false
-	}
-	for i := range a.Len() {
-		if x, y := a.Sorted(i), b.Sorted(i); x.Name != y.Name || x.Type != y.Type {
-			return false
-		}
-	}
-	return true
+	return a.Len() == b.Len() && !slices.ContainsFunc(a.Variables(), func(v decl.Variable) bool {
+		other, _ := b.Lookup(v.Name)
+		return other.Type != v.Type
+	})
 }

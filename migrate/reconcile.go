@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
@@ -29,11 +30,11 @@ func Reconcile(snap snapshot.Snapshot, decls *decl.Set) (snapshot.Snapshot, Repo
 	if err := admit(snap, decls); err != nil {
 		return snapshot.Snapshot{}, Report{}, err
 	}
-	m := &migration{snap: snap}
+	m := &migration{decls: decls, snap: snap}
 	if snap.Version() < decls.Version() {
 		m.runSteps(decls.Steps())
 	}
-	if err := m.fit(decls); err != nil {
+	if err := m.fit(); err != nil {
 		return snapshot.Snapshot{}, Report{}, err
 	}
 	out := m.snap.WithVersion(cmp.Or(decls.Game(), snap.Game()), decls.Version())
@@ -57,13 +58,21 @@ func differentGames(a, b string) bool { return a != "" && b != "" && a != b }
 
 // migration is one snapshot on its way through Reconcile.
 type migration struct {
+	decls   *decl.Set
 	snap    snapshot.Snapshot
 	touched map[string]entry    // what the steps have made of a name
 	edits   []snapshot.Variable // what fit has decided
 	changes []Change
 }
 
-func (m *migration) report(c Change) { m.changes = append(m.changes, c) }
+func (m *migration) report(c Change) {
+	if m.changes == nil {
+		// A Change is large, so growing the list from nothing would cost as much as the rest.
+		room := 4 + m.snap.Len()/16
+		m.changes, m.edits = make([]Change, 0, room), slices.Grow(m.edits, room)
+	}
+	m.changes = append(m.changes, c)
+}
 
 // settle reports a change whose new value is final.
 func (m *migration) settle(c Change) {
@@ -72,18 +81,18 @@ func (m *migration) settle(c Change) {
 }
 
 // fit walks the saved and the declared variables together, both in name order.
-func (m *migration) fit(decls *decl.Set) error {
-	next, count := 0, decls.Len()
+func (m *migration) fit() error {
+	next, count := 0, m.decls.Len()
 	for saved := range m.snap.Variables() {
 		declared := false
 		for ; next < count && !declared; next++ {
-			d := decls.Sorted(next)
-			if declared = d.Name == saved.Name; declared {
-				if saved.Value.Type() != d.Type || saved.Undeclared || m.failure(saved.Name) != "" {
-					m.fitDeclared(saved, d)
+			name, t := m.decls.Sorted(next)
+			if declared = name == saved.Name; declared {
+				if saved.Value.Type() != t || saved.Undeclared || m.failure(name) != "" {
+					m.fitDeclared(saved)
 				}
-			} else if d.Name < saved.Name {
-				m.fitDeclared(snapshot.Variable{}, d)
+			} else if name < saved.Name {
+				m.fitDeclared(snapshot.Variable{Name: name})
 			} else {
 				break
 			}
@@ -95,14 +104,16 @@ func (m *migration) fit(decls *decl.Set) error {
 		}
 	}
 	for ; next < count; next++ {
-		m.fitDeclared(snapshot.Variable{}, decls.Sorted(next))
+		name, _ := m.decls.Sorted(next)
+		m.fitDeclared(snapshot.Variable{Name: name})
 	}
-	m.reportUnusedFailures(decls)
+	m.reportUnusedFailures()
 	m.snap = m.snap.WithVariables(m.edits...)
 	return limit.CheckCount(m.snap.Len())
 }
 
-func (m *migration) fitDeclared(saved snapshot.Variable, d decl.Variable) {
+func (m *migration) fitDeclared(saved snapshot.Variable) {
+	d, _ := m.decls.Lookup(saved.Name)
 	c := Change{Name: d.Name, Old: saved.Value, New: d.Default}
 	switch failure := m.failure(d.Name); {
 	case failure != "":

@@ -152,9 +152,9 @@ func (m *migration) drop(step string, names []string) {
 
 // reportUnusedFailures covers failed targets that neither hold a value nor
 // are declared, which the walk in fit never meets.
-func (m *migration) reportUnusedFailures(decls *decl.Set) {
+func (m *migration) reportUnusedFailures() {
 	for _, name := range slices.Sorted(maps.Keys(m.touched)) {
-		if _, declared := decls.Lookup(name); !declared && m.touched[name].value.IsZero() {
+		if _, declared := m.decls.Lookup(name); !declared && m.touched[name].value.IsZero() {
 			m.report(Change{Kind: Dropped, Name: name, Reason: m.touched[name].failure, Lossy: true})
 		}
 	}

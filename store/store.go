@@ -55,7 +55,8 @@ func New(decls *decl.Set) *Store {
 	}
 	defaults := make([]snapshot.Variable, n)
 	for i := range n {
-		d := decls.Sorted(i)
+		name, _ := decls.Sorted(i)
+		d, _ := decls.Lookup(name)
 		s.declared[i] = cell{name: d.Name, index: i, value: d.Default}
 		s.byName[d.Name] = &s.declared[i]
 		defaults[i] = snapshot.Variable{Name: d.Name, Value: d.Default}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -40,6 +41,7 @@ it again finishes the job. A bad file is named and passed over, with exit status
 			if len(paths) == 0 {
 				return usageError(cmd)
 			}
+			relaxCollector()
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
 			context.AfterFunc(ctx, stop) // a second Ctrl-C ends it at once
@@ -102,6 +104,15 @@ func (a *app) migrate(ctx context.Context, paths []string, flags migrateFlags) e
 		return exitFound
 	}
 	return nil
+}
+
+// relaxCollector trades memory for time, unless the user has chosen: a
+// migration keeps little alive and makes much garbage.
+func relaxCollector() {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(400)
+		debug.SetMemoryLimit(208 << 20)
+	}
 }
 
 // survey is a silent dry run.

@@ -21,7 +21,7 @@ func (m migration) portable(path string, emit func(outcome)) error {
 		return err
 	}
 	o := outcome{file: path}
-	if _, data := m.reconcile(&o, old); data != nil {
+	if _, data := m.reconcile(&o, old, nil); data != nil {
 		if err := m.replacePortable(path, old.Version(), original, data); err != nil {
 			return err
 		}

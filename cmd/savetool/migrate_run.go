@@ -64,14 +64,15 @@ func (m migration) file(ctx context.Context, in input, emit func(outcome)) error
 	return withFile(in.path, need, func(saves *persist.File) error { return m.slots(ctx, in.path, saves, emit) })
 }
 
-// reconcile fills in o, and returns the snapshot to write with its bytes, or no bytes.
-func (m migration) reconcile(o *outcome, old snapshot.Snapshot) (snap snapshot.Snapshot, data []byte) {
+// reconcile fills in o, and returns the snapshot to write with its bytes, in
+// buf, or no bytes.
+func (m migration) reconcile(o *outcome, old snapshot.Snapshot, buf []byte) (snap snapshot.Snapshot, data []byte) {
 	snap, report, err := migrate.Reconcile(old, m.decls)
 	if err == nil && !snap.Equal(old) {
 		// Encoding here spreads that work over the cores, and finds a save that
 		// has outgrown a limit before it can fail a whole batch.
 		o.outdated = true
-		data, err = snap.MarshalBinary()
+		data, err = snap.AppendBinary(buf[:0])
 	}
 	if err != nil {
 		o.err = inSlot(o.file, o.slot, err)

@@ -57,10 +57,17 @@ func (m migration) slots(ctx context.Context, path string, saves *persist.File, 
 
 	next := batch{snaps: map[string]snapshot.Snapshot{}}
 	// A goroutine for each slot would cost as much as a small slot does.
-	runs := slices.Collect(slices.Chunk(names, min(8, len(names)/256+1)))
+	runs := slices.Collect(slices.Chunk(names, min(16, len(names)/256+1)))
 	inOrder(ctx, runs, 2*runtime.GOMAXPROCS(0), func(run []string, emit func(reconciled)) {
+		var buf []byte
 		for _, slot := range run {
-			emit(m.load(path, saves, slot))
+			r := reconciled{outcome: outcome{file: path, slot: slot}}
+			if old, err := saves.Load(slot); err != nil {
+				r.err = err
+			} else if snap, data := m.reconcile(&r.outcome, old, buf); data != nil {
+				r.snap, r.bytes, buf = snap, len(data), data
+			}
+			emit(r)
 		}
 	}, func(r reconciled) {
 		next.outcomes = append(next.outcomes, r.outcome)
@@ -89,18 +96,6 @@ func (m migration) slotNames(saves *persist.File) ([]string, error) {
 		}
 	}
 	return names, err
-}
-
-func (m migration) load(path string, saves *persist.File, slot string) reconciled {
-	r := reconciled{outcome: outcome{file: path, slot: slot}}
-	var old snapshot.Snapshot
-	if old, r.err = saves.Load(slot); r.err != nil {
-		return r
-	}
-	if snap, data := m.reconcile(&r.outcome, old); data != nil {
-		r.snap, r.bytes = snap, len(data)
-	}
-	return r
 }
 
 func (b batch) commit(saves *persist.File, emit func(outcome)) error {

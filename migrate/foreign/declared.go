@@ -75,7 +75,10 @@ func (d declared) isList(path string, empty bool) bool {
 	case !empty:
 		return d.typeOf(path+".0") == 0
 	default:
-		return t == 0 && !hasChildren(path, d.decls.Len(), func(i int) string { return d.decls.Sorted(i).Name })
+		return t == 0 && !hasChildren(path, d.decls.Len(), func(i int) string {
+			name, _ := d.decls.Sorted(i)
+			return name
+		})
 	}
 }
 

@@ -20,7 +20,7 @@ func (s Snapshot) AppendBinary(b []byte) ([]byte, error) {
 	if err := s.check(); err != nil {
 		return b, err
 	}
-	w := newWriter()
+	w := newWriter(b[len(b):]) // b's spare room is the pages' scratch
 	var all encodedPage // every page's notes, without their bytes
 	size := int64(frameSize)
 	for _, p := range s.vars.pages {

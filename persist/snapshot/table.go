@@ -46,6 +46,9 @@ func (t *table) push(vars []Variable) {
 
 // pageFor returns the index of the page where name is or would go.
 func pageFor(pages []*page, name string) int {
+	if len(pages) > 1 && pages[1].vars[0].Name > name {
+		return 0 // as it mostly is in a run of changes
+	}
 	return sort.Search(len(pages)-1, func(i int) bool { return pages[i+1].vars[0].Name > name })
 }
 
@@ -83,7 +86,9 @@ func (t table) with(changes []Variable) table {
 	for len(changes) > 0 {
 		i, n := pageFor(rest, changes[0].Name), len(changes)
 		if i+1 < len(rest) {
-			n, _ = search(changes, rest[i+1].vars[0].Name)
+			for n = 1; n < len(changes) && changes[n].Name < rest[i+1].vars[0].Name; {
+				n++
+			}
 		}
 		next.pages = append(next.pages, rest[:i]...)
 		next.len -= len(rest[i].vars)

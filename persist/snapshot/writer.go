@@ -14,8 +14,8 @@ type writer struct {
 	enc *msgpack.Encoder
 }
 
-func newWriter() *writer {
-	w := new(writer)
+func newWriter(buf []byte) *writer {
+	w := &writer{buf: buf}
 	w.enc = msgpack.NewEncoder(w)
 	return w
 }
