@@ -73,6 +73,22 @@ func (f *File) List() ([]Info, error) {
 	return f.listing(infos, err)
 }
 
+// Slots returns the slots' names in byte order. Unlike [File.List] it reads no
+// revision, so it stays quick in a file of very many.
+func (f *File) Slots() ([]string, error) {
+	var names []string
+	err := f.view(func(t *tx) error {
+		return t.eachSlot(func(s record.Slot) error {
+			names = append(names, s.Name)
+			return nil
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	return names, nil
+}
+
 // History describes every revision that the slot keeps, newest first.
 func (f *File) History(slot string) ([]Info, error) {
 	var infos []Info

@@ -88,14 +88,8 @@ func (m migration) slotNames(saves *persist.File) ([]string, error) {
 	if m.slot != "" && len(m.inputs) == 1 {
 		return []string{m.slot}, nil // and Load says so if it is not there
 	}
-	infos, err := saves.List()
-	var names []string
-	for _, info := range infos {
-		if m.slot == "" || m.slot == info.Slot {
-			names = append(names, info.Slot)
-		}
-	}
-	return names, err
+	names, err := saves.Slots()
+	return slices.DeleteFunc(names, func(name string) bool { return m.slot != "" && name != m.slot }), err
 }
 
 func (b batch) commit(saves *persist.File, emit func(outcome)) error {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -94,12 +95,8 @@ func completeSlot(_ *cobra.Command, args []string, _ string) (slots []string, _ 
 	}
 	// A file that cannot be read has nothing to offer.
 	_ = withFile(args[0], reading, func(saves *persist.File) error {
-		infos, err := saves.List()
-		for _, info := range infos {
-			if escape(info.Slot) == info.Slot {
-				slots = append(slots, info.Slot)
-			}
-		}
+		names, err := saves.Slots()
+		slots = slices.DeleteFunc(names, func(name string) bool { return escape(name) != name })
 		return err
 	})
 	return slots, cobra.ShellCompDirectiveNoFileComp

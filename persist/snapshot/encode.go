@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"maps"
@@ -147,7 +148,7 @@ func (p *page) encode(w *writer) (*encodedPage, error) {
 		if v.Undeclared {
 			e.undeclared = append(e.undeclared, v.Name)
 		} else {
-			e.fingerprint += hashDeclaration(w.buf[len(w.buf)-len(v.Name):], t)
+			e.fingerprint += hashDeclaration(v.Name, t)
 		}
 		w.value(v.Value)
 		if (t.IsList() || t.IsMap()) && v.Value.Len() == 0 {
@@ -159,10 +160,19 @@ func (p *page) encode(w *writer) (*encodedPage, error) {
 	return e, nil
 }
 
-// hashDeclaration is one term of the fingerprint. It is mixed so that swapping
-// the types of two variables does not cancel in the sum.
-func hashDeclaration(name []byte, t coerce.Type) uint64 {
-	h := (uint64(checksum(name))<<8 | uint64(t)) * 0x9e3779b97f4a7c15
-	h = (h ^ h>>32) * 0x9e3779b97f4a7c15
-	return h ^ h>>32
+// hashDeclaration is one term of the fingerprint. It is well mixed, so that
+// swapping the types of two variables does not cancel in the sum.
+func hashDeclaration(name string, t coerce.Type) uint64 {
+	mix := func(h, word uint64) uint64 {
+		h = (h ^ word) * 0x9e3779b97f4a7c15
+		return h ^ h>>32
+	}
+	var h, tail uint64
+	for ; len(name) >= 8; name = name[8:] {
+		h = mix(h, binary.BigEndian.Uint64([]byte(name[:8])))
+	}
+	for i := range len(name) {
+		tail = tail<<8 | uint64(name[i])
+	}
+	return mix(mix(mix(h, tail), uint64(t)), 0)
 }

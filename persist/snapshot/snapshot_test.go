@@ -131,6 +131,10 @@ func TestFingerprintFollowsDeclaredNamesAndTypes(t *testing.T) {
 		return must(snapshot.ReadHeader(must(s.MarshalBinary()))).Fingerprint
 	}
 	one, half, base := must(coerce.Of(1)), must(coerce.Of(0.5)), fingerprint(sample())
+	// Worked out from docs/format.md, in Python.
+	if got := fingerprint(sample().With("best_times.causeway", half)); got != 0x5df3ecebc4030691 {
+		t.Errorf("got %#x", got)
+	}
 	if fingerprint(sample().With("gold", one).With("met", half).WithoutLabel("place")) != base {
 		t.Error("values, undeclared variables or labels changed it")
 	}

@@ -9,7 +9,7 @@ import (
 
 // pageSize trades the bytes copied for each changed variable against the
 // length of the page list, which every change copies.
-const pageSize = 32
+const pageSize = 16
 
 // table is variables sorted by name and cut into immutable pages. A changed
 // table shares its other pages, and their encoded bytes, with the original,
@@ -33,14 +33,17 @@ func newTable(vars []Variable) table {
 
 // push adds variables that sort after all that t has.
 func (t *table) push(vars []Variable) {
+	if len(vars) == 0 {
+		return
+	}
 	t.len += len(vars)
-	for len(vars) > 0 {
-		n := pageSize
-		if len(vars) < 2*pageSize {
-			n = len(vars)
+	pages := make([]page, max(1, len(vars)/pageSize))
+	t.pages = slices.Grow(t.pages, len(pages))
+	for i := range pages {
+		if pages[i].vars = vars[i*pageSize:]; i < len(pages)-1 {
+			pages[i].vars = pages[i].vars[:pageSize]
 		}
-		t.pages = append(t.pages, &page{vars: vars[:n:n]})
-		vars = vars[n:]
+		t.pages = append(t.pages, &pages[i])
 	}
 }
 
