@@ -104,9 +104,9 @@ func convertTo[T any](v Value) (zero T, err error) {
 func typeFor(t reflect.Type) Type {
 	switch {
 	case t.Kind() == reflect.Slice && scalarFor(t.Elem()) != 0 && t.Elem() != reflect.TypeFor[byte]():
-		return scalarFor(t.Elem()) - Int + IntList
+		return scalarFor(t.Elem()).List()
 	case t.Kind() == reflect.Map && scalarFor(t.Elem()) != 0 && t.Key().Kind() == reflect.String:
-		return scalarFor(t.Elem()) - Int + IntMap
+		return scalarFor(t.Elem()).Map()
 	}
 	return scalarFor(t)
 }

@@ -56,9 +56,9 @@ func (in input) infer() (t Type, detail string) {
 		}
 	}
 	if in.shape == listShape {
-		return elem - Int + IntList, ""
+		return elem.List(), ""
 	}
-	return elem - Int + IntMap, ""
+	return elem.Map(), ""
 }
 
 // inferNumber goes by how the number is written, unless only the other type

@@ -3,6 +3,7 @@ package coerce
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"math"
 	"strconv"
 	"strings"
@@ -26,6 +27,12 @@ func (v Value) String() string {
 // MarshalJSON writes the value exactly. A float always has a point or an
 // exponent; NaN, Infinity and -Infinity are strings; an absent value is null.
 func (v Value) MarshalJSON() ([]byte, error) { return []byte(v.json()), nil }
+
+// UnmarshalJSON always refuses. JSON does not tell NaN from "NaN", or what an
+// empty list holds, so decode with json.Decoder.UseNumber and call [To].
+func (v *Value) UnmarshalJSON([]byte) error {
+	return errors.New("JSON does not give a coerce.Value its type; decode into an any, with UseNumber, and call coerce.To")
+}
 
 func (v Value) json() string {
 	switch {

@@ -64,6 +64,10 @@ func convertScalar(t Type, in input) (Value, bool) {
 		return Value{}, false
 	}
 	switch v := in.value; {
+	case t == Float && in.shape == numberShape && in.raw.CanUint():
+		// An integer is not text, so the float must equal it.
+		f := float64(in.raw.Uint())
+		return floatValue(f), f < 0x1p64 && uint64(f) == in.raw.Uint()
 	case v.typ == String:
 		return parseScalar(t, v.text)
 	case v.typ == t:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -76,7 +77,7 @@ func TestRefused(t *testing.T) {
 	for into, ins := range map[coerce.Type][]any{
 		coerce.Int: append([]any{3.5, "3.5", math.NaN(), math.Inf(1), "Infinity", 0x1p63, uint64(1 << 63),
 			"9223372036854775808", "3.0000000000000000001", "1e600000000", "1e-600000000"}, notNumbers...),
-		coerce.Float: append([]any{int64(1<<53 + 1), int64(math.MaxInt64), uint64(math.MaxUint64),
+		coerce.Float: append([]any{int64(1<<53 + 1), int64(math.MaxInt64), uint64(math.MaxUint64), uint64(12345678901234567000),
 			"9007199254740993", "9007199254740993.0", "1e309", "1e-999"}, notNumbers...),
 		coerce.Bool:       {"True", "yes", 1, 0, "", json.Number("1"), list, object},
 		coerce.String:     {list, object},
@@ -118,7 +119,7 @@ func TestOf(t *testing.T) {
 		coerce.StringList: {[]any{}, []any{"a"}},
 		coerce.BoolMap:    {map[string]bool{}, map[string]any{"a": true}},
 		0: {nil, []any{1, "a"}, []any{true, 1}, []any{int64(1<<53 + 1), 0.5}, []any{[]int{1}}, []any{nil},
-			map[int]int{1: 1}, json.Number("1e999"), uint64(math.MaxUint64), "\xff", []byte{}},
+			map[int]int{1: 1}, json.Number("1e999"), uint64(math.MaxUint64), []uint64{12345678901234567000}, "\xff", []byte{}},
 	} {
 		for _, in := range ins {
 			if got, err := coerce.Of(in); got.Type() != want || (err != nil) != (want == 0) {
@@ -177,5 +178,16 @@ func TestParseType(t *testing.T) {
 		if got, err := coerce.ParseType(name); err == nil {
 			t.Errorf("%q parsed as %v", name, got)
 		}
+	}
+}
+
+func TestJSONLosesNothingQuietly(t *testing.T) {
+	var types []coerce.Type
+	data, err := json.Marshal([]coerce.Type{coerce.Bool.List(), coerce.FloatList.Map()})
+	if err != nil || json.Unmarshal(data, &types) != nil || !slices.Equal(types, []coerce.Type{coerce.BoolList, coerce.FloatMap}) || data[1] != '"' {
+		t.Errorf("%s came back as %v, %v", data, types, err)
+	}
+	if json.Unmarshal([]byte(`{"a": 1}`), new(coerce.Value)) == nil {
+		t.Error("an object became an absent value")
 	}
 }

@@ -49,6 +49,15 @@ func (t Type) String() string {
 	}[t-Int]
 }
 
+// MarshalText returns what [Type.String] does, so that JSON shows a type by name.
+func (t Type) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
+
+// UnmarshalText reads a name as [ParseType] does.
+func (t *Type) UnmarshalText(name []byte) (err error) {
+	*t, err = ParseType(string(name))
+	return err
+}
+
 // IsList reports whether t is one of the four list types.
 func (t Type) IsList() bool { return IntList <= t && t <= StringList }
 
@@ -57,11 +66,20 @@ func (t Type) IsMap() bool { return IntMap <= t && t <= StringMap }
 
 // Elem returns the scalar that a list or map type holds. For a scalar it
 // returns t.
-func (t Type) Elem() Type {
+func (t Type) Elem() Type { return t.in(Int) }
+
+// List returns the list type of t's scalar.
+func (t Type) List() Type { return t.in(IntList) }
+
+// Map returns the map type of t's scalar.
+func (t Type) Map() Type { return t.in(IntMap) }
+
+// in returns t's scalar in the group of four types that starts at first.
+func (t Type) in(first Type) Type {
 	if !t.valid() {
 		return 0
 	}
-	return (t-Int)%4 + Int
+	return first + (t-Int)%4
 }
 
 // Zero returns the type's own default: 0, 0.0, false, "", or an empty list or map.

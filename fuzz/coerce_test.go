@@ -56,6 +56,17 @@ func TestCoercionAgreesWithTheOracle(t *testing.T) {
 	})
 }
 
+func TestUnsignedIntsAgreeWithTheOracle(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		// A round number is the shortest digits of a float that it need not equal.
+		in := uint64(edgeInts.Draw(t, "bits"))
+		in -= in % rapid.SampledFrom([]uint64{1, 2048, 10_000}).Draw(t, "step")
+		for to := coerce.Int; to <= coerce.String; to++ {
+			checkAgainstOracle(t, coerce.Int, to, in)
+		}
+	})
+}
+
 func TestCoercingTwiceEqualsOnce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		in := drawNative(t, anyType.Draw(t, "from"))

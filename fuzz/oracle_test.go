@@ -24,6 +24,8 @@ func exact(v any) *big.Rat {
 	switch v := v.(type) {
 	case int64:
 		return new(big.Rat).SetInt64(v)
+	case uint64:
+		return new(big.Rat).SetUint64(v)
 	case float64:
 		return new(big.Rat).SetFloat64(v)
 	case string:
@@ -101,6 +103,8 @@ func judge(t coerce.Type, in, got any) (fits, right bool) {
 	switch in := in.(type) {
 	case int64:
 		return true, got == big.NewInt(in).String()
+	case uint64:
+		return true, got == new(big.Int).SetUint64(in).String()
 	case bool:
 		return true, got == map[bool]string{true: "true", false: "false"}[in]
 	case float64:
