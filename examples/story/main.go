@@ -111,9 +111,12 @@ func (g *game) play(slot string) error {
 	draw(coerce.Value{}, coerce.Value{})
 
 	for {
+		scene, ok := g.Scenes[place.Get()]
+		if !ok {
+			return fmt.Errorf("this release has no scene %q; a renamed scene needs a migration step", place.Get())
+		}
 		autosave := g.saves.SaveAsync(slot, g.vars.Snapshot().WithLabel("place", place.Get()).WithLabel("status", line))
-		scene := g.Scenes[place.Get()]
-		fmt.Fprintf(g.out, "\n%s\n", line)
+		fmt.Fprintf(g.out, "\n%s\n", printable(line))
 		if err := cmp.Or(drawErr, g.say(scene.Text)); err != nil {
 			return err
 		}
@@ -140,7 +143,7 @@ func (g *game) say(text string) error {
 		return err
 	}
 	shown, err := parsed.Dialogue(g.vars).Render()
-	fmt.Fprintln(g.out, shown)
+	fmt.Fprintln(g.out, printable(shown))
 	return err
 }
 
@@ -163,13 +166,15 @@ func (g *game) choose(labels []string) (int, bool) {
 func (g *game) ask(prompt string) (string, bool) {
 	fmt.Fprint(g.out, prompt)
 	ok := g.in.Scan()
-	// A name is printed back, so it must not carry terminal codes.
-	return strings.TrimSpace(strings.Map(printable, g.in.Text())), ok
+	return strings.TrimSpace(printable(g.in.Text())), ok
 }
 
-func printable(r rune) rune {
-	if strconv.IsPrint(r) {
-		return r
-	}
-	return -1
+// printable drops terminal codes, which a name can bring from the keyboard or a save.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if strconv.IsPrint(r) || r == '\n' {
+			return r
+		}
+		return -1
+	}, text)
 }

@@ -2,17 +2,21 @@ package main
 
 import (
 	"bytes"
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/migrate"
+	"github.com/carryover-go/carryover/persist"
 )
 
-// session plays with the given answers, and wants each text to show, in order.
-func session(t *testing.T, release int, path, answers string, want ...string) {
+// play plays with the given answers, and wants each text to show, in order.
+func play(t *testing.T, release int, path, answers string, want ...string) {
 	t.Helper()
 	var out strings.Builder
 	if err := run(release, path, strings.NewReader(strings.ReplaceAll(answers, "|", "\n")), &out); err != nil {
@@ -29,11 +33,11 @@ func session(t *testing.T, release int, path, answers string, want ...string) {
 
 func TestPlaySaveUpdateResume(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "saves.db")
-	session(t, 1, path, "1|Ash|1|x|2|1|q", "[Ash | 3 gold | 1 oil]", "[Ash | 2 gold | 2 oil]", "It flares", "[Ash | 7 gold | 0 oil]")
-	session(t, 2, path, "1|2|1|1|2|1", "Journey 1, at the marsh [Ash | 7 gold | 0 oil]",
+	play(t, 1, path, "1|Ash|1|x|2|1|q", "[Ash | 3 gold | 1 oil]", "[Ash | 2 gold | 2 oil]", "It flares", "[Ash | 7 gold | 0 oil]")
+	play(t, 2, path, "1|2|1|1|2|1", "Journey 1, at the marsh [Ash | 7 gold | 0 oil]",
 		"renamed hero", "computed copper: nothing -> 700", "added beacons", "[Ash | 700 copper | 0 oil | 0 lit]", "[Ash | 1040 copper | 0 oil | 1 lit]")
-	session(t, 1, path, "1|2|{set($gold, 999)}|q", "A newer release made that save", "[{set($gold, 999)} | 3 gold | 1 oil]")
-	session(t, 2, path, "1|q", "Journey 2", "[Ash | 1040 copper | 0 oil | 1 lit]\nFog")
+	play(t, 1, path, "1|2|{set($gold, 999)}|q", "A newer release made that save", "[{set($gold, 999)} | 3 gold | 1 oil]")
+	play(t, 2, path, "1|q", "Journey 2", "[Ash | 1040 copper | 0 oil | 1 lit]\nFog")
 }
 
 func TestDamagedFile(t *testing.T) {
@@ -51,7 +55,7 @@ func TestDamagedFile(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "saves.db")
-			session(t, 1, path, "1|Ash|1|q", "[Ash | 2 gold | 2 oil]")
+			play(t, 1, path, "1|Ash|1|q", "[Ash | 2 gold | 2 oil]")
 			data, err := os.ReadFile(path)
 			if err != nil {
 				t.Fatal(err)
@@ -59,8 +63,30 @@ func TestDamagedFile(t *testing.T) {
 			if err := os.WriteFile(path, c.damage(data), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			session(t, 1, path, "q", c.want...)
+			play(t, 1, path, "q", c.want...)
 		})
+	}
+}
+
+func TestEditedSave(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "saves.db")
+	edit := func(name, text string) {
+		saves, err := persist.Open(path, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		snap, loadErr := saves.Load("Journey 1")
+		value, valueErr := coerce.From(text)
+		if err := errors.Join(loadErr, valueErr, saves.Save("Journey 1", snap.With(name, value)), saves.Close()); err != nil {
+			t.Fatal(err)
+		}
+	}
+	play(t, 2, path, "1|Ash|q", "[Ash |")
+	edit("hero", "A\x1bsh")
+	play(t, 2, path, "1|q", "quit: \n[Ash |")
+	edit("scene", "attic")
+	if err := run(2, path, strings.NewReader("1"), io.Discard); err == nil || !strings.Contains(err.Error(), `no scene "attic"`) {
+		t.Errorf("got %v", err)
 	}
 }
 
