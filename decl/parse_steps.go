@@ -102,9 +102,9 @@ func (r *reader) drops(items []jsonfile.Node) []string {
 }
 
 // formula also takes a bare number or bool, which is the formula it spells.
-func (r *reader) formula(n *jsonfile.Node) Formula {
+func (r *reader) formula(n *jsonfile.Node) *Formula {
 	if n.Kind != jsonfile.Number && n.Kind != jsonfile.Bool && !r.is(n, jsonfile.String, "a formula") {
-		return Formula{}
+		return nil
 	}
 	parsed, err := formula.Parse(n.Text)
 	if fault, ok := errors.AsType[*formula.Error](err); ok {
@@ -113,5 +113,5 @@ func (r *reader) formula(n *jsonfile.Node) Formula {
 	} else if err != nil {
 		r.fail(n.Pos, "bad formula for %q: %v", n.Key, err)
 	}
-	return Formula{n.Text, parsed}
+	return (*Formula)(parsed)
 }

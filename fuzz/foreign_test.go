@@ -62,12 +62,11 @@ func drawJSON(t *rapid.T, depth int, scalars *int) any {
 }
 
 func inferDecls(saves map[string][]byte) (*decl.Set, error) {
-	vars, err := foreign.Infer(saves)
-	file := declFile{Version: 1}
-	for _, v := range vars {
-		file.Variables = append(file.Variables, declVar{Name: v.Name, Type: v.Type.String()})
+	text, err := foreign.Infer(saves)
+	if err != nil {
+		return nil, err
 	}
-	return file.parse(), err
+	return must(decl.Parse(text)), nil
 }
 
 // importWhole returns how many scalars came in, and fails if any is then lost.
@@ -76,7 +75,7 @@ func importWhole(t failer, data []byte, decls *decl.Set) (scalars int) {
 	if err != nil {
 		t.Fatalf("Import(%s): %v", data, err)
 	}
-	if _, report := reconcile(t, snap.WithVersion("", 1), decls); report.Lossy() {
+	if _, report := reconcile(t, snap, decls); report.Lossy() {
 		t.Fatalf("importing %s loses %v", data, report.Changes)
 	}
 	for _, v := range snap.All() {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/formula"
 	"github.com/carryover-go/carryover/migrate"
 	"github.com/carryover-go/carryover/store"
 	"github.com/carryover-go/carryover/store/markup"
@@ -87,13 +88,13 @@ func FuzzFormula(f *testing.F) {
 		if lineErr != nil || spacedErr != nil {
 			t.Fatalf("a step takes it, but dialogue says %v and in parentheses %v", lineErr, spacedErr)
 		}
-		formula := decls.Steps()[0].Set[0].Formula
-		if !formula.Equal(spaced.Steps()[0].Set[0].Formula) {
+		parsed := must(formula.Parse(decls.Steps()[0].Set[0].Formula.String()))
+		if parsed.Canonical() != must(formula.Parse(spaced.Steps()[0].Set[0].Formula.String())).Canonical() {
 			t.Fatal("parentheses made it another formula")
 		}
 
-		required, optional := formula.Inputs()
-		want, wantErr := formula.Eval(func(name string) (coerce.Value, bool) {
+		required, optional := parsed.Inputs()
+		want, wantErr := parsed.Eval(func(name string) (coerce.Value, bool) {
 			if !slices.Contains(required, name) && !slices.Contains(optional, name) {
 				t.Fatalf("read %q, which is not among its inputs", name)
 			}

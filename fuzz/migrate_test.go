@@ -55,7 +55,7 @@ func TestDefaultRulesKeepWhatFitsAndReportTheRest(t *testing.T) {
 		out, report := reconcile(t, save, decls)
 		checkSettled(t, out, decls)
 
-		want, kinds := save.WithVersion("", decls.Version()), map[string]migrate.Kind{}
+		want, kinds := save.WithVersion(decls.Version()), map[string]migrate.Kind{}
 		for v := range save.Variables() {
 			if _, declared := decls.Lookup(v.Name); !declared && !v.Undeclared {
 				want, kinds[v.Name] = want.Without(v.Name), migrate.Dropped
@@ -226,7 +226,7 @@ func FuzzDeclarations(f *testing.F) {
 	addFiles(f, "../testdata/saves/v?.json")
 	f.Add([]byte("\xef\xbb\xbf{/* c */ \"Variables\": [{\"name\": \"a\", \"type\": \"List <int>\",},], // d"))
 	first := must(decl.Load("../testdata/saves/v1.json"))
-	save := rapid.Custom(func(t *rapid.T) snapshot.Snapshot { return drawSave(t, first) }).Example(0).WithVersion("", 1)
+	save := rapid.Custom(func(t *rapid.T) snapshot.Snapshot { return drawSave(t, first) }).Example(0).WithVersion(1)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		decls, err := decl.Parse(data)
 		if invalid, ok := errors.AsType[*decl.Error](err); ok {

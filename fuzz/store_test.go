@@ -228,7 +228,7 @@ func (m *machine) Resume(t *rapid.T) {
 }
 
 func (m *machine) Restart(*rapid.T) {
-	m.game.Restart()
+	must(0, m.game.Restart())
 	m.replace(m.defaults())
 }
 

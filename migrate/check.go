@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/jsonfile"
 )
 
 // Check says, without any save, what current can lose for a player who comes
@@ -31,6 +32,7 @@ func Check(current *decl.Set, released ...*decl.Set) []Finding {
 		c.checkKept(t)
 	}
 	c.checkInputs(traces)
+	c.checkFormulas(traces)
 	slices.SortFunc(c.findings, func(a, b Finding) int {
 		return cmp.Or(a.Position.Line-b.Position.Line, a.Position.Column-b.Position.Column,
 			cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Message, b.Message))
@@ -47,8 +49,9 @@ type checker struct {
 }
 
 type findingKey struct {
-	rule, name string
-	step       int
+	rule Rule
+	name string
+	step int
 }
 
 // add keeps one finding for each rule, name and step: the latest release's,
@@ -75,10 +78,10 @@ func (c *checker) nextVersion() int { return max(c.current.Version(), c.latest+1
 
 func (c *checker) checkIdentity(release *decl.Set) {
 	if differentGames(release.Game(), c.current.Game()) {
-		c.add(0, Finding{Rule: "game-changed", Position: c.current.Position("game"),
+		c.add(0, Finding{Rule: RuleGameChanged, Position: c.current.Position("game"),
 			Message: fmt.Sprintf("the game was %q in version %d and is now %q, so those saves would be refused",
 				release.Game(), release.Version(), c.current.Game()),
-			Fix: `"game": ` + quote(release.Game())})
+			Fix: `"game": ` + jsonfile.Quote(release.Game())})
 	}
 	var message string
 	switch version := c.current.Version(); {
@@ -89,7 +92,7 @@ func (c *checker) checkIdentity(release *decl.Set) {
 	default:
 		return
 	}
-	c.add(0, Finding{Rule: "version-not-raised", Position: c.current.Position("version"),
+	c.add(0, Finding{Rule: RuleVersionNotRaised, Position: c.current.Position("version"),
 		Message: message, Fix: fmt.Sprintf(`"version": %d`, c.nextVersion())})
 }
 

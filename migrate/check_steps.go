@@ -34,22 +34,17 @@ func changedSteps(release *decl.Set, steps []decl.Step) []int {
 }
 
 func sameEffect(a, b decl.Step) bool {
-	formulas := func(s decl.Step) map[string]decl.Formula {
-		m := map[string]decl.Formula{}
-		for _, a := range s.Set {
-			m[a.Name] = a.Formula
-		}
-		return m
+	sameFormula := func(x, y decl.Assignment) bool {
+		return x.Name == y.Name && parsed(x).Canonical() == parsed(y).Canonical()
 	}
-	x, y := draftOf(a), draftOf(b)
-	return maps.Equal(x.rename, y.rename) && maps.EqualFunc(formulas(a), formulas(b), decl.Formula.Equal) &&
+	return maps.Equal(draftOf(a).rename, draftOf(b).rename) && slices.EqualFunc(a.Set, b.Set, sameFormula) &&
 		slices.Equal(slices.Sorted(slices.Values(a.Drop)), slices.Sorted(slices.Values(b.Drop)))
 }
 
 func (c *checker) checkReleasedSteps(release *decl.Set) {
 	for _, version := range changedSteps(release, c.steps) {
 		was, now := stepOf(release.Steps(), version), c.step(version)
-		f := Finding{Rule: "step-changed", Position: now.Position}
+		f := Finding{Rule: RuleStepChanged, Position: now.Position}
 		how := "edited"
 		if was.Version == 0 {
 			how = "added"
@@ -60,7 +55,7 @@ func (c *checker) checkReleasedSteps(release *decl.Set) {
 			version, how, release.Version())
 		// The reason for an earlier amendment does not excuse this one.
 		if now.Amended != "" && now.Amended != was.Amended {
-			f.Level, f.Message = LevelNote, fmt.Sprintf("%s; amended: %q", f.Message, now.Amended)
+			f = excused(f, now)
 		} else {
 			was.Version = version
 			f.Message += fmt.Sprintf(`; put it back and make the change in step %d, or give a new reason in "amended"`, c.nextVersion())
@@ -68,6 +63,14 @@ func (c *checker) checkReleasedSteps(release *decl.Set) {
 		}
 		c.add(version, f)
 	}
+}
+
+// excused makes f a note if the step gives a reason in "amended".
+func excused(f Finding, step decl.Step) Finding {
+	if step.Amended != "" {
+		f.Level, f.Message = LevelNote, fmt.Sprintf("%s; amended: %q", f.Message, step.Amended)
+	}
+	return f
 }
 
 // checkInputs looks at what each step reads. traces has the latest release first.
@@ -79,7 +82,7 @@ func (c *checker) checkInputs(traces []*trace) {
 			})
 		}
 		for _, a := range step.Set {
-			required, optional := a.Formula.Inputs()
+			required, optional := parsed(a).Inputs()
 			for i, name := range slices.Concat(required, optional) {
 				input := read{step.Version, false, name}
 				if !c.checkKnown(traces, step, input, a.Position, func(meant string) *draft { return rewrite(step, a, name, reference(meant)) }) {
@@ -100,11 +103,11 @@ func (c *checker) checkKnown(traces []*trace, step decl.Step, input read, pos de
 	if step.Version <= c.latest || slices.ContainsFunc(traces, func(t *trace) bool { _, ok := t.reads[input]; return ok }) {
 		return true
 	}
-	f := Finding{Rule: "step-unknown-name", Name: input.name, Position: pos,
+	f := Finding{Rule: RuleStepUnknownName, Name: input.name, Position: pos,
 		Message: fmt.Sprintf("step %d reads %s, which no release has by then", step.Version, input.name)}
 	switch meant := closest(input.name, traces[0].release.Variables()); {
 	case step.Amended != "":
-		f.Level, f.Message = LevelNote, fmt.Sprintf("%s; amended: %q", f.Message, step.Amended)
+		f = excused(f, step)
 	case renamedTo(step, input) != "":
 		f.Message += "; a step renames before it runs its formulas, so use " + renamedTo(step, input)
 		f.step = fix(renamedTo(step, input))
@@ -130,7 +133,7 @@ func renamedTo(step decl.Step, input read) string {
 func (c *checker) checkPresent(traces []*trace, step decl.Step, input read, a decl.Assignment) {
 	for _, t := range traces {
 		found := func(name string) bool { _, ok := t.reads[read{input.step, false, name}]; return ok }
-		if found(input.name) || !slices.ContainsFunc(slices.Concat(a.Formula.Inputs()), found) {
+		if found(input.name) || !slices.ContainsFunc(slices.Concat(parsed(a).Inputs()), found) {
 			continue
 		}
 		fallback := "0"
@@ -139,7 +142,7 @@ func (c *checker) checkPresent(traces []*trace, step decl.Step, input read, a de
 				fallback = v.Default.String()
 			}
 		}
-		c.add(input.step, Finding{Rule: "step-input-differs", Name: input.name, Position: a.Position,
+		c.add(input.step, Finding{Rule: RuleStepInputDiffers, Name: input.name, Position: a.Position,
 			Message: fmt.Sprintf("saves of version %d lack %s, so step %d would skip its formula for %s; supply a value with ??",
 				t.release.Version(), input.name, input.step, a.Name),
 			step: rewrite(step, a, input.name, "("+reference(input.name)+" ?? "+fallback+")")})
@@ -156,7 +159,7 @@ func (c *checker) checkType(traces []*trace, input read, a decl.Assignment) {
 			latest = t
 		case got != latest.reads[input]:
 			want, earlier := latest.reads[input], latest.release.Version()
-			f := Finding{Rule: "step-input-differs", Name: input.name, Position: a.Position,
+			f := Finding{Rule: RuleStepInputDiffers, Name: input.name, Position: a.Position,
 				Message: fmt.Sprintf("the formula for %s in step %d finds %s as %v in saves of version %d, but as %v in those of version %d; "+
 					"convert it in step %[7]d", a.Name, input.step, input.name, got, t.release.Version(), want, earlier)}
 			// The fix goes in an earlier step, so it needs the name as it was then.

@@ -33,7 +33,10 @@ func TestCheck(t *testing.T) {
 			`5 error removed playerName {"version": 2, "rename": {"playerName": "player_name"}}`}},
 		{"removed, like a default or in new units", sets{declare(1, `name:string="Wren" gold:int=10`)}, declare(2, `hero:string="Wren" copper:int=1000`), []string{
 			`3 error removed name {"version": 2, "rename": {"name": "hero"}}`,
-			`4 error removed gold {"version": 2, "set": {"copper": "$gold"}, "drop": ["gold"]}`}},
+			`4 error removed gold {"version": 2, "set": {"copper": "$gold * FACTOR"}, "drop": ["gold"]}`}},
+		{"removed, like a name, with a default that is tuned or scaled", sets{declare(1, "atempts:int=3 time_s:int=2")}, declare(2, "attempts:int=5 time_ms:int=2000"), []string{
+			`3 error removed atempts {"version": 2, "rename": {"atempts": "attempts"}}`,
+			`4 error removed time_s {"version": 2, "set": {"time_ms": "$time_s * FACTOR"}, "drop": ["time_s"]}`}},
 		{"removed, in an older release only", sets{declare(1, "a:int x:bool"), declare(2, "a:int")}, declare(3, "a:int"),
 			[]string{`2 error removed x {"version": 3, "drop": ["x"]}`}},
 		{"removed by a rename onto it", sets{declare(1, "a:int b:int")}, declare(2, "b:int", `{"version": 2, "rename": {"a": "b"}}`),
@@ -73,6 +76,13 @@ func TestCheck(t *testing.T) {
 		{"an input that an earlier step converts", sets{declare(2, "a:float"), declare(1, "a:int")},
 			declare(3, "a:float", `{"version": 2, "set": {"a": "float($a)"}, "amended": "for step 3"}`, `{"version": 3, "set": {"a": "$a * 2"}}`),
 			[]string{"5 note step-changed  "}},
+		{"formulas that their types defeat", sets{declare(1, "a:string")}, declare(2, "a:string b:int c:int d:bool",
+			`{"version": 2, "set": {"b": "$a * 100", "c": "[$a]", "d": "len($a)"}}`),
+			[]string{"8 error step-wrong-type b ", "8 error step-wrong-type c ", "8 error step-wrong-type d "}},
+		{"formulas that only some values defeat", sets{declare(1, "a:string l:list<int>")}, declare(2, "a:string l:int b:int c:bool d:int",
+			`{"version": 2, "set": {"b": "int($a) / 0", "c": "$a", "d": "$l[5]", "l": "$l"}}`), nil},
+		{"a formula that one release's types defeat", sets{declare(2, "a:int"), declare(1, "a:string")}, declare(3, "a:int", `{"version": 3, "set": {"a": "$a * 2"}}`),
+			[]string{`5 error step-input-differs a {"version": 2, "set": {"a": "int($a)"}, "amended": "say why"}`}},
 		{"game changed", sets{game("lantern")}, game("moth"), []string{`1 error game-changed  "game": "lantern"`}},
 		{"default changed", sets{declare(1, "a:int=1")}, declare(1, "a:int=2"), []string{"3 note default-changed a "}},
 	} {

@@ -13,7 +13,7 @@ import (
 func (c *checker) checkRemoved(t *trace) {
 	for _, r := range t.replaced {
 		aside := "old_" + r.To
-		c.add(r.step, Finding{Rule: "removed", Name: r.To, Position: r.Position,
+		c.add(r.step, Finding{Rule: RuleRemoved, Name: r.To, Position: r.Position,
 			Message: fmt.Sprintf("step %d renames %s onto %s, and so replaces the value that %[3]s has in saves of version %d",
 				r.step, r.From, r.To, t.release.Version()),
 			step: &draft{version: r.step, rename: map[string]string{r.To: aside}, drop: []string{aside}}})
@@ -42,7 +42,7 @@ func (c *checker) checkRemoved(t *trace) {
 }
 
 func (c *checker) removed(v decl.Variable, release int, heir heir) Finding {
-	f := Finding{Rule: "removed", Name: v.Name, Position: heir.Position, step: &draft{version: c.nextVersion()},
+	f := Finding{Rule: RuleRemoved, Name: v.Name, Position: heir.Position, step: &draft{version: c.nextVersion()},
 		Message: fmt.Sprintf("%s is in saves of version %d but is no longer declared, so its value would be lost; ", v.Name, release)}
 	switch {
 	case heir.Name == "":
@@ -50,9 +50,10 @@ func (c *checker) removed(v decl.Variable, release int, heir heir) Finding {
 		f.Message += `drop it if that is meant, or else carry it over with "rename" or "set"`
 		f.step.drop = []string{v.Name}
 	case heir.newUnits:
-		f.Message += fmt.Sprintf("if %s is the same thing in other units (the default was %v and is %v), complete this formula",
+		f.Message += fmt.Sprintf("if %s is the same thing in other units (the default was %v and is %v), write the factor in place of FACTOR",
 			heir.Name, v.Default, heir.Default)
-		f.step.set, f.step.drop = map[string]string{heir.Name: reference(v.Name)}, []string{v.Name}
+		// FACTOR does not parse, so a guess cannot ship unread.
+		f.step.set, f.step.drop = map[string]string{heir.Name: reference(v.Name) + " * FACTOR"}, []string{v.Name}
 	default:
 		f.Message += "was it renamed to " + heir.Name + "?"
 		f.step.rename = map[string]string{v.Name: heir.Name}
@@ -61,7 +62,7 @@ func (c *checker) removed(v decl.Variable, release int, heir heir) Finding {
 }
 
 func (c *checker) leadsNowhere(name string, held traced, heir heir) Finding {
-	f := Finding{Rule: "step-unknown-name", Name: name, Position: held.position,
+	f := Finding{Rule: RuleStepUnknownName, Name: name, Position: held.position,
 		Message: fmt.Sprintf("step %d writes %s, which is not declared and which no step renames or drops afterwards", held.step, name)}
 	if heir.Name != "" {
 		f.Message += "; did you mean " + heir.Name + "?"
@@ -84,7 +85,7 @@ func (c *checker) leadsNowhere(name string, held traced, heir heir) Finding {
 func (c *checker) checkKept(t *trace) {
 	for _, now := range c.current.Variables() {
 		held, ok := t.final[now.Name]
-		if !ok || held.computed {
+		if !ok || held.formula.step != 0 {
 			continue
 		}
 		old, _ := t.release.Lookup(held.origin)
@@ -95,7 +96,7 @@ func (c *checker) checkKept(t *trace) {
 			}
 		}
 		if was, _ := now.Coerce(old.Default); was != now.Default {
-			c.add(0, Finding{Rule: "default-changed", Level: LevelNote, Name: now.Name, Position: now.Position,
+			c.add(0, Finding{Rule: RuleDefaultChanged, Level: LevelNote, Name: now.Name, Position: now.Position,
 				Message: fmt.Sprintf("the default of %s was %v in version %d and is now %v; old saves keep their value, "+
 					`so if its units changed it needs a "set" step`, now.Name, old.Default, t.release.Version(), now.Default)})
 		}
@@ -108,7 +109,7 @@ func (c *checker) retyped(old, now decl.Variable, release int) Finding {
 	if old.Type == coerce.Float && now.Type == coerce.Int {
 		formula, advice = "round("+formula+")", "this formula rounds it instead"
 	}
-	return Finding{Rule: "retype-loses", Name: now.Name, Position: now.Position, Example: example,
+	return Finding{Rule: RuleRetypeLoses, Name: now.Name, Position: now.Position, Example: example,
 		Message: fmt.Sprintf("the type of %s was %v in version %d and is now %v, so a saved %v would fall back to the default; %s",
 			now.Name, old.Type, release, now.Type, example, advice),
 		step: &draft{version: c.nextVersion(), set: map[string]string{now.Name: formula}}}

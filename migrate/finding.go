@@ -14,22 +14,36 @@ const (
 	LevelNote  Level = "note"  // worth knowing, and nothing is lost
 )
 
+// Rule names a kind of finding. docs/migration.md explains each.
+type Rule string
+
+// The rules. Later releases may add more.
+const (
+	RuleRemoved          Rule = "removed"            // a variable is gone, and no step says so
+	RuleRetypeLoses      Rule = "retype-loses"       // some old values will not fit the new type
+	RuleVersionNotRaised Rule = "version-not-raised" // the variables or steps changed, and the version did not rise
+	RuleStepChanged      Rule = "step-changed"       // a released step was edited, added or removed
+	RuleStepUnknownName  Rule = "step-unknown-name"  // a new step reads or writes a name that leads nowhere
+	RuleStepInputDiffers Rule = "step-input-differs" // what a formula finds depends on the save's release
+	RuleStepWrongType    Rule = "step-wrong-type"    // a new formula's inputs or result are of a type that cannot work
+	RuleGameChanged      Rule = "game-changed"       // old saves would be refused
+	RuleDefaultChanged   Rule = "default-changed"    // old saves keep their value
+)
+
 // Finding is one thing that [Check] found.
 type Finding struct {
-	// Rule is "removed", "retype-loses", "version-not-raised", "step-changed",
-	// "step-unknown-name", "step-input-differs", "game-changed" or
-	// "default-changed". docs/migration.md explains each.
-	Rule  string
+	Rule  Rule
 	Level Level
 	// Name is the variable concerned, if there is one.
 	Name    string
 	Message string
 	// Fix is JSON to paste into the declarations, usually a step. It is empty
-	// where there is nothing to fix, or only the developer can know how.
+	// where there is nothing to fix, or only the developer can know how. For a
+	// change of units it has the word FACTOR, which must be replaced.
 	Fix string
 	// Position is in the current declarations.
 	Position decl.Position
-	// Example is, for "retype-loses", an old value that would fall back.
+	// Example is, for RuleRetypeLoses, an old value that would fall back.
 	Example coerce.Value
 
 	step *draft // Fix, where that is a step

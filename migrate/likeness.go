@@ -22,7 +22,7 @@ const (
 // heir is the added variable that seems to take the place of one that is gone.
 type heir struct {
 	decl.Variable
-	newUnits bool // both are numbers, and their defaults differ
+	newUnits bool // both are numbers, and their defaults suggest a factor
 }
 
 // findHeirs pairs variables that are gone with added ones, the most alike first.
@@ -49,7 +49,7 @@ func findHeirs(gone, added []decl.Variable) map[string]heir {
 			heirs[from.Name], taken[to.Name] = heir{to, rescaled(from, to)}, true
 		}
 	}
-	// One number left on each side, with different defaults, is most likely a
+	// One number left on each side, with defaults far apart, is most likely a
 	// change of units under a new name.
 	gone = slices.DeleteFunc(slices.Clone(gone), func(v decl.Variable) bool { return heirs[v.Name].Name != "" || !isAmount(v) })
 	added = slices.DeleteFunc(slices.Clone(added), func(v decl.Variable) bool { return taken[v.Name] || !isAmount(v) })
@@ -65,9 +65,12 @@ func isAmount(v decl.Variable) bool {
 	return (v.Type == coerce.Int || v.Type == coerce.Float) && hasOwnDefault(v)
 }
 
+// rescaled reports whether two defaults are further apart than tuning would put them.
 func rescaled(from, to decl.Variable) bool {
-	was, _ := to.Coerce(from.Default)
-	return isAmount(from) && isAmount(to) && was != to.Default
+	const factor = 10
+	was, _ := coerce.As[float64](from.Default)
+	now, _ := coerce.As[float64](to.Default)
+	return isAmount(from) && isAmount(to) && max(now/was, was/now) >= factor
 }
 
 // likeness is that of the names, from 0 to 1, plus what else the two share.

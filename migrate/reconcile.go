@@ -37,7 +37,7 @@ func Reconcile(snap snapshot.Snapshot, decls *decl.Set) (snapshot.Snapshot, Repo
 	if err := m.fit(); err != nil {
 		return snapshot.Snapshot{}, Report{}, err
 	}
-	out := m.snap.WithVersion(cmp.Or(decls.Game(), snap.Game()), decls.Version())
+	out := m.snap.WithGame(cmp.Or(decls.Game(), snap.Game())).WithVersion(decls.Version())
 	return out, Report{FromVersion: snap.Version(), ToVersion: decls.Version(), Changes: m.changes}, nil
 }
 

@@ -49,6 +49,11 @@ func TestReconcile(t *testing.T) {
 			values{}, values{"n": 5}, "computed:n"},
 		{"a drop that a skipped formula wanted", declare(2, "sum:int", `{"version": 2, "set": {"sum": "$b + $a"}, "drop": ["a", "b"]}`),
 			values{"a": 1}, values{"sum": 0}, "skipped:sum dropped:a! added:sum"},
+		{"the same when a formula has changed it since", declare(3, "a:int z:int",
+			`{"version": 2, "set": {"a": "$b + $x", "b": "$b * 2", "y": "$y * 2", "z": "$y + $x"}}`, `{"version": 3, "drop": ["b", "y"]}`),
+			values{"b": 1, "y": 1}, values{"a": 0, "z": 0}, "skipped:a computed:b computed:y skipped:z dropped:b! dropped:y! added:a added:z"},
+		{"a skipped formula does not want what its own step creates", declare(2, "z:int", `{"version": 2, "set": {"a": 1, "z": "$a"}, "drop": ["a"]}`),
+			values{}, values{"z": 0}, "computed:a skipped:z dropped:a added:z"},
 		{"a drop that a failed formula wanted", declare(2, "copper:int=9", toCopper),
 			values{"gold": int64(math.MaxInt64)}, values{"copper": 9}, "dropped:gold! fell_back:copper!"},
 		{"failure follows renames and spreads, even under ??",
@@ -91,7 +96,7 @@ func TestReconcileRefuses(t *testing.T) {
 	if _, _, err := migrate.Reconcile(save(2, nil), lantern); !errors.Is(err, migrate.ErrNewer) {
 		t.Errorf("a newer save gave %v", err)
 	}
-	if _, _, err := migrate.Reconcile(save(2, nil).WithVersion("moth", 2), lantern); !errors.Is(err, migrate.ErrOtherGame) {
+	if _, _, err := migrate.Reconcile(save(2, nil).WithGame("moth"), lantern); !errors.Is(err, migrate.ErrOtherGame) {
 		t.Errorf("another game's save gave %v", err)
 	}
 	if _, _, err := migrate.Reconcile(snapshot.Snapshot{}, lantern); err == nil {
@@ -103,7 +108,7 @@ func TestReconcileRefuses(t *testing.T) {
 	if got, _, err := migrate.Reconcile(save(1, nil), lantern); err != nil || got.Game() != "lantern" {
 		t.Errorf("a save that names no game gave %q, %v", got.Game(), err)
 	}
-	if got, _, err := migrate.Reconcile(save(1, nil).WithVersion("moth", 1), declare(1, "")); err != nil || got.Game() != "moth" {
+	if got, _, err := migrate.Reconcile(save(1, nil).WithGame("moth"), declare(1, "")); err != nil || got.Game() != "moth" {
 		t.Errorf("declarations that name no game gave %q, %v", got.Game(), err)
 	}
 }

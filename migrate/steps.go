@@ -80,34 +80,43 @@ func (m *migration) rename(step string, renames []decl.Rename) {
 
 func (m *migration) set(step string, assignments []decl.Assignment) {
 	type outcome struct {
-		value coerce.Value
-		err   error
+		value            coerce.Value
+		missing, failure string
 	}
+	// Every formula runs, and marks its inputs, before any target changes.
 	outcomes := make([]outcome, len(assignments))
 	for i, a := range assignments {
-		outcomes[i].value, outcomes[i].err = m.evaluate(a.Formula)
+		o := &outcomes[i]
+		var err error
+		o.value, err = m.evaluate(parsed(a))
+		if missing, ok := errors.AsType[*formula.MissingError](err); ok {
+			o.missing = missing.Name
+			m.want(parsed(a), step+" could not compute "+a.Name+" from it without "+o.missing)
+		} else if err != nil {
+			o.failure = step + " failed for " + a.Name + ": " + err.Error()
+			m.want(parsed(a), o.failure)
+		}
 	}
 	for i, a := range assignments {
-		e, err := m.entry(a.Name), outcomes[i].err
-		switch missing, skipped := errors.AsType[*formula.MissingError](err); {
-		case err == nil:
-			m.touched[a.Name] = entry{value: outcomes[i].value, undeclared: e.undeclared}
-			m.report(Change{Kind: Computed, Name: a.Name, Old: e.value, New: outcomes[i].value,
-				Reason: step + ": " + a.Formula.String()})
-		case skipped:
+		switch e, o := m.entry(a.Name), outcomes[i]; {
+		case o.missing != "":
 			m.report(Change{Kind: Skipped, Name: a.Name, Old: e.value, New: e.value,
-				Reason: step + " needs " + missing.Name + ", which is not in the save"})
-			m.want(a.Formula, step+" could not compute "+a.Name+" from it without "+missing.Name)
-		default:
-			e.failure = step + " failed for " + a.Name + ": " + err.Error()
+				Reason: step + " needs " + o.missing + ", which is not in the save"})
+		case o.failure != "":
+			e.failure = o.failure
 			m.touched[a.Name] = e
-			m.want(a.Formula, e.failure)
+		default:
+			m.report(Change{Kind: Computed, Name: a.Name, Old: e.value, New: o.value, Reason: step + ": " + a.Formula.String()})
+			e.value, e.failure = o.value, ""
+			m.touched[a.Name] = e
 		}
 	}
 }
 
+func parsed(a decl.Assignment) *formula.Formula { return (*formula.Formula)(a.Formula) }
+
 // evaluate fails if the formula reads a failed variable, even under ??.
-func (m *migration) evaluate(f decl.Formula) (coerce.Value, error) {
+func (m *migration) evaluate(f *formula.Formula) (coerce.Value, error) {
 	var failure string
 	v, err := f.Eval(func(name string) (coerce.Value, bool) {
 		e := m.entry(name)
@@ -124,7 +133,7 @@ func (m *migration) evaluate(f decl.Formula) (coerce.Value, error) {
 
 // want marks the inputs of a formula that gave no result: dropping one now
 // loses what the formula was to carry over.
-func (m *migration) want(f decl.Formula, why string) {
+func (m *migration) want(f *formula.Formula, why string) {
 	for _, name := range slices.Concat(f.Inputs()) {
 		if e := m.entry(name); e.exists() {
 			e.wanted = why

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/jsonfile"
 )
 
 // SuggestSteps merges the fixes of findings from [Check] into one step for
@@ -72,31 +72,24 @@ func (d *draft) String() string {
 	object := func(key string, m map[string]string) {
 		var members []string
 		for _, name := range slices.Sorted(maps.Keys(m)) {
-			members = append(members, quote(name)+": "+quote(m[name]))
+			members = append(members, jsonfile.Quote(name)+": "+jsonfile.Quote(m[name]))
 		}
 		if len(members) > 0 {
-			parts = append(parts, quote(key)+": {"+strings.Join(members, ", ")+"}")
+			parts = append(parts, jsonfile.Quote(key)+": {"+strings.Join(members, ", ")+"}")
 		}
 	}
 	object("rename", d.rename)
 	object("set", d.set)
 	if drops := slices.Compact(slices.Sorted(slices.Values(d.drop))); len(drops) > 0 {
 		for i, name := range drops {
-			drops[i] = quote(name)
+			drops[i] = jsonfile.Quote(name)
 		}
 		parts = append(parts, `"drop": [`+strings.Join(drops, ", ")+"]")
 	}
 	if d.amended != "" {
-		parts = append(parts, `"amended": `+quote(d.amended))
+		parts = append(parts, `"amended": `+jsonfile.Quote(d.amended))
 	}
 	return "{" + strings.Join(parts, ", ") + "}"
-}
-
-// quote writes text from valid declarations as JSON, which cannot fail.
-func quote(text string) string {
-	v, _ := coerce.From(text)
-	quoted, _ := v.MarshalJSON()
-	return string(quoted)
 }
 
 // reference is how a formula names a variable.

@@ -1,10 +1,12 @@
 package migrate
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/formula"
 )
 
 // trace is what the steps do to every save of one release, followed by names
@@ -14,14 +16,23 @@ type trace struct {
 	final    map[string]traced
 	reads    map[read]coerce.Type // the names that each step found; the type is zero if unknown
 	replaced []replacement
+	// ran has each formula that found its inputs, with the error that their
+	// types alone cause, or nil.
+	ran map[target]error
+}
+
+// target is a formula, by its step and the name that it sets.
+type target struct {
+	step int
+	name string
 }
 
 // traced is a name that holds something.
 type traced struct {
 	origin   string      // its name in the release, unless a formula created it
 	typ      coerce.Type // zero if a formula hides it
-	computed bool
-	step     int // the step that gave it this name, if one did
+	formula  target      // the last one that set it, if any did
+	step     int         // the step that gave it this name, if one did
 	position decl.Position
 }
 
@@ -39,7 +50,7 @@ type replacement struct {
 }
 
 func newTrace(release *decl.Set, steps []decl.Step) *trace {
-	t := &trace{release: release, final: map[string]traced{}, reads: map[read]coerce.Type{}}
+	t := &trace{release: release, final: map[string]traced{}, reads: map[read]coerce.Type{}, ran: map[target]error{}}
 	for _, v := range release.Variables() {
 		t.final[v.Name] = traced{origin: v.Name, typ: v.Type}
 	}
@@ -81,7 +92,7 @@ func (t *trace) rename(step decl.Step) {
 func (t *trace) set(step decl.Step) {
 	results := map[string]traced{}
 	for _, a := range step.Set {
-		required, optional := a.Formula.Inputs()
+		required, optional := parsed(a).Inputs()
 		runs := true
 		for i, name := range slices.Concat(required, optional) {
 			if v, ok := t.final[name]; ok {
@@ -97,7 +108,8 @@ func (t *trace) set(step decl.Step) {
 		if !ok {
 			v = traced{step: step.Version, position: a.Position}
 		}
-		v.computed, v.typ = true, t.resultType(a.Formula)
+		v.formula = target{step.Version, a.Name}
+		v.typ, t.ran[v.formula] = t.resultType(parsed(a))
 		results[a.Name] = v
 	}
 	for name, v := range results {
@@ -106,18 +118,21 @@ func (t *trace) set(step decl.Step) {
 }
 
 // resultType runs a formula on tame values of its inputs' types, and returns
-// zero if that does not show what it gives.
-func (t *trace) resultType(f decl.Formula) coerce.Type {
+// zero if that does not show what it gives. The error is one of types.
+func (t *trace) resultType(f *formula.Formula) (coerce.Type, error) {
 	known := true
-	v, _ := f.Eval(func(name string) (coerce.Value, bool) {
+	v, err := f.Eval(func(name string) (coerce.Value, bool) {
 		input, ok := t.final[name]
 		known = known && (!ok || input.typ != 0)
 		return holding(input.typ, "1", "1", "1"), ok && known
 	})
-	if !known || v.Type() != v.Type().Elem() && v.Len() == 0 {
-		return 0
+	if fault, ok := errors.AsType[*formula.Error](err); ok && known && fault.Mismatch {
+		return 0, err
 	}
-	return v.Type()
+	if !known || v.Type() != v.Type().Elem() && v.Len() == 0 {
+		return 0, nil
+	}
+	return v.Type(), nil
 }
 
 // holding returns a value of type t, or a collection of one element, from the

@@ -77,6 +77,17 @@ func TestTouchedUnderAnOpenGame(t *testing.T) {
 	wantBytes(t, path, data)
 }
 
+func TestDamageThatALoadFoundProtectsTheSlot(t *testing.T) {
+	path := newPath(t)
+	f := open(t, path, nil)
+	check(t, f.Save("a", save(1, 3).WithAttachment("note", []byte("sound"))))
+	was := must(os.Stat(path))(t).ModTime()
+	write(t, path, bytes.ReplaceAll(read(t, path), []byte("sound"), []byte("wound")))
+	check(t, os.Chtimes(path, was, was)) // as a failing disk leaves it
+	wantErr(t, errOf(f.Load("a")), persist.ErrDamaged)
+	wantErr(t, f.Save("a", save(1, 4)), persist.ErrProtected)
+}
+
 func TestCutInTheMiddleOfACall(t *testing.T) {
 	for i := range scale(40, 2000) {
 		path := newPath(t)

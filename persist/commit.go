@@ -32,6 +32,9 @@ func (d *database) update(change func(*tx) error) error {
 	if err := d.unchanged(); err != nil {
 		return err
 	}
+	if d.suspect.Load() {
+		d.inherited = d.last.head.Counter
+	}
 	return d.within(true, func(t *tx) error {
 		t.inherited = d.inherited
 		if err := change(t); err != nil {

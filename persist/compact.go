@@ -22,7 +22,7 @@ func compact(path string) error {
 	if o.damage != nil {
 		return o.damage
 	}
-	s, err := salvageFrom(o, snapshot.Check)
+	s, err := salvageFrom(o, snapshot.Verify)
 	if err != nil {
 		return err
 	}

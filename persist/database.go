@@ -25,6 +25,9 @@ type database struct {
 	// jammed is set while bbolt may hold its own locks for good, having faulted
 	// on a file that was cut at the very moment a transaction began.
 	jammed atomic.Bool
+	// suspect is set once a read has found damage. From then on a save reads the
+	// last revision through, whoever wrote it.
+	suspect atomic.Bool
 
 	// The rest is the writer's.
 	last      *state      // after the last good commit
@@ -117,7 +120,12 @@ func (d *database) within(write bool, use func(*tx) error) error {
 		if err != nil || !seen.moving && head != seen.head && d.seen.Load() == seen {
 			return changed()
 		}
-		return use(newTx(bolt, head))
+		t := newTx(bolt, head)
+		err = use(t)
+		if t.sawDamage {
+			d.suspect.Store(true)
+		}
+		return err
 	})
 }
 

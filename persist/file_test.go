@@ -86,9 +86,9 @@ func TestProtection(t *testing.T) {
 	f := open(t, newPath(t), nil)
 	check(t, f.Save("a", save(2, 1)))
 	wantErr(t, f.Save("a", save(1, 2)), persist.ErrProtected)
-	wantErr(t, f.Save("a", save(2, 2).WithVersion("other", 2)), persist.ErrProtected)
+	wantErr(t, f.Save("a", save(2, 2).WithGame("other")), persist.ErrProtected)
 	wantLoad(t, f, "a", save(2, 1))
-	check(t, f.Save("a", save(2, 3).WithVersion("", 2)), f.Save("a", save(2, 4)))
+	check(t, f.Save("a", save(2, 3).WithGame("")), f.Save("a", save(2, 4)))
 	check(t, f.Overwrite("a", save(1, 5)), f.Save("a", save(1, 6)))
 	wantLoad(t, f, "a", save(1, 6))
 }
@@ -203,7 +203,7 @@ func TestDefaultPath(t *testing.T) {
 		}
 		check(t, open(t, path, nil).Close())
 	}
-	for _, game := range []string{"", ".", "..", "a/b", `a\b`, "a:b", " a", "a\n"} {
+	for _, game := range []string{"", ".", "..", "a/b", `a\b`, "a:b", " a", "a\n", "CON", "nul.txt"} {
 		wantText(t, errOf(persist.DefaultPath(game)), "cannot name a folder")
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/carryover-go/carryover/internal/disk"
 	"github.com/carryover-go/carryover/persist/internal/pages"
 	"github.com/carryover-go/carryover/persist/internal/record"
+	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 // lock opens and locks the file at path.
@@ -114,6 +115,10 @@ func badMetas(file *os.File, s *state) error {
 		return damaged("the file is empty")
 	case s.metas.HasMagic() || remains.Marked || remains.Blank:
 		return damaged("the file's first pages are broken")
+	}
+	start := make([]byte, 8)
+	if n, _ := file.ReadAt(start, 0); !errors.Is(snapshot.Verify(start[:n]), snapshot.ErrNotSnapshot) {
+		return fmt.Errorf("%w: it is a portable snapshot, which has no slots; read it with savetool show or Snapshot.UnmarshalBinary", ErrNotSaveFile)
 	}
 	return notSaveFile("a file of another kind")
 }

@@ -120,7 +120,7 @@ func (t *tx) info(slot string, e record.Entry) Info {
 			return err
 		}
 		info.Game, info.Labels = header.Game, header.Labels
-		return snapshot.Check(data)
+		return snapshot.Verify(data)
 	})
 	return info
 }

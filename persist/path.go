@@ -5,8 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
-	"strings"
 
 	"github.com/carryover-go/carryover/internal/limit"
 )
@@ -20,8 +20,9 @@ import (
 //
 // The name must be fit for a folder on every one of them.
 func DefaultPath(game string) (string, error) {
-	if limit.CheckName(game) != nil || strings.ContainsAny(game, `/\:*?"<>|`) ||
-		strings.HasSuffix(game, ".") || !filepath.IsLocal(game) {
+	// Windows has the strictest rules, with names that it keeps for devices.
+	unfit := regexp.MustCompile(`(?i)[/\\:*?"<>|]|\.$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)`)
+	if limit.CheckName(game) != nil || unfit.MatchString(game) {
 		return "", fmt.Errorf("%.80q cannot name a folder; use letters, digits, spaces and dashes", game)
 	}
 	base, err := dataFolder()

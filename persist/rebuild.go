@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/carryover-go/carryover/internal/disk"
+	"github.com/carryover-go/carryover/persist/internal/pages"
 	"github.com/carryover-go/carryover/persist/internal/record"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -35,6 +36,19 @@ func lockOriginal(path string) (*original, error) {
 		return nil, err
 	}
 	return &original{path: path, file: file, state: state, damage: err}, nil
+}
+
+// index returns the slots' lists in the tree, which must be undamaged.
+func (o *original) index() (lists []record.Slot, err error) {
+	err = pages.Walk(o.file, o.state.info.Size(), &o.state.metas, func(k pages.Key) error {
+		if string(k.Bucket) != slotBucket {
+			return nil
+		}
+		list, err := parseSlot(k.Value)
+		lists = append(lists, list)
+		return err
+	})
+	return lists, err
 }
 
 // temp is the same name every time, so that crashes leave at most one behind.
@@ -93,7 +107,7 @@ func checkBuilt(path string) error {
 	err = db.view(func(t *tx) error {
 		return t.eachSlot(func(s record.Slot) error {
 			for _, e := range s.Entries {
-				if err := t.read(s.Name, e, snapshot.Check); err != nil {
+				if err := t.read(s.Name, e, snapshot.Verify); err != nil {
 					return err
 				}
 			}

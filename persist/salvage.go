@@ -55,8 +55,12 @@ func salvageFrom(o *original, check func([]byte) error) (*salvage, error) {
 		}
 	}
 	found := cmp.Or(files[s.head.File], &record.Found{})
+	// Unused pages can hold lists from another copy of the file that this one
+	// was written over, so a sound tree has the last word.
 	if !s.complete {
 		s.chooseHead(o.state, found)
+	} else if found.Slots, err = o.index(); err != nil {
+		return nil, err
 	}
 	bySlot := s.gather(found)
 	for _, name := range slices.Sorted(maps.Keys(bySlot)) {
@@ -113,16 +117,19 @@ func latestLists(lists []record.Slot, counter uint64) map[string]*traces {
 	return bySlot
 }
 
-// gather sorts records by slot, without those of a commit known to have failed.
+// gather sorts records by slot, without those known never to have been committed.
 func (s *salvage) gather(found *record.Found) map[string]*traces {
 	bySlot := latestLists(found.Slots, s.head.Counter)
 	for _, r := range found.Revisions {
 		t := bySlot[r.Slot]
-		if t == nil && !s.complete {
+		if s.complete && (t == nil || r.Born != t.list.Born || r.Number > t.list.Counter) {
+			continue
+		}
+		if t == nil {
 			t = &traces{}
 			bySlot[r.Slot] = t
 		}
-		if t != nil && r.Counter <= s.head.Counter {
+		if r.Counter <= s.head.Counter {
 			t.revisions = append(t.revisions, r)
 		}
 	}

@@ -166,7 +166,7 @@ func (t *tx) mayFollow(s record.Slot, snap snapshot.Snapshot) error {
 		if newest, err = snapshot.ReadHeader(data); err != nil || e.Number > t.inherited {
 			return err
 		}
-		return snapshot.Check(data)
+		return snapshot.Verify(data)
 	})
 	switch {
 	case err != nil:

@@ -30,6 +30,7 @@ type tx struct {
 	head             record.Head
 	slots, revisions *bbolt.Bucket
 	inherited        uint64 // as in database; set only for a write
+	sawDamage        bool
 }
 
 func newTx(bolt *bbolt.Tx, head record.Head) *tx {
@@ -124,6 +125,7 @@ func (t *tx) read(slot string, e record.Entry, use func(data []byte) error) erro
 	case errors.Is(err, ErrNewerFormat):
 		return fmt.Errorf("slot %q, revision %d: %w", slot, e.Number, err)
 	}
+	t.sawDamage = true
 	return fmt.Errorf("slot %q, revision %d: %w; load an earlier revision, or %s", slot, e.Number, ErrDamaged, useRecover)
 }
 

@@ -3,8 +3,8 @@ package store
 import "errors"
 
 // ErrRefused matches every refusal of a name, a value or a write, at any door.
-// Nothing has changed when it is returned. The refusal also matches its cause:
-// one of the errors below, or a *coerce.Error.
+// Nothing has changed when it is returned. The refusal also matches its cause,
+// where that is one of the errors below or a *coerce.Error.
 var ErrRefused = errors.New("refused")
 
 // The causes of a refusal. Their sentences are frozen: scripts branch on them.

@@ -178,7 +178,7 @@ func Example_settings() {
 	})
 
 	check(profile.Set("volume", 0.5))
-	game.Restart()
+	check(game.Restart())
 	saved, err := profileFile.Load("profile")
 	check(err)
 	fmt.Println(saved.Get("volume"))

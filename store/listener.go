@@ -29,6 +29,9 @@ type listener struct {
 // before the write returns and with no lock held. They may write, register and
 // unregister. One that is registered during a notification starts with the
 // next write. A nil fn registers nothing.
+//
+// now and old are those of one write, and an earlier listener or another
+// goroutine may have written again since. To draw the latest, read the store.
 func (s *Store) Register(key string, fn func(now, old coerce.Value)) Listener {
 	if fn == nil {
 		return Listener{}
@@ -61,9 +64,15 @@ type notice struct {
 	now, old  coerce.Value
 }
 
+// depth counts the notifications under way for one variable, or for resumes.
+type depth struct {
+	n      uint16
+	looped bool // n has been above 1 since it was last 0
+}
+
 // admitWrite needs the lock. Once it has refused, it goes on refusing until
-// every notification has ended: otherwise two listeners that both write would
-// climb back to the limit 2^10000 times.
+// the loop has unwound: otherwise two listeners that both write would climb
+// back to the limit 2^10000 times.
 func (s *Store) admitWrite() error {
 	if s.runaway || s.notifying >= maxNotifying {
 		s.runaway = true
@@ -72,15 +81,14 @@ func (s *Store) admitWrite() error {
 	return nil
 }
 
-func (s *Store) notifyAndUnlock(notices ...notice) {
+func (s *Store) notifyAndUnlock(d *depth, notices ...notice) {
 	s.notifying++
+	if d.n++; d.n > 1 && !d.looped {
+		d.looped = true
+		s.loops++
+	}
 	s.mu.Unlock()
-	defer func() { // deferred, since a listener may panic
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.notifying--
-		s.runaway = s.runaway && s.notifying > 0
-	}()
+	defer s.endNotification(d) // deferred, since a listener may panic
 	for _, n := range notices {
 		for _, l := range n.listeners {
 			if !l.removed.Load() {
@@ -88,4 +96,15 @@ func (s *Store) notifyAndUnlock(notices ...notice) {
 			}
 		}
 	}
+}
+
+func (s *Store) endNotification(d *depth) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.notifying--
+	if d.n--; d.n == 0 && d.looped {
+		d.looped = false
+		s.loops--
+	}
+	s.runaway = s.runaway && s.loops > 0
 }

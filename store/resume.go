@@ -53,20 +53,25 @@ func (s *Store) Resume(snap snapshot.Snapshot) (migrate.Report, error) {
 	for _, name := range snap.AttachmentNames() {
 		snap = snap.WithoutAttachment(name)
 	}
-	s.mu.Lock()
-	if err := s.admitWrite(); err != nil {
-		s.mu.Unlock()
+	if err := s.become(snap); err != nil {
 		return migrate.Report{}, err
 	}
-	s.notifyAndUnlock(s.replace(snap)...)
 	return report, nil
 }
 
 // Restart begins a new playthrough: declared variables go back to their
-// defaults and the others are removed. It notifies as [Store.Resume] does.
-func (s *Store) Restart() {
+// defaults and the others are removed. It notifies as [Store.Resume] does. Its
+// only error is [ErrRunaway].
+func (s *Store) Restart() error { return s.become(s.defaults) }
+
+func (s *Store) become(snap snapshot.Snapshot) error {
 	s.mu.Lock()
-	s.notifyAndUnlock(s.replace(s.defaults)...)
+	if err := s.admitWrite(); err != nil {
+		s.mu.Unlock()
+		return err
+	}
+	s.notifyAndUnlock(&s.resuming, s.replace(snap)...)
+	return nil
 }
 
 // replace needs the lock, and a snapshot that fits the declarations.

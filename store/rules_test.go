@@ -156,7 +156,7 @@ func TestConsoleVariableRules(t *testing.T) {
 		{"a new playthrough starts from the defaults", func(s *scene) {
 			tags := must(store.Bind[[]string](s.Store, "tags"))
 			s.see(tags.Update(func(t []string) []string { return append(t, "wanted") }))
-			s.Restart()
+			must(0, s.Restart())
 			s.see(tags.Get())
 		}, "[]"},
 		{"on resume the added default, the removed go, and what no longer fits falls back", func(s *scene) {
@@ -188,14 +188,14 @@ func TestVariableStoreRules(t *testing.T) {
 		{"a name that no save could hold is refused at the write", func(s *scene) {
 			s.see(s.Set("", 1))
 			s.see(s.Get("a\n", 1))
-		}, `a name cannot be blank|the name "a\n" has space around it`},
+		}, `a variable needs a name|the name "a\n" has space around it`},
 		{"an undeclared key survives a save, and can be declared later", func(s *scene) {
 			s.see(s.Set("met", true))
 			s.see(s.Set("age", "9"))
 			s.reload(`{"variables": [{"name": "age", "type": "int"}]}`)
 			s.see(s.Lookup("met"))
 			s.see(s.Lookup("age"))
-			s.Restart()
+			must(0, s.Restart())
 			s.see(s.Lookup("met"))
 		}, "true true|9 true|nothing false"},
 		{"listeners run in order, before Set returns, even for an equal value", func(s *scene) {
@@ -243,7 +243,7 @@ func TestVariableStoreRules(t *testing.T) {
 			must(s.Resume(snap))
 		}, `"Wren" true|removed nothing 1`},
 		{"a Resume that fails changes nothing", func(s *scene) {
-			newer := s.Snapshot().WithVersion("", 2)
+			newer := s.Snapshot().WithVersion(2)
 			s.see(s.Set("gold", 1))
 			s.watch("gold", "heard")
 			_, err := s.Resume(newer)

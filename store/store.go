@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -29,13 +30,16 @@ type Store struct {
 	written   []uint64          // a bit for each declared cell
 	unsaved   map[string]*cell  // the same for undeclared ones
 	notifying int
+	resuming  depth
+	loops     int // depths that have looped
 	runaway   bool
 }
 
 // cell is one variable. The store's lock guards what can change.
 type cell struct {
 	name      string
-	index     int // in Store.declared, or -1
+	index     int32 // in Store.declared, or -1
+	depth     depth
 	value     coerce.Value
 	listeners []*listener // replaced, never edited, so that it can be run unlocked
 	mirror    *mirror     // made by Bind
@@ -57,11 +61,11 @@ func New(decls *decl.Set) *Store {
 	for i := range n {
 		name, _ := decls.Sorted(i)
 		d, _ := decls.Lookup(name)
-		s.declared[i] = cell{name: d.Name, index: i, value: d.Default}
+		s.declared[i] = cell{name: d.Name, index: int32(i), value: d.Default}
 		s.byName[d.Name] = &s.declared[i]
 		defaults[i] = snapshot.Variable{Name: d.Name, Value: d.Default}
 	}
-	s.defaults = snapshot.Snapshot{}.WithVersion(decls.Game(), decls.Version()).WithVariables(defaults...)
+	s.defaults = snapshot.Snapshot{}.WithGame(decls.Game()).WithVersion(decls.Version()).WithVariables(defaults...)
 	s.base = s.defaults
 	return s
 }
@@ -117,6 +121,8 @@ func (s *Store) Set(key string, v any) error {
 func (s *Store) coerce(key string, v any) (value coerce.Value, err error) {
 	if d, ok := s.decls.Lookup(key); ok {
 		value, err = d.Coerce(v)
+	} else if strings.TrimSpace(key) == "" {
+		err = fmt.Errorf("a variable %w", ErrBlankName)
 	} else if err = limit.CheckName(key); err == nil {
 		value, err = coerce.Of(v)
 	}
@@ -206,6 +212,6 @@ func (s *Store) writeAndUnlock(c *cell, v coerce.Value) error {
 		s.mu.Unlock()
 		return nil
 	}
-	s.notifyAndUnlock(n)
+	s.notifyAndUnlock(&c.depth, n)
 	return nil
 }

@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 	"sync"
@@ -54,6 +55,41 @@ func TestListenersThatWriteInALoopAreStopped(t *testing.T) {
 		if err := game.Set("hero", "Ash"); err != nil {
 			t.Errorf("afterwards: %v", err)
 		}
+	}
+}
+
+func TestListenersThatRestartInALoopAreStopped(t *testing.T) {
+	game, runs := newGame(), 0
+	var refusal error
+	game.Register("lives", func(_, _ coerce.Value) {
+		must(game.Get("lives", 0))
+		if runs++; runs <= 20_000 {
+			refusal = cmp.Or(game.Restart(), refusal)
+		}
+	})
+	if err := game.Set("lives", 0); err != nil || runs != 10_000 || !errors.Is(refusal, store.ErrRunaway) {
+		t.Errorf("%v after %d runs, and the refusal is %v", err, runs, refusal)
+	}
+}
+
+func TestRefusalsEndWithTheLoop(t *testing.T) {
+	game := newGame()
+	for range 2 {
+		game.Register("gold", func(_, _ coerce.Value) { _ = game.Set("gold", 1) })
+	}
+	game.Register("scene", func(_, _ coerce.Value) {
+		if err := errors.Join(game.Set("gold", 1), game.Set("hero", "Ash")); err != nil {
+			t.Errorf("in the listener that set the loop off: %v", err)
+		}
+	})
+	if err := game.Set("scene", "marsh"); err != nil || must(game.Get("hero", nil)).Any() != "Ash" {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestBlankKeyMatchesErrBlankName(t *testing.T) {
+	if err := newGame().Set(" ", 1); !errors.Is(err, store.ErrBlankName) || !errors.Is(err, store.ErrRefused) {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -25,6 +25,7 @@ type outcomeJSON struct {
 	Slot        string       `json:"slot"`
 	FromVersion int          `json:"from_version"`
 	ToVersion   int          `json:"to_version"`
+	Outdated    bool         `json:"outdated"`
 	Written     bool         `json:"written"`
 	Lossy       bool         `json:"lossy"`
 	Changes     []changeJSON `json:"changes"`
@@ -33,13 +34,13 @@ type outcomeJSON struct {
 
 func (o outcome) json() outcomeJSON {
 	r := o.report
-	return outcomeJSON{o.file, o.slot, r.FromVersion, r.ToVersion, o.written, r.Lossy(), changesJSON(r.Changes), errorText(o.err)}
+	return outcomeJSON{o.file, o.slot, r.FromVersion, r.ToVersion, o.outdated, o.written, r.Lossy(), changesJSON(r.Changes), errorText(o.err)}
 }
 
 type changeJSON struct {
 	Kind   migrate.Kind `json:"kind"`
 	Name   string       `json:"name"`
-	From   string       `json:"from,omitempty"`
+	From   string       `json:"from"`
 	Old    coerce.Value `json:"old"`
 	New    coerce.Value `json:"new"`
 	Reason string       `json:"reason"`

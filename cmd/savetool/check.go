@@ -133,7 +133,7 @@ func annotation(f migrate.Finding) string {
 
 func (a *app) printFindingsJSON(findings []migrate.Finding, steps []string) error {
 	type findingJSON struct {
-		Rule    string        `json:"rule"`
+		Rule    migrate.Rule  `json:"rule"`
 		Level   migrate.Level `json:"level"`
 		Name    string        `json:"name"`
 		Message string        `json:"message"`

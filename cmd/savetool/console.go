@@ -1,11 +1,14 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -66,20 +69,25 @@ type console struct {
 
 func (c *console) run(surface store.Surface) error {
 	door := c.game.On(surface)
-	funcs := cvarFunctions(door)
-	interactive := isTerminal(os.Stdin) && isTerminal(os.Stdout)
-	readLine := pipeLines()
-	if interactive {
+	if isTerminal(os.Stdin) && isTerminal(os.Stdout) {
 		c.app.printf(`Type help for what you can do here. Tab completes names.`)
-		readLine = terminalLines(door.Names())
+		return c.loop(door, terminalLines(door.Names()), true)
 	}
+	// Dying of a signal would discard changes unannounced.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	defer stop()
+	return c.loop(door, until(ctx, pipeLines()), false)
+}
+
+func (c *console) loop(door store.Console, readLine func() (string, error), interactive bool) error {
+	defer c.announceUnsaved()
+	funcs := cvarFunctions(door)
 	for warned := false; ; {
 		if err := c.app.out.Flush(); err != nil {
 			return err
 		}
 		line, err := readLine()
 		if err != nil && !errors.Is(err, io.EOF) {
-			c.announceUnsaved()
 			return err
 		}
 		switch line = strings.TrimSpace(line); {
@@ -91,10 +99,9 @@ func (c *console) run(surface store.Surface) error {
 		case interactive && !warned && line != "discard" && len(c.unsaved()) > 0:
 			warned = true
 			c.app.printf("Not saved: %s. Type save, or quit again to discard.", strings.Join(c.unsaved(), ", "))
+		case c.saveErr != nil:
+			return exitFailed
 		default:
-			if c.announceUnsaved(); c.saveErr != nil {
-				return exitFailed
-			}
 			return nil
 		}
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -30,6 +31,25 @@ func pipeLines() func() (string, error) {
 			return "", lines.Err()
 		}
 		return "", io.EOF
+	}
+}
+
+// until is readLine, but gives up once ctx is done.
+func until(ctx context.Context, readLine func() (string, error)) func() (string, error) {
+	return func() (string, error) {
+		var line string
+		done := make(chan error, 1)
+		go func() {
+			var err error
+			line, err = readLine()
+			done <- err
+		}()
+		select {
+		case err := <-done:
+			return line, err
+		case <-ctx.Done():
+			return "", context.Cause(ctx)
+		}
 	}
 }
 

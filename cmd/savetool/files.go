@@ -45,3 +45,8 @@ func viaTemp(path string, content io.Reader, like fs.FileInfo, place func(temp s
 	}
 	return place(f.Name())
 }
+
+// ownerWrites is a file's description, with its owner allowed to write.
+type ownerWrites struct{ fs.FileInfo }
+
+func (w ownerWrites) Mode() fs.FileMode { return w.FileInfo.Mode() | 0o200 }

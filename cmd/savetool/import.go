@@ -3,17 +3,26 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
+	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/migrate"
 	"github.com/carryover-go/carryover/migrate/foreign"
 	"github.com/carryover-go/carryover/persist"
+	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
+type importFlags struct {
+	foreign.Options
+	dryRun, strict bool
+}
+
 func (a *app) importCommand() *cobra.Command {
-	var opts foreign.Options
+	var flags importFlags
 	cmd := &cobra.Command{
 		Use:   "import FILE SLOT SAVE",
 		Short: "Bring in a JSON, ink or Yarn Spinner save, or an export",
@@ -23,56 +32,108 @@ revision of SLOT, creating FILE if need be. Whatever is left out is reported.`,
 		Args:              takes(3),
 		ValidArgsFunction: completeSlot,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if cmd.Flags().Changed("at-version") && opts.Version < 1 {
+			if cmd.Flags().Changed("at-version") && flags.Version < 1 {
 				return errors.New("--at-version must be 1 or more")
 			}
-			return a.importSave(args[0], args[1], args[2], &opts)
+			return a.importSave(args[0], args[1], args[2], flags)
 		},
 	}
-	cmd.Flags().StringVar((*string)(&opts.Format), "from", "", "the save's `format`: json, ink or yarn (default: told from its keys)")
-	cmd.Flags().IntVar(&opts.Version, "at-version", 0, "the version `N` that the save matches, so that later steps run (default: the current one)")
+	cmd.Flags().StringVar((*string)(&flags.Format), "from", "", "the save's `format`: json, ink or yarn (default: told from its keys)")
+	cmd.Flags().IntVar(&flags.Version, "at-version", 0, "the version `N` that the save matches, so that later steps run (default: the current one)")
+	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "report, and write nothing")
+	cmd.Flags().BoolVar(&flags.strict, "strict", false, "if a value would be lost, write nothing and exit with 1")
 	completeFlag(cmd, "from", "json", "ink", "yarn")
 	return cmd
 }
 
-func completeFlag(cmd *cobra.Command, flag string, choices ...string) {
-	// It fails only for a flag that is not there.
-	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
-}
-
-func (a *app) importSave(path, slot, source string, opts *foreign.Options) error {
+func (a *app) importSave(path, slot, source string, flags importFlags) error {
 	decls, err := a.loadDecls()
 	if err != nil {
 		return err
 	}
-	data, err := limit.ReadFile(source)
+	snap, report, err := convertForeign(source, decls, &flags.Options)
 	if err != nil {
 		return err
 	}
-	snap, notes, err := foreign.Import(data, decls, opts)
-	if err != nil {
-		return fmt.Errorf("%s: %w", source, err)
+	if flags.Version == 0 {
+		suggestVersion(decls, report)
 	}
-	snap, report, err := migrate.Reconcile(snap, decls)
+	refused := flags.strict && report.Lossy()
+	done := outcome{file: path, slot: slot, report: report, outdated: true, written: !flags.dryRun && !refused}
+	var revision uint64
+	ending := "but nothing was written"
+	if done.written {
+		err = withNewSlot(path, slot, func(saves *persist.File) (err error) {
+			before, absent := newest(saves, slot)
+			revision, err = write(saves, saves.Save, slot, snap)
+			if ending = fmt.Sprint("as revision ", revision); absent == nil {
+				ending += fmt.Sprintf("; what it held is revision %d", before.Revision)
+			}
+			return err
+		})
+	}
+	if err != nil {
+		return err
+	}
+	if !a.json {
+		a.printChanges(report.Changes)
+	}
+	err = a.result(struct {
+		Slots    []outcomeJSON `json:"slots"`
+		Revision uint64        `json:"revision"`
+	}{[]outcomeJSON{done.json()}, revision}, "%s %s into %s, %s, %s.",
+		map[bool]string{true: "Imported", false: "Would import"}[done.written], plural(snap.Len(), "variable"), slot, versions(report), ending)
+	if err == nil && refused {
+		return exitFound
+	}
+	return err
+}
+
+// readForeign reads another system's save.
+func readForeign(path string) ([]byte, error) {
+	data, err := limit.ReadFile(path)
+	if err == nil && !utf8.Valid(data) && isSave(path) {
+		return nil, fmt.Errorf("%q is a Carryover save, where a JSON one is wanted; check the arguments' order, or savetool export it first", path)
+	}
+	return data, err
+}
+
+// convertForeign returns a snapshot that can be saved, and all that was done to make it.
+func convertForeign(path string, decls *decl.Set, opts *foreign.Options) (snap snapshot.Snapshot, report migrate.Report, err error) {
+	data, err := readForeign(path)
+	if err != nil {
+		return snap, report, err
+	}
+	snap, notes, err := foreign.Import(data, decls, opts)
+	if err == nil {
+		snap, report, err = migrate.Reconcile(snap, decls)
+	}
 	if err == nil {
 		_, err = snap.MarshalBinary() // what cannot be saved must not create the file
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", source, err)
+		return snap, report, fmt.Errorf("%s: %w", path, err)
 	}
 	report.Changes = append(noteChanges(notes), report.Changes...)
-	return withNewSlot(path, slot, func(saves *persist.File) error {
-		revision, err := write(saves, saves.Save, slot, snap)
-		if err != nil {
-			return err
+	return snap, report, nil
+}
+
+// suggestVersion speaks up if a step that did not run knows a name that was dropped.
+func suggestVersion(decls *decl.Set, report migrate.Report) {
+	dropped := map[string]bool{}
+	for _, c := range report.Changes {
+		dropped[c.Name] = c.Kind == migrate.Dropped && c.Lossy
+	}
+	for _, step := range decls.Steps() {
+		names := step.Drop
+		for _, r := range step.Rename {
+			names = append(names, r.From)
 		}
-		if !a.json {
-			a.printChanges(report.Changes)
+		if i := slices.IndexFunc(names, func(name string) bool { return dropped[name] }); i >= 0 && step.Version <= report.FromVersion {
+			warnf("step %d knows %s; if the save is from before it, give --at-version %d", step.Version, names[i], step.Version-1)
+			return
 		}
-		done := outcome{file: path, slot: slot, report: report, written: true}
-		return a.result(map[string][]outcomeJSON{"slots": {done.json()}},
-			"Imported %s into %s, %s, as revision %d.", plural(snap.Len(), "variable"), slot, versions(report), revision)
-	})
+	}
 }
 
 func noteChanges(notes []foreign.Note) []migrate.Change {

@@ -5,23 +5,19 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/carryover-go/carryover/decl"
-	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/migrate/foreign"
 )
 
-const starterVariables = `    {"name": "gold", "type": "int", "default": 10, "description": "An example. Replace these with your own."},
-    {"name": "hero", "type": "string", "default": "Wren"},
-    {"name": "tags", "type": "list<string>"}`
-
-const declTemplate = `{
+const starter = `{
   "version": 1,
   "variables": [
-%s
+    {"name": "gold", "type": "int", "default": 10, "description": "An example. Replace these with your own."},
+    {"name": "hero", "type": "string", "default": "Wren"},
+    {"name": "tags", "type": "list<string>"}
   ],
   "migrations": []
 }
@@ -49,15 +45,17 @@ saves, so that those saves import without loss. Defaults are left to you.`,
 }
 
 func (a *app) init(from []string) error {
-	variables, advice := starterVariables, ""
+	if _, name := filepath.Split(a.declPath); name == "" {
+		return fmt.Errorf("--decl %q names no file; give one such as %s", a.declPath, defaultDecl)
+	}
+	text, advice := []byte(starter), ""
 	if len(from) > 0 {
 		var err error
-		if variables, err = inferVariables(from); err != nil {
+		if text, err = infer(from); err != nil {
 			return err
 		}
 		advice = " Give them defaults: a variable that a save lacks starts at its default."
 	}
-	text := fmt.Appendf(nil, declTemplate, variables)
 	decls, err := decl.Parse(text)
 	if err != nil {
 		return err
@@ -70,33 +68,16 @@ func (a *app) init(from []string) error {
 	}
 	return a.result(struct {
 		File      string `json:"file"`
-		Variables int    `json:"variables"`
+		Variables int    `json:"variable_count"`
 	}{a.declPath, decls.Len()}, "Wrote %s with %s.%s", a.declPath, plural(decls.Len(), "variable"), advice)
 }
 
-func inferVariables(paths []string) (string, error) {
+func infer(paths []string) (text []byte, err error) {
 	saves := map[string][]byte{}
 	for _, path := range paths {
-		var err error
-		if saves[path], err = limit.ReadFile(path); err != nil {
-			return "", err
+		if saves[path], err = readForeign(path); err != nil {
+			return nil, err
 		}
 	}
-	vars, err := foreign.Infer(saves)
-	if err != nil {
-		return "", err
-	}
-	lines := make([]string, len(vars))
-	for i, v := range vars {
-		name, err := marshalJSON(v.Name, "")
-		if err != nil {
-			return "", err
-		}
-		lines[i] = fmt.Sprintf(`    {"name": %s, "type": "%v"`, bytes.TrimSpace(name), v.Type)
-		if v.Description != "" {
-			lines[i] += fmt.Sprintf(`, "description": %q`, v.Description)
-		}
-		lines[i] += "}"
-	}
-	return strings.Join(lines, ",\n"), nil
+	return foreign.Infer(saves)
 }

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/carryover-go/carryover/decl"
@@ -72,4 +73,28 @@ func migratedSlots(t *testing.T, path string) (done int) {
 		}
 	}
 	return done
+}
+
+func TestStoppedConsoleSaysWhatItDiscards(t *testing.T) {
+	dir := t.TempDir()
+	savetool(t, dir, 0, "init")
+	savetool(t, dir, 0, "new", "s.db", "a")
+	for _, closeOutput := range []bool{false, true} {
+		var stderr strings.Builder
+		cmd := exec.Command("savetool", "console", "s.db", "a")
+		cmd.Dir, cmd.Stderr = dir, &stderr
+		stdin, stdout := must(cmd.StdinPipe()), must(cmd.StdoutPipe())
+		must(0, cmd.Start())
+		must(io.WriteString(stdin, "cvar_set('gold', 1)\n$gold\n"))
+		must(stdout.Read(make([]byte, 1)))
+		if closeOutput {
+			must(0, stdout.Close())
+			must(io.WriteString(stdin, "$gold\n"))
+		} else {
+			must(0, cmd.Process.Signal(os.Interrupt))
+		}
+		if err := cmd.Wait(); exitStatus(err) != 2 || !strings.Contains(stderr.String(), "changes to gold were discarded") {
+			t.Errorf("%v, with %q", err, &stderr)
+		}
+	}
 }

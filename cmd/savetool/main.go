@@ -42,7 +42,8 @@ func main() { os.Exit(run(os.Args[1:])) }
 func run(args []string) int {
 	a := &app{out: bufio.NewWriter(os.Stdout), color: isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 	root := a.root()
-	root.SetArgs(protectNegativeValue(root, args))
+	addBuiltIns(root)
+	root.SetArgs(protectNegativeValue(args))
 	err := root.Execute()
 	if flushErr := a.out.Flush(); flushErr != nil {
 		err = flushErr
@@ -68,21 +69,13 @@ Exit status: 0 done; 1 it ran and found something; 2 it could not do the job.`,
 		SilenceErrors: true,
 		// Without these, cobra answers an unknown command with several lines.
 		SuggestionsMinimumDistance: 2,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return nil
-			}
-			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
-				return fmt.Errorf("unknown command %q; did you mean %s?", args[0], strings.Join(near, " or "))
-			}
-			return fmt.Errorf("unknown command %q; see savetool --help", args[0])
-		},
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Args:                       noSuchCommand,
+		RunE:                       showHelp,
 	}
 	root.PersistentFlags().StringVar(&a.declPath, "decl", defaultDecl, "the declarations `file`")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print one JSON document")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+		return fmt.Errorf("%w; see %s --help, or put -- before an argument that begins with a dash", err, cmd.CommandPath())
 	})
 	root.AddCommand(
 		a.initCommand(), a.checkCommand(), a.migrateCommand(),
@@ -92,6 +85,35 @@ Exit status: 0 done; 1 it ran and found something; 2 it could not do the job.`,
 		a.verifyCommand(), a.recoverCommand(), a.compactCommand(),
 	)
 	return root
+}
+
+// addBuiltIns adds cobra's own commands, and makes them fail on a word that they do not know.
+func addBuiltIns(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "completion":
+			cmd.Args, cmd.RunE = noSuchCommand, showHelp
+		case "help":
+			cmd.Args = func(_ *cobra.Command, args []string) error {
+				topic, rest, _ := root.Find(args)
+				return noSuchCommand(topic, rest)
+			}
+		}
+	}
+}
+
+func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+
+func noSuchCommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+		return fmt.Errorf("unknown command %q; did you mean %s?", args[0], strings.Join(near, " or "))
+	}
+	return fmt.Errorf("unknown command %q; see %s --help", args[0], cmd.CommandPath())
 }
 
 // version is the module's version, which Go derives from the commit.

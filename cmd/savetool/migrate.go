@@ -60,14 +60,14 @@ func (a *app) migrate(ctx context.Context, paths []string, flags migrateFlags) e
 	if err != nil {
 		return err
 	}
-	if flags.out != "" {
-		if err := checkOut(paths, flags.out); err != nil {
-			return err
-		}
+	m := migration{decls: decls, slot: flags.slot, strict: flags.strict, inputs: []input{{path: paths[0]}}}
+	if flags.out == "" {
+		m.inputs = findInputs(ctx, paths)
+	} else if err := checkOut(paths, flags.out); err != nil {
+		return err
 	}
-	m := migration{decls: decls, slot: flags.slot, strict: flags.strict, inputs: findInputs(ctx, paths)}
 	if len(m.inputs) == 0 && ctx.Err() == nil {
-		return errors.New("there are no files in those folders")
+		return errors.New("there are no files to migrate there")
 	}
 	m.write = !flags.dryRun
 	held := "" // why nothing is written
@@ -143,7 +143,11 @@ func copySave(from, to string) error {
 			return err
 		}
 		defer f.Close()
-		return createFile(to, f, nil)
+		info, err := f.Stat()
+		if err != nil {
+			return err
+		}
+		return createFile(to, f, ownerWrites{info})
 	}
 	if isPortable(from) {
 		return copyBytes(nil)

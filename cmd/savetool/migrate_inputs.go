@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -11,43 +10,57 @@ import (
 	"github.com/carryover-go/carryover/internal/disk"
 )
 
-// input is one file to migrate.
+// input is one file to migrate, or a folder that cannot be listed.
 type input struct {
 	path string
-	// hidden marks a dot file found in a folder, which may well be no save.
-	hidden bool
-	err    error
+	err  error
 }
+
+// keptOriginal matches what migrate and recover keep beside a save, which must stay as it is.
+var keptOriginal = regexp.MustCompile(`\.(v\d+(-\d+)?\.orig|damaged(-\d+)?)$|` + regexp.QuoteMeta(disk.TempSuffix) + "$")
 
 // findInputs lists the files named and those under the folders named, each once.
 func findInputs(ctx context.Context, paths []string) []input {
-	// What migrate and recover keep beside a save must stay as it is.
-	keptOriginal := regexp.MustCompile(`\.(v\d+(-\d+)?\.orig|damaged(-\d+)?)$|` + regexp.QuoteMeta(disk.TempSuffix) + "$")
-	var inputs []input
-	seen := map[string]bool{}
-	add := func(in input) {
-		resolved, err := filepath.EvalSymlinks(in.path)
-		if err != nil {
-			resolved = in.path
-		}
-		if resolved, _ = filepath.Abs(resolved); !seen[resolved] {
-			seen[resolved], inputs = true, append(inputs, in)
+	f := finder{seen: map[string]bool{}}
+	for _, path := range paths {
+		if keptOriginal.MatchString(path) {
+			warnf("%q is a kept original, and was passed over; --out migrates a copy", path)
+		} else {
+			f.visit(ctx, path, false)
 		}
 	}
-	for _, root := range paths {
-		if info, err := os.Stat(root); err != nil || !info.IsDir() {
-			add(input{path: root})
-			continue
-		}
-		// The separator makes the walk enter a root that is a link.
-		prefix := strings.TrimSuffix(root, string(filepath.Separator)) + string(filepath.Separator)
-		_ = filepath.WalkDir(prefix, func(path string, entry fs.DirEntry, err error) error {
-			if err != nil || !entry.IsDir() && !keptOriginal.MatchString(entry.Name()) {
-				below, _ := filepath.Rel(root, path)
-				add(input{path, strings.Contains("/"+filepath.ToSlash(below), "/."), err})
-			}
-			return ctx.Err() // which the caller reports
-		})
+	return f.inputs
+}
+
+type finder struct {
+	inputs []input
+	seen   map[string]bool // paths, with links resolved
+}
+
+// visit follows links. What is hidden, by a dot in its name or its folder's, may
+// well be no save, and is then no fault.
+func (f *finder) visit(ctx context.Context, path string, hidden bool) {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		resolved = path
 	}
-	return inputs
+	if resolved, _ = filepath.Abs(resolved); f.seen[resolved] || ctx.Err() != nil {
+		return
+	}
+	f.seen[resolved] = true
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		if !hidden || isSave(path) {
+			f.inputs = append(f.inputs, input{path: path})
+		}
+		return
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		f.inputs = append(f.inputs, input{path, err})
+	}
+	for _, entry := range entries {
+		if name := entry.Name(); !keptOriginal.MatchString(name) {
+			f.visit(ctx, filepath.Join(path, name), hidden || strings.HasPrefix(name, "."))
+		}
+	}
 }

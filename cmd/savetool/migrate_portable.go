@@ -36,8 +36,13 @@ func (m migration) replacePortable(path string, version int, original, data []by
 	if err != nil {
 		return err
 	}
-	info, err := os.Stat(path)
-	if err == nil && !m.inCopy {
+	// Renaming over a read-only file would work, but that mark is there to be heeded.
+	f, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	info, err := f.Stat()
+	if f.Close(); err == nil && !m.inCopy {
 		err = keepOriginal(path, version, original, info)
 	}
 	if err != nil {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"os"
 	"runtime"
 	"time"
@@ -38,7 +37,7 @@ func (m migration) run(ctx context.Context, report func(outcome)) {
 	// Small files spend their time waiting for the disk, so more of them are
 	// open than there are cores.
 	inOrder(ctx, m.inputs, 4*runtime.GOMAXPROCS(0), func(in input, emit func(outcome)) {
-		if err := m.file(ctx, in, emit); err != nil && (!in.hidden || !errors.Is(err, persist.ErrNotSaveFile)) {
+		if err := m.file(ctx, in, emit); err != nil {
 			emit(outcome{file: in.path, err: err})
 		}
 	}, func(o outcome) {
@@ -75,6 +74,7 @@ func (m migration) reconcile(o *outcome, old snapshot.Snapshot, buf []byte) (sna
 		data, err = snap.AppendBinary(buf[:0])
 	}
 	if err != nil {
+		o.report = migrate.Report{FromVersion: old.Version(), ToVersion: m.decls.Version()}
 		o.err = inSlot(o.file, o.slot, err)
 		return snap, nil
 	}

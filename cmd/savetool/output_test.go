@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -46,7 +45,9 @@ func TestStoredTextStaysText(t *testing.T) {
 		{0, []string{"import", "s.db", text, "in.json", "--decl", "v1.json"}},
 		{0, []string{"list", "s.db"}},
 		{0, []string{"show", "s.db", text}},
+		{0, []string{"history", "s.db", text}},
 		{0, []string{"export", "s.db", text}},
+		{0, []string{"set", "s.db", text, "::error::100%,\u202e", text, "--decl", "v1.json"}},
 		{0, []string{"migrate", "s.db", "--dry-run", "--decl", "v2.json"}},
 		{1, []string{"check", "--decl", "v2.json", "--against", "v1.json"}},
 		{2, []string{"list", text}},
@@ -68,21 +69,6 @@ func TestStoredTextStaysText(t *testing.T) {
 	out := savetool(t, dir, 1, "check", "--decl", "v2.json", "--against", "v1.json", "--format", "github")
 	if strings.Count("\n"+out, "\n::") != 1 || !strings.Contains(out, "100%25,") {
 		t.Errorf("want one escaped annotation, got\n%s", out)
-	}
-}
-
-func TestCompletion(t *testing.T) {
-	names := []string{"gold", "golem_hp", "party.0.hp", "é1", "è2"}
-	for typed, want := range map[string]string{
-		"cv": "ar_", "cvar_g": `et("`, `cvar_get("g`: "ol", `cvar_set( 'gold`: "'", `cvar_get("party.`: `0.hp"`,
-		"1 + $gole": "m_hp", "sa": "ve", "$x": "", `cvar_get("`: "",
-	} {
-		if got, _ := complete(typed, names); got != want {
-			t.Errorf("%s completes with %q, want %q", typed, got, want)
-		}
-	}
-	if more, choices := complete("$", names[3:]); more != "" || !slices.Equal(choices, names[3:]) {
-		t.Errorf("half of a character was completed: %q, %q", more, choices)
 	}
 }
 

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/migrate"
 	"github.com/carryover-go/carryover/persist"
@@ -43,12 +41,4 @@ func (p *playthrough) save() (revision uint64, err error) {
 		snap = snap.WithAttachment(name, data)
 	}
 	return write(p.saves, p.saves.Save, p.slot, snap)
-}
-
-// inSlot names where an error arose, as package persist does for its own.
-func inSlot(path, slot string, err error) error {
-	if slot == "" {
-		return fmt.Errorf("%q: %w", path, err)
-	}
-	return fmt.Errorf("%q: slot %q: %w", path, slot, err)
 }

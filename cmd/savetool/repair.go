@@ -40,8 +40,8 @@ func (a *app) verify(path string) error {
 	}
 	err = a.result(struct {
 		File      string       `json:"file"`
-		Slots     int          `json:"slots"`
-		Revisions int          `json:"revisions"`
+		Slots     int          `json:"slot_count"`
+		Revisions int          `json:"revision_count"`
 		Damage    []damageJSON `json:"damage"`
 	}{path, found.Slots, found.Revisions, damage},
 		"%s %s; checked %s and %s.", path, verdict, plural(found.Slots, "slot"), plural(found.Revisions, "revision"))

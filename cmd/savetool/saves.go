@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
-
-	"github.com/spf13/cobra"
 
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/persist"
@@ -75,7 +72,17 @@ func isPortable(path string) bool {
 	defer f.Close()
 	start := make([]byte, 8)
 	n, _ := io.ReadFull(f, start)
-	return n > 0 && !errors.Is(snapshot.Check(start[:n]), snapshot.ErrNotSnapshot)
+	return n > 0 && !errors.Is(snapshot.Verify(start[:n]), snapshot.ErrNotSnapshot)
+}
+
+// isSave reports whether path is a portable snapshot or a save file, sound or not.
+func isSave(path string) bool {
+	saves, err := persist.Open(path, &persist.Options{ReadOnly: true, LockTimeout: -1})
+	if err == nil {
+		saves.Close()
+	}
+	info, statErr := os.Stat(path)
+	return statErr == nil && info.Size() > 0 && (!errors.Is(err, persist.ErrNotSaveFile) || isPortable(path))
 }
 
 func readPortable(path string) (snap snapshot.Snapshot, data []byte, err error) {
@@ -88,16 +95,10 @@ func readPortable(path string) (snap snapshot.Snapshot, data []byte, err error) 
 	return snap, data, nil
 }
 
-// completeSlot completes the arguments FILE and SLOT.
-func completeSlot(_ *cobra.Command, args []string, _ string) (slots []string, _ cobra.ShellCompDirective) {
-	if len(args) != 1 {
-		return nil, cobra.ShellCompDirectiveDefault
+// inSlot names where an error arose, as package persist does for its own.
+func inSlot(path, slot string, err error) error {
+	if slot == "" {
+		return fmt.Errorf("%q: %w", path, err)
 	}
-	// A file that cannot be read has nothing to offer.
-	_ = withFile(args[0], reading, func(saves *persist.File) error {
-		names, err := saves.Slots()
-		slots = slices.DeleteFunc(names, func(name string) bool { return escape(name) != name })
-		return err
-	})
-	return slots, cobra.ShellCompDirectiveNoFileComp
+	return fmt.Errorf("%q: slot %q: %w", path, slot, err)
 }

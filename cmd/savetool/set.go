@@ -88,13 +88,14 @@ func parseValue(v decl.Variable, text string) (coerce.Value, error) {
 	return value, err
 }
 
-// protectNegativeValue keeps "set FILE SLOT gold -5" from being read as a flag.
-func protectNegativeValue(root *cobra.Command, args []string) []string {
+// protectNegativeValue keeps the VALUE of "set FILE SLOT gold -5" from being read as a flag.
+func protectNegativeValue(args []string) []string {
 	i := slices.IndexFunc(args, regexp.MustCompile(`^-(\.?\d|Infinity$)`).MatchString)
 	if i < 0 || slices.Contains(args, "--") {
 		return args
 	}
-	if cmd, _, err := root.Find(args[:i]); err != nil || cmd.Name() != "set" {
+	cmd, before, err := new(app).root().Find(args[:i])
+	if err != nil || cmd.Name() != "set" || cmd.ParseFlags(before) != nil || cmd.Flags().NArg() != 3 {
 		return args
 	}
 	return slices.Concat(args[:i], args[i+1:], []string{"--", args[i]})

@@ -6,7 +6,6 @@ package main
 
 import (
 	_ "embed"
-	"encoding/base64"
 	"fmt"
 	"syscall/js"
 
@@ -38,10 +37,8 @@ func main() {
 	check(err)
 
 	if saved := js.Global().Get("localStorage").Call("getItem", "save"); !saved.IsNull() {
-		data, err := base64.StdEncoding.DecodeString(saved.String())
-		check(err)
 		var snap snapshot.Snapshot
-		check(snap.UnmarshalBinary(data))
+		check(snap.UnmarshalText([]byte(saved.String())))
 		report, err := game.Resume(snap)
 		check(err)
 		for _, change := range report.Changes {
@@ -52,9 +49,9 @@ func main() {
 	element("dig").Set("onclick", js.FuncOf(func(js.Value, []js.Value) any {
 		check(gold.Update(func(g int64) int64 { return g + 1 }))
 		element("gold").Set("value", gold.Get())
-		data, err := game.Snapshot().MarshalBinary()
+		text, err := game.Snapshot().MarshalText()
 		check(err)
-		if failure := js.Global().Call("store", "save", base64.StdEncoding.EncodeToString(data)).String(); failure != "" {
+		if failure := js.Global().Call("store", "save", string(text)).String(); failure != "" {
 			show("Could not save: " + failure)
 		}
 		return nil

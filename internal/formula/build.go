@@ -5,10 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/carryover-go/carryover/coerce"
-	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/parser/lexer"
+
+	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/internal/limit"
 )
 
 // builder turns expr's tree into nodes, refusing what the language lacks.
@@ -16,7 +17,7 @@ type builder struct {
 	tree     tree
 	hosts    map[string]Func
 	builtins map[string]function // made at the first call
-	inputs   []Input
+	inputs   []input
 	slots    map[string]int
 }
 
@@ -140,9 +141,9 @@ func (b *builder) variable(at int, name string, s scope) (*node, error) {
 	if !seen {
 		slot = len(b.inputs)
 		b.slots[name] = slot
-		b.inputs = append(b.inputs, Input{Name: name, Optional: true})
+		b.inputs = append(b.inputs, input{name: name, optional: true})
 	}
-	b.inputs[slot].Optional = b.inputs[slot].Optional && s.optional
+	b.inputs[slot].optional = b.inputs[slot].optional && s.optional
 	return &node{op: opVariable, at: at, value: name, slot: slot, run: (*evaluation).read}, nil
 }
 

@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/carryover-go/carryover/coerce"
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/parser/lexer"
+
+	"github.com/carryover-go/carryover/coerce"
 )
 
 // function is a built-in function or an operator.
@@ -194,5 +195,5 @@ func (n *node) checkArgument(i int, v any) error {
 	if i := slices.Index([]string{opNegate, opIndex, opSlice}, name); i >= 0 {
 		name = []string{"-", "indexing", "slicing"}[i]
 	}
-	return errorAt(n.at, "%s needs %v, not %s", name, want, describe(v))
+	return n.locate(mismatchf("%s needs %v, not %s", name, want, describe(v)))
 }

@@ -3,7 +3,6 @@ package formula
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 )
@@ -24,7 +23,7 @@ func order(a, b any) (int, error) {
 		}
 		return cmp.Compare(x, y), err
 	}
-	return 0, fmt.Errorf("cannot compare %s with %s", describe(a), describe(b))
+	return 0, mismatchf("cannot compare %s with %s", describe(a), describe(b))
 }
 
 // equal refuses values of different kinds, where false would hide a mistake

@@ -100,7 +100,8 @@ func (n *node) locate(err error) error {
 		absent.at = n.at
 		return absent
 	}
-	return errorAt(n.at, "%v", err)
+	_, wrongType := errors.AsType[mismatch](err)
+	return &Error{Offset: n.at, Msg: err.Error(), Mismatch: wrongType}
 }
 
 func (e *evaluation) callHost(n *node, host Func) (any, error) {
@@ -134,7 +135,7 @@ func (e *evaluation) condition(user string, n *node) (bool, error) {
 	v, err := e.eval(n)
 	truth, ok := v.(bool)
 	if err == nil && !ok {
-		err = errorAt(n.at, "%s needs a bool, not %s", user, describe(v))
+		err = n.locate(mismatchf("%s needs a bool, not %s", user, describe(v)))
 	}
 	return truth, err
 }

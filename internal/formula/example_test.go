@@ -19,7 +19,7 @@ func Example() {
 		return gold, name == "gold"
 	}))
 	// Output:
-	// [{gold false} {copper true}]
+	// [gold] [copper]
 	// 500 <nil>
 }
 

@@ -9,7 +9,6 @@ package formula
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/carryover-go/carryover/coerce"
 )
@@ -30,15 +29,15 @@ const (
 
 // Formula is a parsed formula. It is immutable and safe for concurrent use.
 type Formula struct {
+	source string
 	root   *node
-	inputs []Input
+	inputs []input
 }
 
-// Input is a variable that a formula names.
-type Input struct {
-	Name string
-	// Optional is true if every use is under the left of a ??.
-	Optional bool
+// input is a variable that a formula names.
+type input struct {
+	name     string
+	optional bool // every use is under the left of a ??
 }
 
 // Func is a function that the host adds to the language.
@@ -54,6 +53,8 @@ type Func struct {
 type Error struct {
 	Offset int    // bytes into the source
 	Msg    string // one line
+	// Mismatch means that a value was of the wrong type, whatever it held.
+	Mismatch bool
 }
 
 // Error returns Msg. Only the caller knows where the source stands in its file.
@@ -62,6 +63,11 @@ func (e *Error) Error() string { return e.Msg }
 func errorAt(offset int, format string, args ...any) error {
 	return &Error{Offset: offset, Msg: fmt.Sprintf(format, args...)}
 }
+
+// mismatch is an error that [node.locate] marks as a Mismatch.
+type mismatch struct{ error }
+
+func mismatchf(format string, args ...any) error { return mismatch{fmt.Errorf(format, args...)} }
 
 // MissingError says that a formula needs a variable that holds nothing.
 type MissingError struct {
@@ -92,18 +98,31 @@ func ParseWith(src string, funcs map[string]Func) (*Formula, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Formula{root: root, inputs: b.inputs}, nil
+	return &Formula{source: src, root: root, inputs: b.inputs}, nil
 }
 
-// Inputs returns every variable that the formula names, once, in order.
-func (f *Formula) Inputs() []Input { return slices.Clone(f.inputs) }
+// Source returns the formula as it was written.
+func (f *Formula) Source() string { return f.source }
+
+// Inputs returns every variable that the formula names, once, in order. The
+// optional ones appear only on the left of ??.
+func (f *Formula) Inputs() (required, optional []string) {
+	for _, in := range f.inputs {
+		if in.optional {
+			optional = append(optional, in.name)
+		} else {
+			required = append(required, in.name)
+		}
+	}
+	return required, optional
+}
 
 // Variable returns the variable's name if the formula is just one variable.
 func (f *Formula) Variable() (name string, ok bool) {
 	if f.root.op != opVariable {
 		return "", false
 	}
-	return f.inputs[0].Name, true
+	return f.inputs[0].name, true
 }
 
 // Canonical returns text that is equal for two formulas that differ only in

@@ -6,7 +6,6 @@ import (
 	"math"
 	"math/big"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 
@@ -14,15 +13,15 @@ import (
 )
 
 func TestInputs(t *testing.T) {
-	for src, want := range map[string][]Input{
-		`1`:                               nil,
-		`$b + var("a") + $b + $a`:         {{"b", false}, {"a", false}},
-		`$a ?? $b ?? $c`:                  {{"a", true}, {"b", true}, {"c", false}},
-		`($a ?? 0) + $a + ($b ?? 0)`:      {{"a", false}, {"b", true}},
-		`$a + ($a ?? 0)`:                  {{"a", false}},
-		`map($a, {($b): #}[$c:$d]) ?? $e`: {{"a", true}, {"b", true}, {"c", true}, {"d", true}, {"e", false}},
+	for src, want := range map[string]string{ // the required, then the optional
+		`1`:                               "[] []",
+		`$b + var("a") + $b + $a`:         "[b a] []",
+		`$a ?? $b ?? $c`:                  "[c] [a b]",
+		`($a ?? 0) + $a + ($b ?? 0)`:      "[a] [b]",
+		`$a + ($a ?? 0)`:                  "[a] []",
+		`map($a, {($b): #}[$c:$d]) ?? $e`: "[e] [a b c d]",
 	} {
-		if got := mustParse(t, src).Inputs(); !slices.Equal(got, want) {
+		if got := fmt.Sprint(mustParse(t, src).Inputs()); got != want {
 			t.Errorf("%s: got %v, want %v", src, got, want)
 		}
 	}

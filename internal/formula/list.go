@@ -33,7 +33,7 @@ func index(args []any) (any, error) {
 	i, ok := args[1].(int64)
 	switch {
 	case !ok:
-		return nil, fmt.Errorf("an index must be an int, not %s", describe(args[1]))
+		return nil, mismatchf("an index must be an int, not %s", describe(args[1]))
 	case i < 0, i >= count(args[0]):
 		return nil, &absence{format: "there is nothing at index %s", what: i}
 	case kindOf(args[0]) == textKind:
@@ -112,7 +112,7 @@ func indexOf(args []any) (any, error) {
 			return int64(i), err
 		}
 	} else if part, ok := args[1].(string); !ok {
-		return nil, fmt.Errorf("indexOf cannot look for %s in text", describe(args[1]))
+		return nil, mismatchf("indexOf cannot look for %s in text", describe(args[1]))
 	} else if before, _, found := strings.Cut(args[0].(string), part); found {
 		return count(before), nil
 	}

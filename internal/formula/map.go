@@ -34,13 +34,13 @@ func combine(rule string, a, b any) (any, error) {
 	case rule == "max":
 		return greatest([]any{a, b})
 	}
-	return nil, fmt.Errorf("%q cannot merge %s with %s", rule, describe(a), describe(b))
+	return nil, mismatchf("%q cannot merge %s with %s", rule, describe(a), describe(b))
 }
 
 func keyOf(v any) (string, error) {
 	key, ok := v.(string)
 	if !ok {
-		return "", fmt.Errorf("a map's key must be text, not %s", describe(v))
+		return "", mismatchf("a map's key must be text, not %s", describe(v))
 	}
 	return key, nil
 }
@@ -116,7 +116,7 @@ func rename(args []any) (any, error) {
 	case isCollection && c.isMap:
 		ids = textList(c.keys).items
 	case len(args) == 3:
-		return nil, fmt.Errorf("rename merges only a map's keys, and was given %s", describe(args[0]))
+		return nil, mismatchf("rename merges only a map's keys, and was given %s", describe(args[0]))
 	case isCollection:
 		ids = c.items
 	}
@@ -128,7 +128,7 @@ func rename(args []any) (any, error) {
 		}
 		key, ok := id.(string)
 		if !ok {
-			return nil, fmt.Errorf("rename needs ids that are text or ints, not %s", describe(id))
+			return nil, mismatchf("rename needs ids that are text or ints, not %s", describe(id))
 		}
 		if to, found := table.lookup(key); found {
 			renamed[i] = to

@@ -39,7 +39,7 @@ func plus(args []any) (any, error) {
 	case both == listKind:
 		return concat(a.(*collection), b.(*collection)), nil
 	}
-	return nil, fmt.Errorf("+ needs two numbers, two texts or two lists, not %s and %s", describe(a), describe(b))
+	return nil, mismatchf("+ needs two numbers, two texts or two lists, not %s and %s", describe(a), describe(b))
 }
 
 // arithmetic applies +, -, * or / to two numbers.
@@ -150,7 +150,7 @@ func sum(args []any) (any, error) {
 	var total any = int64(0)
 	for _, item := range args[0].(*collection).items {
 		if kindOf(item)&numberKind == 0 {
-			return nil, fmt.Errorf("sum needs numbers, not %s", describe(item))
+			return nil, mismatchf("sum needs numbers, not %s", describe(item))
 		}
 		var err error
 		if total, err = arithmetic(total, "+", item); err != nil {
@@ -174,7 +174,7 @@ func extreme(name string, sign int, numbers []any) (any, error) {
 	best, kinds := numbers[0], kind(0)
 	for _, n := range numbers {
 		if kinds |= kindOf(n); kinds&^numberKind != 0 {
-			return nil, fmt.Errorf("%s needs numbers, not %s", name, describe(n))
+			return nil, mismatchf("%s needs numbers, not %s", name, describe(n))
 		}
 		switch c, err := order(n, best); {
 		case err != nil:

@@ -78,9 +78,9 @@ func export(v any) any {
 	case !ok:
 		return v
 	case len(c.items) == 0 && c.elem != 0 && c.isMap:
-		return (c.elem - coerce.Int + coerce.IntMap).Zero().Any()
+		return c.elem.Map().Zero().Any()
 	case len(c.items) == 0 && c.elem != 0:
-		return (c.elem - coerce.Int + coerce.IntList).Zero().Any()
+		return c.elem.List().Zero().Any()
 	case c.isMap:
 		m := make(map[string]any, len(c.items))
 		for i, key := range c.keys {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/formula"
 )
 
 // declared takes shapes from declarations, seen from a save that may still
@@ -33,7 +34,7 @@ func newDeclared(decls *decl.Set, version int) declared {
 		}
 		used := step.Drop
 		for _, a := range step.Set {
-			used = append(append(used, a.Name), slices.Concat(a.Formula.Inputs())...)
+			used = append(append(used, a.Name), slices.Concat((*formula.Formula)(a.Formula).Inputs())...)
 		}
 		for _, name := range used {
 			p.uses[name] = true

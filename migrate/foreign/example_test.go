@@ -31,3 +31,20 @@ func ExampleImport() {
 	// hero.mount: null holds no value
 	// dropped debug: true -> nothing (not declared)
 }
+
+func ExampleInfer() {
+	text, err := foreign.Infer(map[string][]byte{"save.json": []byte(`{"hero": {"hp": 7}, "tags": ["wanted"]}`)})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%s", text)
+	// Output:
+	// {
+	//   "version": 1,
+	//   "variables": [
+	//     {"name": "hero.hp", "type": "int"},
+	//     {"name": "tags", "type": "list<string>"}
+	//   ],
+	//   "migrations": []
+	// }
+}

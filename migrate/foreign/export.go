@@ -73,7 +73,7 @@ func readExport(root *jsonfile.Node) (snap snapshot.Snapshot, err error) {
 	if !ok {
 		return snap, faultAt(parts["version"], `an export needs a "version" that is a whole number`)
 	}
-	out := snap.WithVersion(parts["game"].Text, version).WithVariables(vars...)
+	out := snap.WithGame(parts["game"].Text).WithVersion(version).WithVariables(vars...)
 	for _, label := range parts["labels"].Items {
 		out = out.WithLabel(label.Key, label.Text)
 	}

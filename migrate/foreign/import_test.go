@@ -134,11 +134,32 @@ func TestInfer(t *testing.T) {
 			named[fmt.Sprint(i)] = []byte(save)
 		}
 		var got []string
-		for _, v := range must(foreign.Infer(named)) {
+		for _, v := range must(decl.Parse(must(foreign.Infer(named)))).Variables() {
 			got = append(got, v.Name+":"+v.Type.String())
 		}
 		if strings.Join(got, " ") != want {
 			t.Errorf(" got %s\nwant [%s]", got, want)
 		}
+	}
+}
+
+func TestInferTakesGameAndVersionFromExports(t *testing.T) {
+	export := func(game string, version int) []byte {
+		return must(foreign.Export(must(snapshot.New(game, version, nil))))
+	}
+	decls := must(decl.Parse(must(foreign.Infer(map[string][]byte{"a": export("lantern", 3), "b": export("", 2)}))))
+	if decls.Game() != "lantern" || decls.Version() != 3 {
+		t.Errorf("got %q at version %d", decls.Game(), decls.Version())
+	}
+	if _, err := foreign.Infer(map[string][]byte{"a": export("lantern", 1), "b": export("moth", 1)}); err == nil {
+		t.Error("two games were taken for one")
+	}
+}
+
+func TestYarnNumberDeclaredAsIntKeepsItsDigits(t *testing.T) {
+	decls := must(decl.Parse([]byte(`{"variables": [{"name": "id", "type": "int"}]}`)))
+	snap, _, err := foreign.Import([]byte(`{"floatKeys": ["$id"], "floatValues": [1234567890123456800]}`), decls, nil)
+	if id, _ := snap.Get("id"); err != nil || id.String() != "1234567890123456800" {
+		t.Errorf("got %v, %v", id, err)
 	}
 }

@@ -1,9 +1,11 @@
 package foreign
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
@@ -11,12 +13,13 @@ import (
 	"github.com/carryover-go/carryover/internal/limit"
 )
 
-// Infer returns variables, in the order first met, under which [Import] reads
-// every one of saves without loss. The map's keys name the saves in errors.
+// Infer returns the text of a declarations file, for decl.Parse or for a person
+// to edit, under which [Import] reads every one of saves without loss. The
+// map's keys name the saves in errors.
 //
-// Each default is its type's zero: a save shows where a player got to, not
-// where the game starts.
-func Infer(saves map[string][]byte) ([]decl.Variable, error) {
+// Variables are in the order first met, with no defaults: a save shows where a
+// player got to, not where the game starts.
+func Infer(saves map[string][]byte) ([]byte, error) {
 	roots := map[string]*jsonfile.Node{}
 	for _, name := range slices.Sorted(maps.Keys(saves)) {
 		var err error
@@ -27,7 +30,7 @@ func Infer(saves map[string][]byte) ([]decl.Variable, error) {
 	// A path that is a scalar in one save and a list in another has to nest.
 	// Its elements can clash in turn, at most once for each level of depth.
 	for nested := (nesting{}); ; {
-		s := survey{byName: map[string]*sighting{}}
+		s := survey{version: 1, byName: map[string]*sighting{}}
 		for _, name := range slices.Sorted(maps.Keys(roots)) {
 			if err := s.add(roots[name], nested); err != nil {
 				return nil, fmt.Errorf("%s: %w", name, err)
@@ -40,7 +43,7 @@ func Infer(saves map[string][]byte) ([]decl.Variable, error) {
 			}
 		}
 		if len(nested) == settled {
-			return s.variables()
+			return s.declarations()
 		}
 	}
 }
@@ -64,8 +67,10 @@ type sighting struct {
 }
 
 type survey struct {
-	order  []*sighting
-	byName map[string]*sighting
+	game    string // that the exports among the saves name
+	version int    // their highest
+	order   []*sighting
+	byName  map[string]*sighting
 }
 
 func (s *survey) sighting(name string) *sighting {
@@ -104,6 +109,13 @@ func (s *survey) add(root *jsonfile.Node, nested nesting) error {
 
 func (s *survey) addExport(root *jsonfile.Node) error {
 	snap, err := readExport(root)
+	if err != nil {
+		return err
+	}
+	if s.game = cmp.Or(s.game, snap.Game()); snap.Game() != "" && snap.Game() != s.game {
+		return fmt.Errorf("it is a save of the game %q, and another is of %q", snap.Game(), s.game)
+	}
+	s.version = max(s.version, snap.Version())
 	for name, v := range snap.All() {
 		seen, t := s.sighting(name), v.Type()
 		seen.scalar, seen.list, seen.mapping = seen.scalar || t == t.Elem(), seen.list || t.IsList(), seen.mapping || t.IsMap()
@@ -116,7 +128,7 @@ func (s *survey) addExport(root *jsonfile.Node) error {
 			seen.scalars = append(seen.scalars, e)
 		}
 	}
-	return err
+	return nil
 }
 
 func (s *survey) variables() ([]decl.Variable, error) {
@@ -147,8 +159,28 @@ func (s *survey) variables() ([]decl.Variable, error) {
 			v.Description = "Empty in every save, so its type is a guess."
 		}
 		v.Type = shaped(kind, elem)
-		v.Default = v.Type.Zero()
 		vars = append(vars, v)
 	}
 	return vars, nil
+}
+
+// declarations lays the file out as a person would, a variable to a line.
+func (s *survey) declarations() ([]byte, error) {
+	vars, err := s.variables()
+	if err != nil {
+		return nil, err
+	}
+	lines := make([]string, len(vars))
+	for i, v := range vars {
+		lines[i] = fmt.Sprintf("\n    {\"name\": %s, \"type\": \"%v\"", jsonfile.Quote(v.Name), v.Type)
+		if v.Description != "" {
+			lines[i] += `, "description": ` + jsonfile.Quote(v.Description)
+		}
+		lines[i] += "}"
+	}
+	game := ""
+	if s.game != "" {
+		game = `  "game": ` + jsonfile.Quote(s.game) + ",\n"
+	}
+	return fmt.Appendf(nil, "{\n%s  \"version\": %d,\n  \"variables\": [%s\n  ],\n  \"migrations\": []\n}\n", game, s.version, strings.Join(lines, ",")), nil
 }

@@ -107,9 +107,9 @@ func allNumbers(n *jsonfile.Node) bool {
 func shaped(kind jsonfile.Kind, elem coerce.Type) coerce.Type {
 	switch kind {
 	case jsonfile.Array:
-		return elem - coerce.Int + coerce.IntList
+		return elem.List()
 	case jsonfile.Object:
-		return elem - coerce.Int + coerce.IntMap
+		return elem.Map()
 	}
 	return elem
 }

@@ -63,8 +63,10 @@ func (r *reader) yarnColumn(root *jsonfile.Node, c yarnColumn) error {
 			r.leaveOut(name, "Yarn Spinner's own; declare it to keep it")
 			continue
 		}
-		if value.Kind != jsonfile.Null {
-			// The array says what type it is, however it is written.
+		// The array says what type it is, however it is written; but an int's
+		// digits must not pass through a float.
+		wantsInt := c.holds == coerce.Float && value.Kind == jsonfile.Number && r.shapes.typeOf(name) == coerce.Int
+		if value.Kind != jsonfile.Null && !wantsInt {
 			v, err := coerce.To(c.holds, value.Any())
 			if err != nil {
 				return faultAt(&value, "%q in %q: %v", key.Text, c.values, err)

@@ -38,8 +38,12 @@ func (s *Snapshot) UnmarshalBinary(data []byte) error {
 		return err
 	}
 	r := newReader(body)
-	r.section()
 	vars := readVariables(r)
+	if r.err == nil && r.at < len(body)/8 {
+		// Names are cut from the reader's copy of the body, so through them a
+		// store would keep large attachments alive.
+		vars = readVariables(newReader(body[:r.at]))
+	}
 	r.key("attachments")
 	attachments := readMap(r, r.mapLen(), r.bytes)
 	for name := range attachments {
@@ -83,7 +87,9 @@ func (r *reader) count(n int) int {
 	return n
 }
 
+// readVariables reads a body up to its attachments.
 func readVariables(r *reader) []Variable {
+	r.section()
 	r.key("empty")
 	empty := readMap(r, r.count(r.mapLen()), r.text)
 	r.key("undeclared")

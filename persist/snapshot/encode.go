@@ -22,7 +22,7 @@ func (s Snapshot) AppendBinary(b []byte) ([]byte, error) {
 		return b, err
 	}
 	w := newWriter(b[len(b):]) // b's spare room is the pages' scratch
-	var all encodedPage // every page's notes, without their bytes
+	var all encodedPage        // every page's notes, without their bytes
 	size := int64(frameSize)
 	for _, p := range s.vars.pages {
 		e, err := p.encode(w)

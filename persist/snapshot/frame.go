@@ -110,9 +110,9 @@ func checkSize(n int64) error {
 	return nil
 }
 
-// Check verifies the length and checksums of a snapshot's bytes without
+// Verify checks the length and checksums of a snapshot's bytes without
 // decoding them.
-func Check(data []byte) error {
+func Verify(data []byte) error {
 	_, _, err := unseal(data)
 	return err
 }

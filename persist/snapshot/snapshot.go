@@ -129,10 +129,16 @@ func (s Snapshot) WithVariables(vars ...Variable) Snapshot {
 	return s
 }
 
-// WithVersion returns s marked as taken under that game and version. It runs
-// no migration step.
-func (s Snapshot) WithVersion(game string, version int) Snapshot {
-	s.game, s.version = game, version
+// WithGame returns s marked as a save of that game, or of none if it is "".
+func (s Snapshot) WithGame(game string) Snapshot {
+	s.game = game
+	return s
+}
+
+// WithVersion returns s marked as taken under that version. It runs no
+// migration step.
+func (s Snapshot) WithVersion(version int) Snapshot {
+	s.version = version
 	return s
 }
 

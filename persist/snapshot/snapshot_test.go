@@ -3,8 +3,10 @@ package snapshot_test
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"hash/crc32"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -55,7 +57,7 @@ func TestEveryFlipAndCutIsDamage(t *testing.T) {
 	}
 	for _, bad := range cases {
 		snap := sample()
-		if err := snap.UnmarshalBinary(bad); !errors.Is(err, snapshot.ErrDamaged) || !errors.Is(snapshot.Check(bad), snapshot.ErrDamaged) || !snap.Equal(sample()) {
+		if err := snap.UnmarshalBinary(bad); !errors.Is(err, snapshot.ErrDamaged) || !errors.Is(snapshot.Verify(bad), snapshot.ErrDamaged) || !snap.Equal(sample()) {
 			t.Fatalf("%x gave %v", bad, err)
 		}
 	}
@@ -111,8 +113,8 @@ func TestSavingRefusesWhatLoadingWould(t *testing.T) {
 	one := must(coerce.Of(1))
 	for cause, snap := range map[string]snapshot.Snapshot{
 		"zero Snapshot":     {},
-		"version is from 1": sample().WithVersion("lantern", -1),
-		"game: ":            sample().WithVersion(" ", 1),
+		"version is from 1": sample().WithVersion(-1),
+		"game: ":            sample().WithGame(" "),
 		"control character": sample().With("a\nb", one),
 		"1,024 bytes":       sample().With(strings.Repeat("n", 1025), one),
 		"label: ":           sample().WithLabel("", "x"),
@@ -160,7 +162,7 @@ func TestSnapshotSharesNothingMutable(t *testing.T) {
 	clear(snap.Labels())
 	for name, changed := range map[string]snapshot.Snapshot{
 		"label": snap.WithLabel("place", "Cave"), "no label": snap.WithoutLabel("place"), "no attachment": snap.WithoutAttachment("thumbnail"),
-		"value": snap.With("gold", must(coerce.Of(1))), "no variable": snap.Without("met"), "version": snap.WithVersion("lantern", 3),
+		"value": snap.With("gold", must(coerce.Of(1))), "no variable": snap.Without("met"), "version": snap.WithVersion(3),
 	} {
 		if changed.Equal(sample()) {
 			t.Errorf("%s: the copy did not change", name)
@@ -168,5 +170,31 @@ func TestSnapshotSharesNothingMutable(t *testing.T) {
 	}
 	if !snap.Equal(sample()) {
 		t.Error("the original changed")
+	}
+}
+
+func TestSnapshotSurvivesJSON(t *testing.T) {
+	var back []snapshot.Snapshot
+	if err := json.Unmarshal(must(json.Marshal([]snapshot.Snapshot{sample()})), &back); err != nil || !back[0].Equal(sample()) {
+		t.Errorf("got %v", err)
+	}
+	if err := back[0].UnmarshalText([]byte("not base64")); !errors.Is(err, snapshot.ErrDamaged) || !back[0].Equal(sample()) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestVariablesDoNotKeepAttachmentsAlive(t *testing.T) {
+	const size = 32 << 20
+	var snap snapshot.Snapshot
+	if err := snap.UnmarshalBinary(must(sample().WithAttachment("engine", make([]byte, size)).MarshalBinary())); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range snap.AttachmentNames() {
+		snap = snap.WithoutAttachment(name)
+	}
+	var memory runtime.MemStats
+	runtime.GC()
+	if runtime.ReadMemStats(&memory); memory.HeapAlloc > size || snap.Len() != sample().Len() {
+		t.Errorf("%d variables keep %d MiB", snap.Len(), memory.HeapAlloc>>20)
 	}
 }

@@ -3,8 +3,9 @@ package markup
 import (
 	"strings"
 
-	"github.com/carryover-go/carryover/store"
 	"github.com/rivo/uniseg"
+
+	"github.com/carryover-go/carryover/store"
 )
 
 // Reveal is one showing of a [Text], which runs each tag once. Call
@@ -22,7 +23,9 @@ type Reveal struct {
 }
 
 // Dialogue starts showing the text on a store. It reads any variable, declared
-// or not, and set writes as [store.Store.Set] does. No tag has run yet.
+// or not, and set writes as [store.Store.Set] does: unlike [store.Var.Update],
+// it lets another goroutine write between its reads and its write. No tag has
+// run yet.
 func (t *Text) Dialogue(game *store.Store) *Reveal {
 	return &Reveal{src: t.src, parts: t.parts, game: game}
 }

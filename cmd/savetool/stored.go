@@ -1,0 +1,59 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/carryover-go/carryover/persist"
+	"github.com/carryover-go/carryover/persist/snapshot"
+)
+
+// stored is a snapshot as a command's arguments name it. A portable snapshot
+// has no slot and no revision.
+type stored struct {
+	slot     string
+	revision uint64
+	snap     snapshot.Snapshot
+}
+
+// readingCommand completes a command that reads FILE SLOT [--revision N], or a
+// portable snapshot's FILE alone.
+func readingCommand(cmd *cobra.Command, use func(stored) error) *cobra.Command {
+	revision := cmd.Flags().String("revision", "", "read revision `N` instead of the newest")
+	cmd.Args, cmd.ValidArgsFunction = takes(1, 2), completeSlot
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		s, err := readStored(cmd, args, *revision)
+		if err != nil {
+			return err
+		}
+		return use(s)
+	}
+	return cmd
+}
+
+func readStored(cmd *cobra.Command, args []string, revision string) (s stored, err error) {
+	chosen := cmd.Flags().Changed("revision")
+	if isPortable(args[0]) {
+		if len(args) > 1 || chosen {
+			return s, fmt.Errorf("%q is a portable snapshot, which has no slots or revisions; name the file alone", args[0])
+		}
+		s.snap, _, err = readPortable(args[0])
+		return s, err
+	}
+	err = withFile(args[0], reading, func(saves *persist.File) error {
+		if len(args) == 1 {
+			return usageError(cmd)
+		}
+		s.slot = args[1]
+		info, err := newest(saves, s.slot)
+		if s.revision = info.Revision; err == nil && chosen {
+			s.revision, err = parseRevision(revision)
+		}
+		if err == nil {
+			s.snap, err = saves.LoadRevision(s.slot, s.revision)
+		}
+		return err
+	})
+	return s, err
+}
