@@ -18,7 +18,7 @@ const repository = "../.."
 type block struct{ language, option, text string }
 
 func pages() []string {
-	return append(must(filepath.Glob(repository+"/docs/*.md")), repository+"/README.md")
+	return append([]string{repository + "/README.md"}, must(filepath.Glob(repository+"/docs/*.md"))...)
 }
 
 func blocks(page string) (found []block) {

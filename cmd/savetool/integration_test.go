@@ -77,7 +77,7 @@ func TestDocsCommands(t *testing.T) {
 	if out := shell(t, game, "mkdir saves; go run .; go run ."); !strings.Contains(out, "resumed with 125 gold") {
 		t.Errorf("the README's sample printed %q", out)
 	}
-	out := shell(t, game, "go get -tool github.com/carryover-go/carryover/cmd/savetool; mkdir releases; cp .ripple/cvars.json releases/1.json\n"+job)
+	out := shell(t, game, "mkdir releases; cp .ripple/cvars.json releases/1.json\n"+job)
 	if !strings.Contains(out, "passes against 1 release") || !strings.Contains(out, "1 already current") {
 		t.Errorf("the CI job printed %q", out)
 	}
