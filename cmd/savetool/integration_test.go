@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -123,5 +124,33 @@ tutorial_seen true
 `
 	if got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}
+
+func TestLimitsInLittleMemory(t *testing.T) {
+	many := func(format string) string {
+		items := make([]string, 1_000_001)
+		for i := range items {
+			items[i] = fmt.Sprintf(format, i)
+		}
+		return strings.Join(items, ",")
+	}
+	dir := t.TempDir()
+	savetool(t, dir, 0, "init")
+	for _, c := range []struct{ text, want string }{
+		{`{"variables": [` + many(`{"name": "v%d", "type": "int"}`) + "]}", "limit of 1,000,000 variables"},
+		{"{" + many(`"v%d": 1`) + "}", "limit of 1,000,000 variables"},
+		{"[" + strings.Repeat("0,", 10_000_000) + "0]", "limit of 10,000,000 values"},
+		{strings.Repeat("[", 5_000_000), "limit of 64 levels"},
+		{`{"variables": [{"name": "a", "type": "int"}], "migrations": [{"rename": {"` + strings.Repeat("x", 1025) + `": "a"}}]}`, "limit of 1,024 bytes"},
+		{strings.Repeat(" ", 256<<20+1), "limit of 256 MiB"},
+	} {
+		writeFile(t, filepath.Join(dir, "in.json"), c.text)
+		for _, command := range []string{"new s.db a --decl in.json", "import s.db a in.json"} {
+			out := shell(t, dir, "ulimit -v 2000000; timeout 20 savetool "+command+" || test $? = 2; test ! -e s.db")
+			if !strings.Contains(out, c.want) {
+				t.Errorf("%s: got %.200q, want %q", command, out, c.want)
+			}
+		}
 	}
 }

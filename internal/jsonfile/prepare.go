@@ -21,6 +21,9 @@ func CheckLimits(text []byte) error {
 // that they pass as numbers.
 func prepare(text []byte) (offset int, fault string) {
 	depth, values := 0, 0
+	// Each key at the top, and each object in one parent, is a variable or more.
+	var topKeys int
+	var objects [limit.Depth + 2]int
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
 		case '"':
@@ -32,9 +35,17 @@ func prepare(text []byte) (offset int, fault string) {
 		case '/':
 			i += commentLen(text[i:]) - 1
 		case '[', '{':
+			if text[i] == '{' {
+				objects[depth]++
+			}
 			depth, values = depth+1, values+1
+			objects[depth] = 0
 		case ']', '}':
-			depth--
+			depth = max(depth-1, 0)
+		case ':':
+			if depth == 1 {
+				topKeys++
+			}
 		case ',':
 			values++
 		case 'N', 'I':
@@ -46,6 +57,9 @@ func prepare(text []byte) (offset int, fault string) {
 		}
 		if depth > limit.Depth {
 			return i, "the JSON is over the depth limit of 64 levels"
+		}
+		if err := limit.CheckCount(max(topKeys, objects[max(depth-1, 0)])); err != nil {
+			return i, "the JSON is " + err.Error()
 		}
 		if values > limit.Values {
 			return i, "the JSON is over the limit of 10,000,000 values"
