@@ -225,8 +225,9 @@ func checkOneLine(t *testing.T, message string) {
 func FuzzDeclarations(f *testing.F) {
 	addFiles(f, "../testdata/saves/v?.json")
 	f.Add([]byte("\xef\xbb\xbf{/* c */ \"Variables\": [{\"name\": \"a\", \"type\": \"List <int>\",},], // d"))
+	f.Add([]byte(`{"game": "moth", "variables": [{"name": "golden", "type": "int", "default": 100000}]}`))
 	first := must(decl.Load("../testdata/saves/v1.json"))
-	save := rapid.Custom(func(t *rapid.T) snapshot.Snapshot { return drawSave(t, first) }).Example(0).WithVersion(1)
+	save := rapid.Custom(func(t *rapid.T) snapshot.Snapshot { return drawSave(t, first) }).Example(0).WithGame("").WithVersion(1)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		decls, err := decl.Parse(data)
 		if invalid, ok := errors.AsType[*decl.Error](err); ok {
@@ -244,6 +245,7 @@ func FuzzDeclarations(f *testing.F) {
 			t.Fatalf("declarations differ from themselves: %v", findings)
 		}
 		for _, step := range migrate.SuggestSteps(decls, migrate.Check(decls, first)) {
+			step = strings.ReplaceAll(step, "* FACTOR", "* 100")
 			if _, err := decl.Parse(fmt.Appendf(nil, `{"version": 2147483647, "variables": [], "migrations": [%s]}`, step)); err != nil {
 				t.Fatalf("the suggested step %s is invalid: %v", step, err)
 			}

@@ -190,6 +190,14 @@ func TestFileStopsGrowing(t *testing.T) {
 	}
 }
 
+func TestSlotsNamesThoseThatExist(t *testing.T) {
+	f := open(t, newPath(t), nil)
+	check(t, f.Save("b", save(1, 1)), f.Save("gone", save(1, 1)), f.Save("a", save(1, 1)), f.Delete("gone"))
+	if got := must(f.Slots())(t); !slices.Equal(got, []string{"a", "b"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestDefaultPath(t *testing.T) {
 	home := t.TempDir()
 	for _, name := range []string{"HOME", "AppData"} {
