@@ -1,5 +1,5 @@
-// Bench runs Carryover beside its peers and prints the tables of
-// docs/performance.md. It needs a C compiler, for SQLite.
+// Bench runs Carryover beside its peers and prints their times, then the
+// table of docs/performance.md. It needs a C compiler, for SQLite.
 package main
 
 import (
