@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/internal/jsonfile"
 	"github.com/carryover-go/carryover/internal/limit"
 )
@@ -75,9 +74,8 @@ func (r *reader) checkName(p jsonfile.Position, name string) string {
 
 // version returns 0 after a fault.
 func (r *reader) version(n *jsonfile.Node) int {
-	v, _ := coerce.To(coerce.Int, n.Any())
-	version, err := coerce.As[int](v)
-	if err != nil || version < 1 || version > limit.Version {
+	version, ok := n.Int()
+	if !ok || version < 1 || version > limit.Version {
 		r.fail(n.Pos, "a version is a whole number from 1 to %d: a count of changes to the variables, not a release name", limit.Version)
 		return 0
 	}

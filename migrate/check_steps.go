@@ -42,8 +42,9 @@ func sameEffect(a, b decl.Step) bool {
 }
 
 func (c *checker) checkReleasedSteps(release *decl.Set) {
+	shipped := release.Steps()
 	for _, version := range changedSteps(release, c.steps) {
-		was, now := stepOf(release.Steps(), version), c.step(version)
+		was, now := stepOf(shipped, version), c.step(version)
 		f := Finding{Rule: RuleStepChanged, Position: now.Position}
 		how := "edited"
 		if was.Version == 0 {
@@ -105,12 +106,12 @@ func (c *checker) checkKnown(traces []*trace, step decl.Step, input read, pos de
 	}
 	f := Finding{Rule: RuleStepUnknownName, Name: input.name, Position: pos,
 		Message: fmt.Sprintf("step %d reads %s, which no release has by then", step.Version, input.name)}
-	switch meant := closest(input.name, traces[0].release.Variables()); {
+	switch renamed, meant := renamedTo(step, input), closest(input.name, traces[0].release.Variables()); {
 	case step.Amended != "":
 		f = excused(f, step)
-	case renamedTo(step, input) != "":
-		f.Message += "; a step renames before it runs its formulas, so use " + renamedTo(step, input)
-		f.step = fix(renamedTo(step, input))
+	case renamed != "":
+		f.Message += "; a step renames before it runs its formulas, so use " + renamed
+		f.step = fix(renamed)
 	case meant != "":
 		f.Message += "; did you mean " + meant + "?"
 		f.step = fix(meant)

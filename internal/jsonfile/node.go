@@ -9,6 +9,8 @@ import (
 	"math"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/carryover-go/carryover/coerce"
 )
 
 // Kind is the kind of a JSON value.
@@ -71,6 +73,13 @@ func (n *Node) Any() any {
 		return m
 	}
 	return nil
+}
+
+// Int returns the value as an int, if package coerce takes it for one.
+func (n *Node) Int() (int, bool) {
+	v, _ := coerce.To(coerce.Int, n.Any())
+	i, err := coerce.As[int](v)
+	return i, err == nil
 }
 
 func notFinite(text string) (float64, bool) {

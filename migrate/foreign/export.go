@@ -69,7 +69,7 @@ func readExport(root *jsonfile.Node) (snap snapshot.Snapshot, err error) {
 	if err != nil {
 		return snap, err
 	}
-	version, ok := wholeNumber(parts["version"])
+	version, ok := parts["version"].Int()
 	if !ok {
 		return snap, faultAt(parts["version"], `an export needs a "version" that is a whole number`)
 	}
@@ -92,7 +92,7 @@ func readExport(root *jsonfile.Node) (snap snapshot.Snapshot, err error) {
 
 // exportParts returns each part of an export, of the right kind, and empty if absent.
 func exportParts(root *jsonfile.Node) (map[string]*jsonfile.Node, error) {
-	switch format, ok := wholeNumber(member(root, exportKey)); {
+	switch format, ok := member(root, exportKey).Int(); {
 	case !ok || format < 1:
 		return nil, faultAt(member(root, exportKey), "%q must be a format number", exportKey)
 	case format > exportFormat:

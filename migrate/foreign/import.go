@@ -99,9 +99,3 @@ func member(n *jsonfile.Node, key string) *jsonfile.Node {
 	}
 	return nil
 }
-
-func wholeNumber(n *jsonfile.Node) (int, bool) {
-	v, _ := coerce.To(coerce.Int, n.Any())
-	i, err := coerce.As[int](v)
-	return i, err == nil
-}

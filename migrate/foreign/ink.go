@@ -21,7 +21,7 @@ func (r *reader) ink(root *jsonfile.Node) error {
 	if !isInk(root) || state.Kind != jsonfile.Object {
 		return faultAt(root, `not an ink save: it needs "inkSaveVersion" and an object "variablesState"`)
 	}
-	version, ok := wholeNumber(member(root, "inkSaveVersion"))
+	version, ok := member(root, "inkSaveVersion").Int()
 	if !ok {
 		return faultAt(member(root, "inkSaveVersion"), `"inkSaveVersion" must be a whole number`)
 	}
@@ -71,8 +71,8 @@ func (r *reader) inkVariable(n *jsonfile.Node, version int) error {
 func inkItems(list *jsonfile.Node) jsonfile.Node {
 	items := slices.Clone(list.Items)
 	slices.SortFunc(items, func(a, b jsonfile.Node) int {
-		x, _ := wholeNumber(&a)
-		y, _ := wholeNumber(&b)
+		x, _ := a.Int()
+		y, _ := b.Int()
 		return cmp.Or(cmp.Compare(x, y), cmp.Compare(a.Key, b.Key))
 	})
 	for i := range items {
