@@ -126,17 +126,13 @@ func (s *Store) coerce(key string, v any) (value coerce.Value, err error) {
 	} else if err = limit.CheckName(key); err == nil {
 		value, err = coerce.Of(v)
 	}
-	if err != nil {
-		return coerce.Value{}, refuseValue(key, err)
+	if err == nil {
+		return value, nil
 	}
-	return value, nil
-}
-
-func refuseValue(key string, err error) error {
 	if cause, ok := errors.AsType[*coerce.Error](err); ok {
 		cause.Name = key
 	}
-	return refusal{err}
+	return coerce.Value{}, refusal{err}
 }
 
 // The methods below need the lock.
