@@ -70,6 +70,9 @@ func (d *database) commit(t *tx) error {
 	err := t.commit()
 	d.tried = t.head
 	if err != nil {
+		if _, why := moving.check(d.path, d.file); errors.Is(why, ErrChanged) {
+			return why // and the disk is not to blame
+		}
 		return writeFailed(err)
 	}
 	now, err := look(d.file)

@@ -3,8 +3,10 @@ package persist
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 
+	"github.com/carryover-go/carryover/persist/internal/pages"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
@@ -66,6 +68,11 @@ func bare(err error) error {
 func inFile(path string, err error) error {
 	if err == nil {
 		return nil
+	}
+	// Reads stay within a size already measured, and inspect reports a broken
+	// structure as damage, so these two mean that the file has changed since.
+	if errors.Is(err, io.EOF) || errors.Is(err, pages.ErrBroken) {
+		err = changed()
 	}
 	return fmt.Errorf("%q: %w", path, bare(err))
 }
