@@ -14,5 +14,5 @@
 // [ErrChanged].
 //
 // The file is a bbolt database. docs/save-file.md gives the guarantees, and
-// docs/format.md the bytes.
+// docs/file-format.md the bytes.
 package persist

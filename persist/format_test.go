@@ -11,7 +11,7 @@ import (
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
-// TestFormat builds each record from docs/format.md alone, and compares it
+// TestFormat builds each record from docs/file-format.md alone, and compares it
 // with what Save and Delete stored.
 func TestFormat(t *testing.T) {
 	const stem = "\xC1Carry\xC0"

@@ -1,6 +1,6 @@
 // Package record encodes the three kinds of value in a save file. Each says
 // what it is and carries its own checksum, so it can be trusted, and found by
-// [Scan], without bbolt's structure. docs/format.md gives the bytes.
+// [Scan], without bbolt's structure. docs/file-format.md gives the bytes.
 package record
 
 import (
