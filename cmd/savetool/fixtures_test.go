@@ -99,8 +99,9 @@ func TestReleasedSaveFilesOpenWhole(t *testing.T) {
 }
 
 func TestReleasedSnapshotOpensWhole(t *testing.T) {
-	snap, data, err := readPortable(fixtures + "/v1.snap")
-	if err != nil {
+	var snap snapshot.Snapshot
+	data := must(os.ReadFile(fixtures + "/v1.snap"))
+	if err := snap.UnmarshalBinary(data); err != nil {
 		t.Fatal(err)
 	}
 	expectations(t, "v1.db")[0].check(t, snap)

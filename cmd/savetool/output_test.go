@@ -71,11 +71,3 @@ func TestStoredTextStaysText(t *testing.T) {
 		t.Errorf("want one escaped annotation, got\n%s", out)
 	}
 }
-
-func TestEveryCommandHasAnExample(t *testing.T) {
-	for _, cmd := range new(app).root().Commands() {
-		if !strings.Contains(cmd.Example, "savetool "+cmd.Name()) {
-			t.Errorf("%s has none", cmd.Name())
-		}
-	}
-}

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"context"
@@ -60,9 +60,9 @@ func (a *app) migrate(ctx context.Context, paths []string, flags migrateFlags) e
 	if err != nil {
 		return err
 	}
-	m := migration{decls: decls, slot: flags.slot, strict: flags.strict, inputs: []input{{path: paths[0]}}}
+	m := migration{stderr: a.stderr, decls: decls, slot: flags.slot, strict: flags.strict, inputs: []input{{path: paths[0]}}}
 	if flags.out == "" {
-		m.inputs = findInputs(ctx, paths)
+		m.inputs = a.findInputs(ctx, paths)
 	} else if err := checkOut(paths, flags.out); err != nil {
 		return err
 	}

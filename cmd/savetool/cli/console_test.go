@@ -1,7 +1,6 @@
-package main
+package cli
 
 import (
-	"bufio"
 	"io"
 	"slices"
 	"strings"
@@ -26,7 +25,7 @@ func TestTerminalAsksTwiceBeforeDiscarding(t *testing.T) {
 	} {
 		var out strings.Builder
 		game, read := store.New(must(decl.Parse([]byte(starter)))), 0
-		prompt := &console{app: &app{out: bufio.NewWriter(&out)}, game: game, saved: game.Snapshot()}
+		prompt := &console{app: newApp(nil, &out, io.Discard), game: game, saved: game.Snapshot()}
 		err := prompt.loop(game.On(store.PlaythroughConsole), func() (string, error) {
 			if read++; read > len(c.typed) || c.typed[read-1] == ctrlD {
 				return "", io.EOF

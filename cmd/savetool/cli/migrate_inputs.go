@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"context"
@@ -20,11 +20,11 @@ type input struct {
 var keptOriginal = regexp.MustCompile(`\.(v\d+(-\d+)?\.orig|damaged(-\d+)?)$|` + regexp.QuoteMeta(disk.TempSuffix) + "$")
 
 // findInputs lists the files named and those under the folders named, each once.
-func findInputs(ctx context.Context, paths []string) []input {
+func (a *app) findInputs(ctx context.Context, paths []string) []input {
 	f := finder{seen: map[string]bool{}}
 	for _, path := range paths {
 		if keptOriginal.MatchString(path) {
-			warnf("%q is a kept original, and was passed over; --out migrates a copy", path)
+			a.warnf("%q is a kept original, and was passed over; --out migrates a copy", path)
 		} else {
 			f.visit(ctx, path, false)
 		}

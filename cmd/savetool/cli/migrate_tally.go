@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"bytes"
@@ -53,7 +53,7 @@ func (t *tally) add(o outcome) {
 	}
 	if o.err != nil {
 		t.failed++
-		printError(o.err)
+		t.app.printError(o.err)
 		return
 	}
 	t.saves++

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"errors"
@@ -20,9 +20,14 @@ const (
 	creating
 )
 
+// openSaves opens what a FILE argument names. Every command comes through here.
+func openSaves(path string, opts *persist.Options) (*persist.File, error) {
+	return persist.Open(path, opts)
+}
+
 // withFile runs use on an open save file.
 func withFile(path string, need access, use func(*persist.File) error) error {
-	saves, err := persist.Open(path, &persist.Options{ReadOnly: need == reading, MustExist: need != creating})
+	saves, err := openSaves(path, &persist.Options{ReadOnly: need == reading, MustExist: need != creating})
 	if err != nil {
 		return err
 	}
@@ -77,7 +82,7 @@ func isPortable(path string) bool {
 
 // isSave reports whether path is a portable snapshot or a save file, sound or not.
 func isSave(path string) bool {
-	saves, err := persist.Open(path, &persist.Options{ReadOnly: true, LockTimeout: -1})
+	saves, err := openSaves(path, &persist.Options{ReadOnly: true, LockTimeout: -1})
 	if err == nil {
 		saves.Close()
 	}

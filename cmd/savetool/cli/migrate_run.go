@@ -1,8 +1,8 @@
-package main
+package cli
 
 import (
 	"context"
-	"os"
+	"io"
 	"runtime"
 	"time"
 
@@ -21,7 +21,8 @@ type migration struct {
 	slot   string // if not empty, the only one
 	strict bool
 	write  bool
-	inCopy bool // the input is the copy that --out made
+	inCopy bool      // the input is the copy that --out made
+	stderr io.Writer // for the bar
 	bar    *progressbar.ProgressBar
 }
 
@@ -29,7 +30,7 @@ type migration struct {
 func (m migration) run(ctx context.Context, report func(outcome)) {
 	// The bar counts each file as one save until it is opened.
 	m.bar = progressbar.NewOptions(len(m.inputs)+1,
-		progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetVisibility(isTerminal(os.Stderr)),
+		progressbar.OptionSetWriter(m.stderr), progressbar.OptionSetVisibility(isTerminal(m.stderr)),
 		progressbar.OptionSetDescription(map[bool]string{true: "migrating", false: "reading"}[m.write]),
 		progressbar.OptionSetWidth(30), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
 	// The bar's errors are failed writes to a terminal, which need not stop the job.

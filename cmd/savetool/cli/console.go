@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"context"
@@ -69,14 +69,14 @@ type console struct {
 
 func (c *console) run(surface store.Surface) error {
 	door := c.game.On(surface)
-	if isTerminal(os.Stdin) && isTerminal(os.Stdout) {
+	if isTerminal(c.app.stdin) && isTerminal(c.app.stdout) {
 		c.app.printf(`Type help for what you can do here. Tab completes names.`)
-		return c.loop(door, terminalLines(door.Names()), true)
+		return c.loop(door, c.app.terminalLines(door.Names()), true)
 	}
 	// Dying of a signal would discard changes unannounced.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	defer stop()
-	return c.loop(door, until(ctx, pipeLines()), false)
+	return c.loop(door, until(ctx, pipeLines(c.app.stdin)), false)
 }
 
 func (c *console) loop(door store.Console, readLine func() (string, error), interactive bool) error {
@@ -94,7 +94,7 @@ func (c *console) loop(door store.Console, readLine func() (string, error), inte
 		case err == nil && line != "quit" && line != "exit" && line != "discard":
 			warned = false
 			if err := c.execute(line, funcs); err != nil {
-				fmt.Fprintln(os.Stderr, escape(err.Error()))
+				fmt.Fprintln(c.app.stderr, escape(err.Error()))
 			}
 		case interactive && !warned && line != "discard" && len(c.unsaved()) > 0:
 			warned = true
@@ -155,7 +155,7 @@ func (c *console) unsaved() (names []string) {
 
 func (c *console) announceUnsaved() {
 	if names := c.unsaved(); len(names) > 0 {
-		warnf("left without save, so the changes to %s were discarded", strings.Join(names, ", "))
+		c.app.warnf("left without save, so the changes to %s were discarded", strings.Join(names, ", "))
 	}
 }
 

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"errors"
@@ -56,7 +56,7 @@ func (a *app) importSave(path, slot, source string, flags importFlags) error {
 		return err
 	}
 	if flags.Version == 0 {
-		suggestVersion(decls, report)
+		a.suggestVersion(decls, report)
 	}
 	refused := flags.strict && report.Lossy()
 	done := outcome{file: path, slot: slot, report: report, outdated: true, written: !flags.dryRun && !refused}
@@ -119,7 +119,7 @@ func convertForeign(path string, decls *decl.Set, opts *foreign.Options) (snap s
 }
 
 // suggestVersion speaks up if a step that did not run knows a name that was dropped.
-func suggestVersion(decls *decl.Set, report migrate.Report) {
+func (a *app) suggestVersion(decls *decl.Set, report migrate.Report) {
 	dropped := map[string]bool{}
 	for _, c := range report.Changes {
 		dropped[c.Name] = c.Kind == migrate.Dropped && c.Lossy
@@ -130,7 +130,7 @@ func suggestVersion(decls *decl.Set, report migrate.Report) {
 			names = append(names, r.From)
 		}
 		if i := slices.IndexFunc(names, func(name string) bool { return dropped[name] }); i >= 0 && step.Version <= report.FromVersion {
-			warnf("step %d knows %s; if the save is from before it, give --at-version %d", step.Version, names[i], step.Version-1)
+			a.warnf("step %d knows %s; if the save is from before it, give --at-version %d", step.Version, names[i], step.Version-1)
 			return
 		}
 	}

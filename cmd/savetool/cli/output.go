@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"bytes"
@@ -16,7 +16,18 @@ import (
 	"github.com/carryover-go/carryover/decl"
 )
 
-func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+// descriptor is a stream's file descriptor, or -1 if it is not a file.
+func descriptor(stream any) int {
+	if f, ok := stream.(*os.File); ok {
+		return int(f.Fd())
+	}
+	return -1
+}
+
+func isTerminal(stream any) bool {
+	fd := descriptor(stream)
+	return fd != -1 && term.IsTerminal(fd)
+}
 
 // escape writes what a terminal would act on, or hide, as Go escapes. It also
 // breaks up the marks with which a line commands a CI runner.
@@ -45,18 +56,18 @@ func (a *app) printf(format string, args ...any) {
 }
 
 // warnf writes one escaped line to standard error.
-func warnf(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, "savetool: "+escape(fmt.Sprintf(format, args...)))
+func (a *app) warnf(format string, args ...any) {
+	fmt.Fprintln(a.stderr, "savetool: "+escape(fmt.Sprintf(format, args...)))
 }
 
-func printError(err error) {
+func (a *app) printError(err error) {
 	invalid, ok := errors.AsType[*decl.Error](err)
 	if !ok {
-		warnf("%v", err)
+		a.warnf("%v", err)
 		return
 	}
 	for _, p := range invalid.Problems {
-		warnf("%v: %s", p.Position, p.Message)
+		a.warnf("%v: %s", p.Position, p.Message)
 	}
 }
 

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"bufio"
@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -17,9 +16,9 @@ import (
 )
 
 // pipeLines returns a function that reads standard input's next line, or io.EOF.
-func pipeLines() func() (string, error) {
+func pipeLines(stdin io.Reader) func() (string, error) {
 	const longest = 1 << 20
-	lines := bufio.NewScanner(transform.NewReader(os.Stdin, unicode.BOMOverride(transform.Nop)))
+	lines := bufio.NewScanner(transform.NewReader(stdin, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, longest)
 	return func() (string, error) {
 		switch {
@@ -55,34 +54,34 @@ func until(ctx context.Context, readLine func() (string, error)) func() (string,
 
 // terminalLines is pipeLines with a prompt, editing, history and completion.
 // The terminal is raw only while a line is being typed.
-func terminalLines(names []string) func() (string, error) {
-	t := newPrompt(names)
+func (a *app) terminalLines(names []string) func() (string, error) {
+	t := a.newPrompt(names)
 	return func() (string, error) {
-		fd := int(os.Stdin.Fd())
+		fd := descriptor(a.stdin)
 		state, err := term.MakeRaw(fd)
 		if err != nil {
 			return "", err
 		}
-		if width, height, err := term.GetSize(int(os.Stdout.Fd())); err == nil && width > 0 {
+		if width, height, err := term.GetSize(descriptor(a.stdout)); err == nil && width > 0 {
 			_ = t.SetSize(width, height) // a failed write shows in ReadLine
 		}
 		line, err := t.ReadLine()
 		if errors.Is(err, io.EOF) {
 			// After Ctrl-C or Ctrl-D a Terminal answers io.EOF for ever.
 			history := t.History
-			t = newPrompt(names)
+			t = a.newPrompt(names)
 			t.History = history
-			fmt.Print("\r\n")
+			fmt.Fprint(a.stdout, "\r\n")
 		}
 		return line, errors.Join(err, term.Restore(fd, state))
 	}
 }
 
-func newPrompt(names []string) *term.Terminal {
+func (a *app) newPrompt(names []string) *term.Terminal {
 	t := term.NewTerminal(struct {
 		io.Reader
 		io.Writer
-	}{os.Stdin, os.Stdout}, "> ")
+	}{a.stdin, a.stdout}, "> ")
 	t.AutoCompleteCallback = func(line string, pos int, key rune) (string, int, bool) {
 		if key != '\t' {
 			return "", 0, false
