@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
@@ -49,6 +51,10 @@ func TestScripts(t *testing.T) {
 			"generate": generateCmd,
 			"lock":     lockCmd,
 			"replace":  replaceCmd,
+			"paste":    pasteCmd,
+			"hardlink": func(ts *testscript.TestScript, _ bool, args []string) {
+				ts.Check(os.Link(ts.MkAbs(args[0]), ts.MkAbs(args[1])))
+			},
 		},
 	})
 }
@@ -114,6 +120,17 @@ func generate(path string, decls *decl.Set, first, count int) error {
 // generate DECL FILE FIRST COUNT. A FILE that ends in .snap is a portable snapshot.
 func generateCmd(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(generate(ts.MkAbs(args[1]), must(decl.Load(ts.MkAbs(args[0]))), must(strconv.Atoi(args[2])), must(strconv.Atoi(args[3]))))
+}
+
+// paste SNAP FILE BEFORE AFTER writes a portable snapshot's text between two Go-escaped
+// strings. A FILE that ends in .utf16 is written as PowerShell would.
+func pasteCmd(ts *testscript.TestScript, _ bool, args []string) {
+	unescape := func(text string) string { return must(strconv.Unquote(`"` + text + `"`)) }
+	text := unescape(args[2]) + base64.StdEncoding.EncodeToString([]byte(ts.ReadFile(args[0]))) + unescape(args[3])
+	if strings.HasSuffix(args[1], ".utf16") {
+		text = must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text))
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(text), 0o600))
 }
 
 // lock FILE holds a save file open, as a game would, until the script ends.

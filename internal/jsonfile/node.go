@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -73,6 +75,18 @@ func (n *Node) Any() any {
 		return m
 	}
 	return nil
+}
+
+// Equal reports whether two values are written alike, but for layout and the
+// order of keys.
+func (n *Node) Equal(other *Node) bool {
+	if n.Kind != other.Kind || n.Text != other.Text {
+		return false
+	}
+	inOrder := func(items []Node) []Node {
+		return slices.SortedStableFunc(slices.Values(items), func(a, b Node) int { return strings.Compare(a.Key, b.Key) })
+	}
+	return slices.EqualFunc(inOrder(n.Items), inOrder(other.Items), func(a, b Node) bool { return a.Key == b.Key && a.Equal(&b) })
 }
 
 // Int returns the value as an int, if package coerce takes it for one.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -19,7 +20,17 @@ import (
 // Parse reads one JSON value. After a syntax error the node is nil. After
 // faults that leave the structure whole, such as duplicate keys, it comes with
 // all of them, so that the caller can add its own.
-func Parse(data []byte) (*Node, []Error) {
+func Parse(data []byte) (*Node, []Error) { return new(parser).parse(data) }
+
+// ParseSave is [Parse] for what a program wrote. A key that an object has twice
+// with the same value is no fault; repeats has the path of each, with dots.
+func ParseSave(data []byte) (root *Node, repeats []string, faults []Error) {
+	p := parser{allowRepeats: true}
+	root, faults = p.parse(data)
+	return root, p.repeats, faults
+}
+
+func (p *parser) parse(data []byte) (*Node, []Error) {
 	start := Position{1, 1}
 	if err := limit.CheckSize(int64(len(data))); err != nil {
 		return nil, []Error{{start, "the file is " + err.Error()}}
@@ -32,7 +43,7 @@ func Parse(data []byte) (*Node, []Error) {
 		return nil, []Error{{start, "the file is empty"}}
 	}
 	// The newline ends a comment on the last line.
-	p := parser{text: append(text, '\n'), pos: start}
+	p.text, p.pos = append(text, '\n'), start
 	prepared := bytes.Clone(p.text)
 	if offset, fault := prepare(prepared); fault != "" {
 		return nil, []Error{{p.advance(offset), fault}}
@@ -50,6 +61,9 @@ type parser struct {
 	offset int
 	pos    Position // of offset
 	errs   []Error
+
+	allowRepeats bool
+	repeats      []string
 }
 
 // advance returns the position of an offset that is not before the last one.
@@ -70,25 +84,44 @@ func (p *parser) node(v *hujson.Value) Node {
 	case *hujson.Array:
 		n.Kind, n.Items = Array, make([]Node, len(v.Elements))
 		for i := range v.Elements {
-			n.Items[i] = p.node(&v.Elements[i])
+			before := len(p.repeats)
+			if n.Items[i] = p.node(&v.Elements[i]); len(p.repeats) > before {
+				p.prefixRepeats(before, strconv.Itoa(i))
+			}
 		}
 	case *hujson.Object:
-		n.Kind, n.Items = Object, make([]Node, 0, len(v.Members))
-		lines := map[string]int{}
-		for i := range v.Members {
-			key := p.node(&v.Members[i].Name)
-			item := p.node(&v.Members[i].Value)
-			if line, seen := lines[key.Text]; seen {
-				p.errs = append(p.errs, Error{key.Pos, fmt.Sprintf("duplicate key %q; it is already on line %d", key.Text, line)})
-				continue
-			}
-			item.Key, item.KeyPos, lines[key.Text] = key.Text, key.Pos, key.Pos.Line
-			n.Items = append(n.Items, item)
-		}
+		n.Kind, n.Items = Object, p.members(v)
 	case hujson.Literal:
 		p.literal(&n, v)
 	}
 	return n
+}
+
+func (p *parser) members(v *hujson.Object) []Node {
+	items, index := make([]Node, 0, len(v.Members)), map[string]int{}
+	for i := range v.Members {
+		before := len(p.repeats)
+		key := p.node(&v.Members[i].Name)
+		item := p.node(&v.Members[i].Value)
+		p.prefixRepeats(before, key.Text)
+		switch first, seen := index[key.Text]; {
+		case !seen:
+			item.Key, item.KeyPos, index[key.Text] = key.Text, key.Pos, len(items)
+			items = append(items, item)
+		case p.allowRepeats && items[first].Equal(&item):
+			p.repeats = append(p.repeats, key.Text)
+		default:
+			p.errs = append(p.errs, Error{key.Pos, fmt.Sprintf("duplicate key %q; it is already on line %d", key.Text, items[first].KeyPos.Line)})
+		}
+	}
+	return items
+}
+
+// prefixRepeats puts a parent's name before the paths found inside it.
+func (p *parser) prefixRepeats(from int, name string) {
+	for i := from; i < len(p.repeats); i++ {
+		p.repeats[i] = fmt.Sprintf("%.*s.%.*s", limit.Name, name, limit.Name, p.repeats[i])
+	}
 }
 
 func (p *parser) literal(n *Node, lit hujson.Literal) {

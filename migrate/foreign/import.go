@@ -8,6 +8,8 @@ import (
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/jsonfile"
+	"github.com/carryover-go/carryover/internal/pasted"
+	"github.com/carryover-go/carryover/migrate"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
@@ -16,7 +18,7 @@ type Format string
 
 // The formats.
 const (
-	JSON Format = "json" // any JSON object or array, or the output of Export
+	JSON Format = "json" // any JSON object or array, the output of Export, or a snapshot as text
 	Ink  Format = "ink"  // an ink story's state
 	Yarn Format = "yarn" // Yarn Spinner's variable storage
 )
@@ -36,6 +38,19 @@ type Note struct {
 	// Value is what it became, or absent if it was left out.
 	Value  coerce.Value
 	Reason string
+	// Lossy is true if it was meant for a declared variable, which could not use it.
+	Lossy bool
+}
+
+// Change returns the note as a row of a migration's report.
+func (n Note) Change() migrate.Change {
+	c := migrate.Change{Kind: migrate.Converted, Name: n.Name, New: n.Value, Reason: n.Reason, Lossy: n.Lossy}
+	if n.Lossy {
+		c.Kind = migrate.Dropped
+	} else if n.Value.IsZero() {
+		c.Kind = migrate.Skipped
+	}
+	return c
 }
 
 // Import reads a save into a snapshot. opts may be nil.
@@ -48,20 +63,18 @@ func Import(data []byte, decls *decl.Set, opts *Options) (snapshot.Snapshot, []N
 	if opts != nil {
 		o = *opts
 	}
-	root, err := parse(data)
-	if err != nil {
+	src, err := parse(data, o.Format)
+	switch {
+	case err != nil:
 		return snapshot.Snapshot{}, nil, err
-	}
-	if isExport(root) && cmp.Or(o.Format, JSON) == JSON {
-		snap, err := readExport(root)
-		if err == nil && o.Version != 0 && o.Version != snap.Version() {
-			return snapshot.Snapshot{}, nil, fmt.Errorf("this export says that it has version %d, not %d", snap.Version(), o.Version)
-		}
-		return snap, nil, err
+	case src.root == nil && o.Version != 0 && o.Version != src.own.Version():
+		return snapshot.Snapshot{}, nil, fmt.Errorf("this export says that it has version %d, not %d", src.own.Version(), o.Version)
+	case src.root == nil:
+		return src.own, src.notes, nil
 	}
 	version := cmp.Or(o.Version, decls.Version())
 	r := newReader(newDeclared(decls, version))
-	if err := r.read(root, o.Format); err != nil {
+	if err := r.read(src.root, o.Format); err != nil {
 		return snapshot.Snapshot{}, nil, err
 	}
 	values := make(map[string]coerce.Value, len(r.entries))
@@ -72,18 +85,40 @@ func Import(data []byte, decls *decl.Set, opts *Options) (snapshot.Snapshot, []N
 	if err != nil {
 		return snapshot.Snapshot{}, nil, err
 	}
-	return snap, r.notes, nil
+	return snap, append(src.notes, r.notes...), nil
 }
 
-func parse(data []byte) (*jsonfile.Node, error) {
-	root, faults := jsonfile.Parse(data)
-	if len(faults) > 0 {
-		return nil, faults[0]
+// source is a save that has been parsed: another system's JSON, or else one of
+// Carryover's own.
+type source struct {
+	root  *jsonfile.Node
+	own   snapshot.Snapshot
+	notes []Note
+}
+
+const repeated = "it is there twice, with the same value"
+
+func parse(data []byte, format Format) (src source, err error) {
+	mayBeOwn := cmp.Or(format, JSON) == JSON
+	if text, ok := pasted.Snapshot(data); ok && mayBeOwn {
+		err = src.own.UnmarshalText(text)
+		return src, err
 	}
-	if root.Kind != jsonfile.Object && root.Kind != jsonfile.Array {
-		return nil, errors.New("a save must be a JSON object or list, not " + root.Kind.String())
+	root, repeats, faults := jsonfile.ParseSave(data)
+	for _, path := range repeats {
+		src.notes = append(src.notes, Note{Name: path, Reason: repeated})
 	}
-	return root, nil
+	switch {
+	case len(faults) > 0:
+		err = faults[0]
+	case root.Kind != jsonfile.Object && root.Kind != jsonfile.Array:
+		err = errors.New("a save must be a JSON object or list, not " + root.Kind.String())
+	case mayBeOwn && isExport(root):
+		src.own, err = readExport(root)
+	default:
+		src.root = root
+	}
+	return src, err
 }
 
 func faultAt(n *jsonfile.Node, message string, args ...any) error {

@@ -63,6 +63,10 @@ func TestImport(t *testing.T) {
 		{name: "yarn's arrays give the type", save: `{"floatKeys": ["$a", "$b"], "floatValues": ["12", NaN], "boolKeys": ["$c"], "boolValues": [null]}`,
 			want: "a=12.0 b=NaN", notes: "-c"},
 		{name: "floats as Python writes them", save: `{"NaN": [NaN, Infinity, -Infinity, 1], "s": "NaN"}`, want: `NaN=[NaN, Infinity, -Infinity, 1.0] s="NaN"`},
+		{name: "Lua's empty tables and Go's nil", save: `{"belt": {}, "bag": [], "nil": null}`, declared: "belt:list<string> bag:map<int> nil:list<int>",
+			want: "bag={} belt=[] nil=[]"},
+		{name: "the same value twice", save: `{"p": [{"wilted": true, "wilted": true}], "m": {"a": 1, "b": 2}, "m": {"b": 2, "a": 1}, "m.a": 1}`,
+			want: "m.a=1 m.b=2 p.0.wilted=true", notes: "-p.0.wilted -m -m.a"},
 		{name: "an export edited by hand", save: `{"carryover_export": 1, "version": 1, "variables": {"a": 2, "b": 2}, "types": {"a": "float"}}`, want: "a=2.0 b=2"},
 	} {
 		snap, notes, err := foreign.Import([]byte(c.save), declare(c.declared, c.step), &foreign.Options{Version: 1})
@@ -89,6 +93,8 @@ func TestImportNamesWhatIsWrong(t *testing.T) {
 	}{
 		{"", `5`, "must be a JSON object or list, not a number"},
 		{"", `{"a": 1, "a": 2}`, `line 1, column 10: duplicate key "a"`},
+		{"", `{"a": [1, 2], "a": [2, 1]}`, `duplicate key "a"`},
+		{"", `{"a": 1, "a": "1"}`, `duplicate key "a"`},
 		{"", `{"a.b": 1, "a": {"b": 2}}`, `line 1, column 23: this value and the one at line 1, column 9 would both be named "a.b"`},
 		{"", `{"` + strings.Repeat("k", 1025) + `": null}`, "1,024 bytes"},
 		{"", strings.Repeat("[", 65) + strings.Repeat("]", 65), "64 levels"},

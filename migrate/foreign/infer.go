@@ -11,6 +11,7 @@ import (
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/jsonfile"
 	"github.com/carryover-go/carryover/internal/limit"
+	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 // Infer returns the text of a declarations file, for decl.Parse or for a person
@@ -20,10 +21,10 @@ import (
 // Variables are in the order first met, with no defaults: a save shows where a
 // player got to, not where the game starts.
 func Infer(saves map[string][]byte) ([]byte, error) {
-	roots := map[string]*jsonfile.Node{}
+	roots := map[string]source{}
 	for _, name := range slices.Sorted(maps.Keys(saves)) {
 		var err error
-		if roots[name], err = parse(saves[name]); err != nil {
+		if roots[name], err = parse(saves[name], ""); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
@@ -81,12 +82,12 @@ func (s *survey) sighting(name string) *sighting {
 	return s.byName[name]
 }
 
-func (s *survey) add(root *jsonfile.Node, nested nesting) error {
-	if isExport(root) {
-		return s.addExport(root)
+func (s *survey) add(src source, nested nesting) error {
+	if src.root == nil {
+		return s.addExport(src.own)
 	}
 	r := newReader(nested)
-	if err := r.read(root, ""); err != nil {
+	if err := r.read(src.root, ""); err != nil {
 		return err
 	}
 	for _, e := range r.entries {
@@ -107,11 +108,7 @@ func (s *survey) add(root *jsonfile.Node, nested nesting) error {
 	return nil
 }
 
-func (s *survey) addExport(root *jsonfile.Node) error {
-	snap, err := readExport(root)
-	if err != nil {
-		return err
-	}
+func (s *survey) addExport(snap snapshot.Snapshot) error {
 	if s.game = cmp.Or(s.game, snap.Game()); snap.Game() != "" && snap.Game() != s.game {
 		return fmt.Errorf("it is a save of the game %q, and another is of %q", snap.Game(), s.game)
 	}

@@ -1,6 +1,7 @@
 package foreign
 
 import (
+	"fmt"
 	"strconv"
 
 	"github.com/carryover-go/carryover/internal/jsonfile"
@@ -18,9 +19,17 @@ func (r *reader) plain(root *jsonfile.Node) error {
 }
 
 func (r *reader) walk(path string, n *jsonfile.Node) error {
-	switch {
+	switch t := r.shapes.typeOf(path); {
 	case len(path) > limit.Name, isScalar(n):
 		return r.add(path, n) // which refuses a path that is too long
+	case len(n.Items) == 0 && t.IsList():
+		// Lua writes every empty table alike, and Go writes a nil one as null.
+		return r.add(path, &jsonfile.Node{Kind: jsonfile.Array, Pos: n.Pos})
+	case len(n.Items) == 0 && t.IsMap():
+		return r.add(path, &jsonfile.Node{Kind: jsonfile.Object, Pos: n.Pos})
+	case len(n.Items) == 0 && t != 0:
+		r.lose(path, fmt.Sprintf("it is declared as %v, and is null or empty in the save", t))
+		return nil
 	case n.Kind == jsonfile.Null:
 		r.leaveOut(path, "null holds no value")
 		return nil

@@ -54,7 +54,10 @@ func (r *reader) add(name string, n *jsonfile.Node) error {
 	if err := limit.CheckCount(len(r.entries) + 1); err != nil {
 		return faultAt(n, "the save is %v", err)
 	}
-	if first := r.byName[name]; first != nil {
+	if first := r.byName[name]; first != nil && first.Equal(n) {
+		r.leaveOut(name, repeated)
+		return nil
+	} else if first != nil {
 		return faultAt(n, "this value and the one at line %d, column %d would both be named %q", first.Pos.Line, first.Pos.Column, name)
 	}
 	r.byName[name] = n
@@ -64,6 +67,11 @@ func (r *reader) add(name string, n *jsonfile.Node) error {
 
 func (r *reader) leaveOut(name, reason string) {
 	r.notes = append(r.notes, Note{Name: name, Reason: reason})
+}
+
+// lose is leaveOut for what a declared variable was meant to have.
+func (r *reader) lose(name, reason string) {
+	r.notes = append(r.notes, Note{Name: name, Reason: reason, Lossy: true})
 }
 
 // value gives an entry the type that it has in JSON, so that the migrator

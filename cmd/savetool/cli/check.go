@@ -34,7 +34,11 @@ Exit status 1 means that it found an error.`,
 			case a.json:
 				format = "json"
 			}
-			return a.check(append(against, more...), format)
+			released, err := expandAll(append(against, more...))
+			if err != nil {
+				return err
+			}
+			return a.check(released, format)
 		},
 	}
 	cmd.Flags().StringArrayVar(&against, "against", nil, "released declarations, as a `file`; more may follow")
@@ -92,14 +96,14 @@ func (a *app) printFindings(findings []migrate.Finding, steps []string, github b
 		level := a.paint(map[migrate.Level]color{migrate.LevelError: red, migrate.LevelNote: yellow}[f.Level], string(f.Level))
 		fmt.Fprintf(a.out, "%s: %s: %s [%s]\n", escape(f.Position.String()), level, escape(f.Message), f.Rule)
 		if f.Fix != "" {
-			a.printf("    fix: %s", escapeJSON([]byte(f.Fix)))
+			a.printf("    fix: %s", escapeJSON([]byte(f.Fix), false))
 		}
 	}
 	if len(steps) > 0 {
 		a.printf("")
 		a.printf(`All the fixes together, to go in "migrations" in place of any step of the same version:`)
 		for _, step := range steps {
-			a.printf("    %s,", escapeJSON([]byte(step)))
+			a.printf("    %s,", escapeJSON([]byte(step), false))
 		}
 		a.printf("")
 	}
@@ -125,7 +129,7 @@ func annotation(f migrate.Finding) string {
 		command = "notice"
 	}
 	if f.Fix != "" {
-		message += "%0Afix: " + data(string(escapeJSON([]byte(f.Fix))))
+		message += "%0Afix: " + data(string(escapeJSON([]byte(f.Fix), false)))
 	}
 	file := strings.NewReplacer(":", "%3A", ",", "%2C").Replace(data(filepath.ToSlash(filepath.Clean(f.Position.File))))
 	return fmt.Sprintf("::%s file=%s,line=%d,col=%d,title=%s::%s", command, file, f.Position.Line, f.Position.Column, f.Rule, message)

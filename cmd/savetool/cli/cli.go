@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"runtime/debug"
 	"strings"
 
@@ -34,6 +33,8 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	out            *bufio.Writer // stdout, for results
+	terminal       bool          // stdout is one
+	escapes        bool          // and obeys escape codes
 	color          bool
 	declPath       string
 	json           bool
@@ -51,7 +52,7 @@ func newApp(stdin io.Reader, stdout, stderr io.Writer) *app {
 }
 
 func (a *app) run(args []string) int {
-	a.color = isTerminal(a.stdout) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	defer a.takeTerminal()()
 	root := a.root()
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
@@ -154,7 +155,7 @@ func usageError(cmd *cobra.Command) error { return errors.New("usage: " + cmd.Us
 func (a *app) loadDecls() (*decl.Set, error) {
 	decls, err := decl.Load(a.declPath)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there are no declarations at %q; name them with --decl, or start some with savetool init", a.declPath)
+		return nil, fmt.Errorf("there are no declarations at %s; name them with --decl, or start some with savetool init", quotePath(a.declPath))
 	}
 	return decls, err
 }

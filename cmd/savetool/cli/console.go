@@ -69,7 +69,7 @@ type console struct {
 
 func (c *console) run(surface store.Surface) error {
 	door := c.game.On(surface)
-	if isTerminal(c.app.stdin) && isTerminal(c.app.stdout) {
+	if isTerminal(c.app.stdin) && c.app.escapes {
 		c.app.printf(`Type help for what you can do here. Tab completes names.`)
 		return c.loop(door, c.app.terminalLines(door.Names()), true)
 	}

@@ -15,7 +15,7 @@ import (
 func createFile(path string, content io.Reader, like fs.FileInfo) error {
 	err := viaTemp(path, content, like, func(temp string) error { return disk.Publish(temp, path) })
 	if errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("%q: %w; move it away or choose another name", path, fs.ErrExist)
+		return fmt.Errorf("%s: %w; move it away or choose another name", quotePath(path), fs.ErrExist)
 	}
 	return err
 }
@@ -28,7 +28,7 @@ func replaceFile(path string, content io.Reader, like fs.FileInfo) error {
 func viaTemp(path string, content io.Reader, like fs.FileInfo, place func(temp string) error) error {
 	f, err := disk.CreateTemp(path)
 	if err != nil {
-		return fmt.Errorf("cannot write %q: %w", path, errors.Unwrap(err))
+		return fmt.Errorf("cannot write %s: %w", quotePath(path), errors.Unwrap(err))
 	}
 	defer os.Remove(f.Name())
 	if like != nil {
@@ -41,7 +41,7 @@ func viaTemp(path string, content io.Reader, like fs.FileInfo, place func(temp s
 		err = closeErr
 	}
 	if err != nil {
-		return fmt.Errorf("cannot write %q: %w", path, err)
+		return fmt.Errorf("cannot write %s: %w", quotePath(path), err)
 	}
 	return place(f.Name())
 }

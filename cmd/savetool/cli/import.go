@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/carryover-go/carryover/decl"
-	"github.com/carryover-go/carryover/internal/limit"
+	"github.com/carryover-go/carryover/internal/pasted"
 	"github.com/carryover-go/carryover/migrate"
 	"github.com/carryover-go/carryover/migrate/foreign"
 	"github.com/carryover-go/carryover/persist"
@@ -27,7 +27,8 @@ func (a *app) importCommand() *cobra.Command {
 		Use:   "import FILE SLOT SAVE",
 		Short: "Bring in a JSON, ink or Yarn Spinner save, or an export",
 		Long: `Read SAVE, reconcile it with the declarations, and save it as the newest
-revision of SLOT, creating FILE if need be. Whatever is left out is reported.`,
+revision of SLOT, creating FILE if need be. Whatever is left out is reported.
+A SAVE of - is standard input.`,
 		Example:           "  savetool import saves.db slot1 old.json\n  savetool import saves.db slot1 story.json --from ink --at-version 1",
 		Args:              takes(3),
 		ValidArgsFunction: completeSlot,
@@ -51,7 +52,7 @@ func (a *app) importSave(path, slot, source string, flags importFlags) error {
 	if err != nil {
 		return err
 	}
-	snap, report, err := convertForeign(source, decls, &flags.Options)
+	snap, report, err := a.convertForeign(source, decls, &flags.Options)
 	if err != nil {
 		return err
 	}
@@ -90,17 +91,17 @@ func (a *app) importSave(path, slot, source string, flags importFlags) error {
 }
 
 // readForeign reads another system's save.
-func readForeign(path string) ([]byte, error) {
-	data, err := limit.ReadFile(path)
-	if err == nil && !utf8.Valid(data) && isSave(path) {
-		return nil, fmt.Errorf("%q is a Carryover save, where a JSON one is wanted; check the arguments' order, or savetool export it first", path)
+func (a *app) readForeign(path string) ([]byte, error) {
+	data, err := a.readInput(path)
+	if _, isText := pasted.Snapshot(data); err == nil && !isText && !utf8.Valid(data) && isSave(path) {
+		return nil, fmt.Errorf("%s is a Carryover save, where a JSON one is wanted; check the arguments' order, or savetool export it first", quotePath(path))
 	}
 	return data, err
 }
 
 // convertForeign returns a snapshot that can be saved, and all that was done to make it.
-func convertForeign(path string, decls *decl.Set, opts *foreign.Options) (snap snapshot.Snapshot, report migrate.Report, err error) {
-	data, err := readForeign(path)
+func (a *app) convertForeign(path string, decls *decl.Set, opts *foreign.Options) (snap snapshot.Snapshot, report migrate.Report, err error) {
+	data, err := a.readForeign(path)
 	if err != nil {
 		return snap, report, err
 	}
@@ -114,7 +115,11 @@ func convertForeign(path string, decls *decl.Set, opts *foreign.Options) (snap s
 	if err != nil {
 		return snap, report, fmt.Errorf("%s: %w", path, err)
 	}
-	report.Changes = append(noteChanges(notes), report.Changes...)
+	changes := make([]migrate.Change, len(notes))
+	for i, n := range notes {
+		changes[i] = n.Change()
+	}
+	report.Changes = append(changes, report.Changes...)
 	return snap, report, nil
 }
 
@@ -134,15 +139,4 @@ func (a *app) suggestVersion(decls *decl.Set, report migrate.Report) {
 			return
 		}
 	}
-}
-
-func noteChanges(notes []foreign.Note) []migrate.Change {
-	changes := make([]migrate.Change, len(notes))
-	for i, n := range notes {
-		changes[i] = migrate.Change{Kind: migrate.Converted, Name: n.Name, New: n.Value, Reason: n.Reason}
-		if n.Value.IsZero() {
-			changes[i].Kind = migrate.Skipped
-		}
-	}
-	return changes
 }

@@ -46,12 +46,12 @@ saves, so that those saves import without loss. Defaults are left to you.`,
 
 func (a *app) init(from []string) error {
 	if _, name := filepath.Split(a.declPath); name == "" {
-		return fmt.Errorf("--decl %q names no file; give one such as %s", a.declPath, defaultDecl)
+		return fmt.Errorf("--decl %s names no file; give one such as %s", quotePath(a.declPath), defaultDecl)
 	}
 	text, advice := []byte(starter), ""
 	if len(from) > 0 {
 		var err error
-		if text, err = infer(from); err != nil {
+		if text, err = a.infer(from); err != nil {
 			return err
 		}
 		advice = " Give them defaults: a variable that a save lacks starts at its default."
@@ -72,10 +72,14 @@ func (a *app) init(from []string) error {
 	}{a.declPath, decls.Len()}, "Wrote %s with %s.%s", a.declPath, plural(decls.Len(), "variable"), advice)
 }
 
-func infer(paths []string) (text []byte, err error) {
+func (a *app) infer(args []string) (text []byte, err error) {
+	paths, err := expandAll(args)
+	if err != nil {
+		return nil, err
+	}
 	saves := map[string][]byte{}
 	for _, path := range paths {
-		if saves[path], err = readForeign(path); err != nil {
+		if saves[path], err = a.readForeign(path); err != nil {
 			return nil, err
 		}
 	}

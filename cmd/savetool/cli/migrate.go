@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -60,10 +61,10 @@ func (a *app) migrate(ctx context.Context, paths []string, flags migrateFlags) e
 	if err != nil {
 		return err
 	}
-	m := migration{stderr: a.stderr, decls: decls, slot: flags.slot, strict: flags.strict, inputs: []input{{path: paths[0]}}}
+	m := migration{stderr: a.stderr, decls: decls, slot: flags.slot, strict: flags.strict}
 	if flags.out == "" {
 		m.inputs = a.findInputs(ctx, paths)
-	} else if err := checkOut(paths, flags.out); err != nil {
+	} else if m.inputs, err = soleInput(paths, flags.out); err != nil {
 		return err
 	}
 	if len(m.inputs) == 0 && ctx.Err() == nil {
@@ -82,7 +83,7 @@ func (a *app) migrate(ctx context.Context, paths []string, flags migrateFlags) e
 		}
 	}
 	if m.write && flags.out != "" && ctx.Err() == nil {
-		if err := copySave(paths[0], flags.out); err != nil {
+		if err := copySave(m.inputs[0].path, flags.out); err != nil {
 			return err
 		}
 		m.inputs, m.inCopy = []input{{path: flags.out}}, true
@@ -125,32 +126,41 @@ func (m migration) survey(ctx context.Context) (lossy, usable bool) {
 	return lossy, good > 0 || bad == 0 && m.slot == ""
 }
 
-func checkOut(paths []string, out string) error {
+// soleInput checks the arguments of --out.
+func soleInput(args []string, out string) ([]input, error) {
+	paths, err := expandAll(args)
+	if err != nil {
+		return nil, err
+	}
 	if info, err := os.Stat(paths[0]); len(paths) > 1 || err == nil && info.IsDir() {
-		return errors.New("--out takes one input file")
+		return nil, errors.New("--out takes one input file")
 	}
-	if _, err := os.Lstat(out); err == nil {
-		return fmt.Errorf("%q: %w; --out never replaces a file", out, fs.ErrExist)
+	if _, err := os.Lstat(out); err == nil { // only to fail early; createFile decides
+		return nil, fmt.Errorf("%s: %w; --out never replaces a file", quotePath(out), fs.ErrExist)
 	}
-	return nil
+	return []input{{path: paths[0]}}, nil
 }
 
 // copySave copies a save file, with its history, or a portable snapshot.
 func copySave(from, to string) error {
-	copyBytes := func(*persist.File) error {
+	info, err := os.Stat(from)
+	if err != nil {
+		return err
+	}
+	if isPortable(from) {
+		// No lock guards it, so the very bytes that are copied must pass their checksums.
+		_, data, err := readPortable(from)
+		if err != nil {
+			return err
+		}
+		return createFile(to, bytes.NewReader(data), ownerWrites{info})
+	}
+	return withFile(from, reading, func(*persist.File) error { // the lock keeps a game from writing meanwhile
 		f, err := os.Open(from)
 		if err != nil {
 			return err
 		}
 		defer f.Close()
-		info, err := f.Stat()
-		if err != nil {
-			return err
-		}
 		return createFile(to, f, ownerWrites{info})
-	}
-	if isPortable(from) {
-		return copyBytes(nil)
-	}
-	return withFile(from, reading, copyBytes) // the lock keeps a game from writing meanwhile
+	})
 }

@@ -2,9 +2,11 @@ package cli
 
 import (
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/carryover-go/carryover/internal/disk"
@@ -16,40 +18,66 @@ type input struct {
 	err  error
 }
 
-// keptOriginal matches what migrate and recover keep beside a save, which must stay as it is.
-var keptOriginal = regexp.MustCompile(`\.(v\d+(-\d+)?\.orig|damaged(-\d+)?)$|` + regexp.QuoteMeta(disk.TempSuffix) + "$")
+// keptSuffix ends the names of what migrate and recover keep beside a save, which must stay as it is.
+var keptSuffix = regexp.MustCompile(`(?i)\.(v\d+(-\d+)?\.orig|damaged(-\d+)?)$`)
 
 // findInputs lists the files named and those under the folders named, each once.
-func (a *app) findInputs(ctx context.Context, paths []string) []input {
-	f := finder{seen: map[string]bool{}}
-	for _, path := range paths {
-		if keptOriginal.MatchString(path) {
-			a.warnf("%q is a kept original, and was passed over; --out migrates a copy", path)
-		} else {
-			f.visit(ctx, path, false)
+func (a *app) findInputs(ctx context.Context, args []string) []input {
+	f := finder{app: a, seen: map[string]bool{}, kept: map[stamp][]fs.FileInfo{}}
+	for _, arg := range args {
+		paths, err := expand(arg)
+		if err != nil {
+			f.inputs = append(f.inputs, input{arg, err})
+		}
+		for _, path := range paths {
+			f.visit(ctx, path, named)
 		}
 	}
-	return f.inputs
+	return slices.DeleteFunc(f.inputs, f.isHardLinkToKept)
 }
 
 type finder struct {
+	app    *app
 	inputs []input
 	seen   map[string]bool // paths, with links resolved
+	kept   map[stamp][]fs.FileInfo
 }
 
-// visit follows links. What is hidden, by a dot in its name or its folder's, may
-// well be no save, and is then no fault.
-func (f *finder) visit(ctx context.Context, path string, hidden bool) {
+// stamp is the same for all the names of one file.
+type stamp struct{ size, modified int64 }
+
+func stampOf(info fs.FileInfo) stamp { return stamp{info.Size(), info.ModTime().UnixNano()} }
+
+// route is how the finder came to a path.
+type route int
+
+const (
+	named route = iota
+	inFolder
+	hidden // by a dot in its name or its folder's; it may well be no save, and is then no fault
+)
+
+// visit follows links, and judges a file by the name that it has in the end.
+func (f *finder) visit(ctx context.Context, path string, via route) {
 	resolved, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		resolved = path
+	}
+	info, err := os.Stat(path)
+	isFile := err != nil || !info.IsDir()
+	if isFile && err == nil && (keptSuffix.MatchString(resolved) || strings.HasSuffix(resolved, disk.TempSuffix)) {
+		f.kept[stampOf(info)] = append(f.kept[stampOf(info)], info)
+		if via == named || !isBesideItsSave(path) {
+			f.passOver(path)
+		}
+		return
 	}
 	if resolved, _ = filepath.Abs(resolved); f.seen[resolved] || ctx.Err() != nil {
 		return
 	}
 	f.seen[resolved] = true
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		if !hidden || isSave(path) {
+	if isFile {
+		if via != hidden || isSave(path) {
 			f.inputs = append(f.inputs, input{path: path})
 		}
 		return
@@ -59,8 +87,34 @@ func (f *finder) visit(ctx context.Context, path string, hidden bool) {
 		f.inputs = append(f.inputs, input{path, err})
 	}
 	for _, entry := range entries {
-		if name := entry.Name(); !keptOriginal.MatchString(name) {
-			f.visit(ctx, filepath.Join(path, name), hidden || strings.HasPrefix(name, "."))
+		next := max(via, inFolder)
+		if isHidden(entry.Name()) {
+			next = hidden
 		}
+		f.visit(ctx, filepath.Join(path, entry.Name()), next)
 	}
+}
+
+// isBesideItsSave reports whether a kept original is where it is expected, so
+// that passing over it is no news. Any other might be a player's only save.
+func isBesideItsSave(path string) bool {
+	save := keptSuffix.ReplaceAllString(path, "")
+	_, err := os.Stat(save)
+	return save != path && err == nil || strings.HasSuffix(path, disk.TempSuffix)
+}
+
+func (f *finder) isHardLinkToKept(in input) bool {
+	if len(f.kept) == 0 {
+		return false
+	}
+	info, err := os.Stat(in.path)
+	if err != nil || !slices.ContainsFunc(f.kept[stampOf(info)], func(kept fs.FileInfo) bool { return os.SameFile(info, kept) }) {
+		return false
+	}
+	f.passOver(in.path)
+	return true
+}
+
+func (f *finder) passOver(path string) {
+	f.app.warnf("%s is a kept original, and was passed over; --out migrates a copy", quotePath(path))
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/carryover-go/carryover/internal/limit"
+	"github.com/carryover-go/carryover/internal/pasted"
 )
 
 // portable migrates a file that holds one snapshot's portable bytes.
@@ -21,7 +22,10 @@ func (m migration) portable(path string, emit func(outcome)) error {
 		return err
 	}
 	o := outcome{file: path}
-	if _, data := m.reconcile(&o, old, nil); data != nil {
+	if snap, data := m.reconcile(&o, old, nil); data != nil {
+		if _, isText := pasted.Snapshot(original); isText {
+			data, _ = snap.MarshalText() // it has just been encoded
+		}
 		if err := m.replacePortable(path, old.Version(), original, data); err != nil {
 			return err
 		}

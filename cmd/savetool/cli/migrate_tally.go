@@ -45,7 +45,7 @@ func newTally(a *app) *tally {
 
 func (t *tally) add(o outcome) {
 	if t.app.json {
-		data, _ := marshalJSON(o.json(), "") // its types always marshal
+		data, _ := t.app.marshalJSON(o.json(), "") // its types always marshal
 		if t.saves+t.failed > 0 {
 			fmt.Fprint(t.app.out, ",")
 		}

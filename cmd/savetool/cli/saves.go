@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 
 	"github.com/carryover-go/carryover/internal/limit"
@@ -64,22 +63,6 @@ func write(saves *persist.File, save func(string, snapshot.Snapshot) error, slot
 	return info.Revision, err
 }
 
-// isPortable reports whether path is a file that begins as a portable snapshot
-// does. Whatever is wrong with any other path is for persist.Open to say.
-func isPortable(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer f.Close()
-	start := make([]byte, 8)
-	n, _ := io.ReadFull(f, start)
-	return n > 0 && !errors.Is(snapshot.Verify(start[:n]), snapshot.ErrNotSnapshot)
-}
-
 // isSave reports whether path is a portable snapshot or a save file, sound or not.
 func isSave(path string) bool {
 	saves, err := openSaves(path, &persist.Options{ReadOnly: true, LockTimeout: -1})
@@ -90,20 +73,10 @@ func isSave(path string) bool {
 	return statErr == nil && info.Size() > 0 && (!errors.Is(err, persist.ErrNotSaveFile) || isPortable(path))
 }
 
-func readPortable(path string) (snap snapshot.Snapshot, data []byte, err error) {
-	if data, err = limit.ReadFile(path); err != nil {
-		return snap, nil, err
-	}
-	if err := snap.UnmarshalBinary(data); err != nil {
-		return snap, nil, fmt.Errorf("%q: %w", path, err)
-	}
-	return snap, data, nil
-}
-
 // inSlot names where an error arose, as package persist does for its own.
 func inSlot(path, slot string, err error) error {
 	if slot == "" {
-		return fmt.Errorf("%q: %w", path, err)
+		return fmt.Errorf("%s: %w", quotePath(path), err)
 	}
-	return fmt.Errorf("%q: slot %q: %w", path, slot, err)
+	return fmt.Errorf("%s: slot %q: %w", quotePath(path), slot, err)
 }

@@ -10,10 +10,10 @@ import (
 )
 
 func (a *app) showCommand() *cobra.Command {
-	return readingCommand(&cobra.Command{
+	return a.readingCommand(&cobra.Command{
 		Use:     "show FILE SLOT",
 		Short:   "Print a slot's variables as they are stored",
-		Long:    "Print a slot's variables as they are stored. It needs no declarations. For a portable snapshot, leave SLOT out.",
+		Long:    "Print a slot's variables as they are stored. It needs no declarations. For a portable snapshot, in bytes or as text, leave SLOT out; - reads one from standard input.",
 		Example: "  savetool show saves.db slot1\n  savetool show saves.db slot1 --revision 4 --json",
 	}, a.show)
 }

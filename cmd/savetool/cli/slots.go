@@ -35,7 +35,7 @@ func (a *app) newSlot(path, slot string) error {
 	}
 	return withNewSlot(path, slot, func(saves *persist.File) error {
 		if _, err := newest(saves, slot); err == nil {
-			return fmt.Errorf("%q already has a slot %q; choose another name, or delete that one first", path, slot)
+			return fmt.Errorf("%s already has a slot %q; choose another name, or delete that one first", quotePath(path), slot)
 		} else if !errors.Is(err, persist.ErrNoSlot) {
 			return err
 		}

@@ -19,11 +19,11 @@ type stored struct {
 
 // readingCommand completes a command that reads FILE SLOT [--revision N], or a
 // portable snapshot's FILE alone.
-func readingCommand(cmd *cobra.Command, use func(stored) error) *cobra.Command {
+func (a *app) readingCommand(cmd *cobra.Command, use func(stored) error) *cobra.Command {
 	revision := cmd.Flags().String("revision", "", "read revision `N` instead of the newest")
 	cmd.Args, cmd.ValidArgsFunction = takes(1, 2), completeSlot
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		s, err := readStored(cmd, args, *revision)
+		s, err := a.readStored(cmd, args, *revision)
 		if err != nil {
 			return err
 		}
@@ -32,13 +32,16 @@ func readingCommand(cmd *cobra.Command, use func(stored) error) *cobra.Command {
 	return cmd
 }
 
-func readStored(cmd *cobra.Command, args []string, revision string) (s stored, err error) {
+func (a *app) readStored(cmd *cobra.Command, args []string, revision string) (s stored, err error) {
 	chosen := cmd.Flags().Changed("revision")
-	if isPortable(args[0]) {
+	if args[0] == "-" || isPortable(args[0]) {
 		if len(args) > 1 || chosen {
-			return s, fmt.Errorf("%q is a portable snapshot, which has no slots or revisions; name the file alone", args[0])
+			return s, fmt.Errorf("%s is a portable snapshot, which has no slots or revisions; name the file alone", quotePath(args[0]))
 		}
-		s.snap, _, err = readPortable(args[0])
+		data, err := a.readInput(args[0])
+		if err == nil {
+			s.snap, err = decodePortable(args[0], data)
+		}
 		return s, err
 	}
 	err = withFile(args[0], reading, func(saves *persist.File) error {

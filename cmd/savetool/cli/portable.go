@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"errors"
+	"io"
+	"os"
+
+	"github.com/carryover-go/carryover/internal/limit"
+	"github.com/carryover-go/carryover/internal/pasted"
+	"github.com/carryover-go/carryover/persist/snapshot"
+)
+
+// isPortable reports whether path is a file that begins as a portable snapshot
+// does, in bytes or as text. Whatever is wrong with any other path is for
+// persist.Open to say.
+func isPortable(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	start := make([]byte, pasted.Peek)
+	n, _ := io.ReadFull(f, start)
+	_, isText := pasted.Snapshot(start[:n])
+	return isText || n > 0 && !errors.Is(snapshot.Verify(start[:min(n, 8)]), snapshot.ErrNotSnapshot)
+}
+
+func readPortable(path string) (snap snapshot.Snapshot, data []byte, err error) {
+	if data, err = limit.ReadFile(path); err == nil {
+		snap, err = decodePortable(path, data)
+	}
+	return snap, data, err
+}
+
+func decodePortable(path string, data []byte) (snap snapshot.Snapshot, err error) {
+	if text, ok := pasted.Snapshot(data); ok {
+		err = snap.UnmarshalText(text)
+	} else {
+		err = snap.UnmarshalBinary(data)
+	}
+	if err != nil {
+		return snap, inSlot(path, "", err)
+	}
+	return snap, nil
+}
+
+// readInput reads a file, or standard input for "-".
+func (a *app) readInput(path string) ([]byte, error) {
+	if path != "-" {
+		return limit.ReadFile(path)
+	}
+	data, err := io.ReadAll(io.LimitReader(a.stdin, limit.Bytes+1))
+	if err == nil {
+		err = limit.CheckSize(int64(len(data)))
+	}
+	if err != nil {
+		return nil, inSlot(path, "", err)
+	}
+	return data, nil
+}
