@@ -6,16 +6,19 @@ import (
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/migrate"
+	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 // outcome is what became of one save: a slot, or a portable snapshot. An
 // outcome with an error and no slot may stand for a whole file.
 type outcome struct {
-	file, slot string
-	report     migrate.Report
-	outdated   bool // it differs from what the declarations call for
-	written    bool
-	err        error
+	file, slot    string
+	before, after snapshot.Snapshot // only if the migration asked for them
+	report        migrate.Report
+	refusal       error // why --strict or another check forbids writing it
+	outdated      bool  // it differs from what the declarations call for
+	written       bool
+	err           error
 }
 
 func (o outcome) place() string { return strings.TrimSuffix(o.file+" "+o.slot, " ") }

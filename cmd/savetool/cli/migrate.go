@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/carryover-go/carryover/migrate/bulk"
 	"github.com/carryover-go/carryover/persist"
 )
 
@@ -61,7 +62,10 @@ func (a *app) migrate(ctx context.Context, paths []string, flags migrateFlags) e
 	if err != nil {
 		return err
 	}
-	m := migration{stderr: a.stderr, decls: decls, slot: flags.slot, strict: flags.strict}
+	m := migration{stderr: a.stderr, decls: decls, slot: flags.slot}
+	if flags.strict {
+		m.check = bulk.NoLoss
+	}
 	if flags.out == "" {
 		m.inputs = a.findInputs(ctx, paths)
 	} else if m.inputs, err = soleInput(paths, flags.out); err != nil {
@@ -74,11 +78,11 @@ func (a *app) migrate(ctx context.Context, paths []string, flags migrateFlags) e
 	held := "" // why nothing is written
 	if flags.dryRun {
 		held = "This was a dry run"
-	} else if flags.strict || flags.out != "" {
-		// Look before writing: --strict needs to know of every loss, and --out
+	} else if m.check != nil || flags.out != "" {
+		// Look before writing: one refusal holds back every save, and --out
 		// must not leave a file behind if no save can go into it.
-		lossy, usable := m.survey(ctx)
-		if m.write = usable && (!lossy || !flags.strict); lossy && flags.strict {
+		refused, usable := m.survey(ctx)
+		if m.write = usable && !refused; refused {
 			held = "--strict allows no loss"
 		}
 	}
@@ -90,9 +94,11 @@ func (a *app) migrate(ctx context.Context, paths []string, flags migrateFlags) e
 	}
 
 	t := newTally(a)
-	m.run(ctx, t.add)
+	t.unreached = m.run(ctx, t.add)
 	t.finish(held)
 	switch {
+	case ctx.Err() != nil && m.inCopy:
+		return fmt.Errorf("stopped; each save in the copy is migrated or untouched; %s", finishCopy(flags.out))
 	case ctx.Err() != nil:
 		return errors.New("stopped; each save is migrated or untouched, and running it again finishes the job")
 	case t.failed > 0:
@@ -101,7 +107,9 @@ func (a *app) migrate(ctx context.Context, paths []string, flags migrateFlags) e
 		return fmt.Errorf("%w %q in any of those files", persist.ErrNoSlot, flags.slot)
 	case t.saves == 0 && !a.json:
 		a.printf("There are no saves in those files.")
-	case flags.strict && t.lossy > 0:
+	case t.refused > 0 && m.write:
+		return fmt.Errorf("%s changed after the survey, failed its check and so stayed untouched; run it again to see why", plural(t.refused, "save"))
+	case t.refused > 0:
 		return exitFound
 	}
 	return nil
@@ -116,14 +124,26 @@ func relaxCollector() {
 	}
 }
 
-// survey is a silent dry run.
-func (m migration) survey(ctx context.Context) (lossy, usable bool) {
-	m.write = false
+// survey is a silent dry run. A file that it cannot read, perhaps because a game
+// has it locked, keeps that error in m.inputs, so that no save is written unseen.
+func (m migration) survey(ctx context.Context) (refused, usable bool) {
+	m.write, m.snapshots = false, false
 	good, bad := 0, 0
+	unread := map[string]error{}
 	m.run(ctx, func(o outcome) {
-		lossy, good, bad = lossy || o.report.Lossy(), good+count(o.err == nil), bad+count(o.err != nil)
+		refused, good, bad = refused || o.refusal != nil, good+count(o.err == nil), bad+count(o.err != nil)
+		if o.err != nil && o.slot == "" && o.report.FromVersion == 0 {
+			unread[o.file] = o.err
+		}
 	})
-	return lossy, good > 0 || bad == 0 && m.slot == ""
+	for i, in := range m.inputs {
+		m.inputs[i].err = unread[in.path]
+	}
+	return refused, good > 0 || bad == 0 && m.slot == ""
+}
+
+func finishCopy(out string) string {
+	return "to finish a copy that was stopped, migrate " + quotePath(out) + " itself, without --out"
 }
 
 // soleInput checks the arguments of --out.
@@ -136,7 +156,7 @@ func soleInput(args []string, out string) ([]input, error) {
 		return nil, errors.New("--out takes one input file")
 	}
 	if _, err := os.Lstat(out); err == nil { // only to fail early; createFile decides
-		return nil, fmt.Errorf("%s: %w; --out never replaces a file", quotePath(out), fs.ErrExist)
+		return nil, fmt.Errorf("%s: %w; --out never replaces a file; %s", quotePath(out), fs.ErrExist, finishCopy(out))
 	}
 	return []input{{path: paths[0]}}, nil
 }

@@ -18,6 +18,8 @@ const mostInFull = 10
 type tally struct {
 	app                                     *app
 	saves, outdated, written, lossy, failed int
+	refused                                 int
+	unreached                               unreached
 	first                                   []outcome
 	groups                                  map[groupKey]*group
 }
@@ -60,6 +62,7 @@ func (t *tally) add(o outcome) {
 	t.outdated += count(o.outdated)
 	t.written += count(o.written)
 	t.lossy += count(o.report.Lossy())
+	t.refused += count(o.refusal != nil)
 	if t.saves <= mostInFull {
 		t.first = append(t.first, o)
 	}
@@ -87,9 +90,9 @@ func count(b bool) int {
 func (t *tally) finish(held string) {
 	switch {
 	case t.app.json:
-		fmt.Fprint(t.app.out, "\n]}\n")
+		fmt.Fprintf(t.app.out, "\n], \"slots_not_reached\": %d, \"files_not_reached\": %d}\n", t.unreached.slots, t.unreached.files)
 		return
-	case t.saves == 0:
+	case t.saves == 0 && t.unreached == unreached{}:
 		return
 	case t.saves <= mostInFull:
 		t.printEach()
@@ -106,7 +109,13 @@ func (t *tally) finish(held string) {
 	if t.lossy > 0 {
 		parts[len(parts)-1] += " (!)"
 	}
-	line := plural(t.saves, "save") + ": " + strings.Join(parts, ", ") + "."
+	if t.unreached.slots > 0 {
+		parts = append(parts, thousands(t.unreached.slots)+" not reached")
+	}
+	line := plural(t.saves+t.unreached.slots, "save") + ": " + strings.Join(parts, ", ") + "."
+	if t.unreached.files > 0 {
+		line += " Files not reached: " + thousands(t.unreached.files) + "."
+	}
 	if t.failed > 0 {
 		line += " Bad files or slots passed over: " + thousands(t.failed) + "."
 	}
