@@ -38,6 +38,7 @@ type app struct {
 	color          bool
 	declPath       string
 	json           bool
+	urls           map[string]string // postgres:// arguments as typed, by the names that stand for them
 }
 
 // Run runs one savetool command, whose arguments do not include the program's
@@ -57,7 +58,7 @@ func (a *app) run(args []string) int {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	addBuiltIns(root)
-	root.SetArgs(append([]string{}, protectNegativeValue(args)...)) // given nil, cobra reads os.Args
+	root.SetArgs(append([]string{}, protectNegativeValue(a.hideURLs(args))...)) // given nil, cobra reads os.Args
 	err := root.Execute()
 	if flushErr := a.out.Flush(); flushErr != nil {
 		err = flushErr

@@ -9,12 +9,12 @@ import (
 )
 
 // completeSlot completes the arguments FILE and SLOT.
-func completeSlot(_ *cobra.Command, args []string, _ string) (slots []string, _ cobra.ShellCompDirective) {
+func (a *app) completeSlot(_ *cobra.Command, args []string, _ string) (slots []string, _ cobra.ShellCompDirective) {
 	if len(args) != 1 {
 		return nil, cobra.ShellCompDirectiveDefault
 	}
 	// A file that cannot be read has nothing to offer.
-	_ = withFile(args[0], reading, func(saves *persist.File) error {
+	_ = a.withFile(args[0], reading, func(saves *persist.File) error {
 		names, err := saves.Slots()
 		slots = slices.DeleteFunc(names, func(name string) bool { return escape(name) != name })
 		return err

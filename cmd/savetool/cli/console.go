@@ -37,7 +37,7 @@ told to. Without one it is the editor's console, which reads defaults.
 ` + consoleHelp,
 		Example:           "  savetool console saves.db slot1\n  echo '$gold * 100' | savetool console",
 		Args:              takes(0, 2),
-		ValidArgsFunction: completeSlot,
+		ValidArgsFunction: a.completeSlot,
 		RunE: func(_ *cobra.Command, args []string) error {
 			if a.json {
 				return errors.New("the console has no --json")
@@ -49,7 +49,7 @@ told to. Without one it is the editor's console, which reads defaults.
 			if len(args) == 0 {
 				return (&console{app: a, game: store.New(decls)}).run(store.EditorConsole)
 			}
-			return withPlaythrough(args[0], args[1], decls, func(p *playthrough) error {
+			return a.withPlaythrough(args[0], args[1], decls, func(p *playthrough) error {
 				a.printResumed(p)
 				return (&console{app: a, game: p.game, play: p, saved: p.game.Snapshot()}).run(store.PlaythroughConsole)
 			})

@@ -31,7 +31,7 @@ revision of SLOT, creating FILE if need be. Whatever is left out is reported.
 A SAVE of - is standard input.`,
 		Example:           "  savetool import saves.db slot1 old.json\n  savetool import saves.db slot1 story.json --from ink --at-version 1",
 		Args:              takes(3),
-		ValidArgsFunction: completeSlot,
+		ValidArgsFunction: a.completeSlot,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("at-version") && flags.Version < 1 {
 				return errors.New("--at-version must be 1 or more")
@@ -64,7 +64,7 @@ func (a *app) importSave(path, slot, source string, flags importFlags) error {
 	var revision uint64
 	ending := "but nothing was written"
 	if done.written {
-		err = withNewSlot(path, slot, func(saves *persist.File) (err error) {
+		err = a.withNewSlot(path, slot, func(saves *persist.File) (err error) {
 			before, absent := newest(saves, slot)
 			revision, err = write(saves, saves.Save, slot, snap)
 			if ending = fmt.Sprint("as revision ", revision); absent == nil {

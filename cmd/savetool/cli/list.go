@@ -42,7 +42,7 @@ func (a *app) historyCommand() *cobra.Command {
 		Short:             "List a slot's revisions, newest first",
 		Example:           "  savetool history saves.db slot1",
 		Args:              takes(2),
-		ValidArgsFunction: completeSlot,
+		ValidArgsFunction: a.completeSlot,
 		RunE: func(_ *cobra.Command, args []string) error {
 			return a.list(args[0], "revisions", func(saves *persist.File) ([]persist.Info, error) { return saves.History(args[1]) })
 		},
@@ -50,7 +50,7 @@ func (a *app) historyCommand() *cobra.Command {
 }
 
 func (a *app) list(path, noun string, read func(*persist.File) ([]persist.Info, error)) error {
-	return withFile(path, reading, func(saves *persist.File) error {
+	return a.withFile(path, reading, func(saves *persist.File) error {
 		switch infos, err := read(saves); {
 		case err != nil:
 			return err

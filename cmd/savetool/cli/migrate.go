@@ -62,7 +62,7 @@ func (a *app) migrate(ctx context.Context, paths []string, flags migrateFlags) e
 	if err != nil {
 		return err
 	}
-	m := migration{stderr: a.stderr, decls: decls, slot: flags.slot}
+	m := migration{app: a, decls: decls, slot: flags.slot}
 	if flags.strict {
 		m.check = bulk.NoLoss
 	}
@@ -87,7 +87,7 @@ func (a *app) migrate(ctx context.Context, paths []string, flags migrateFlags) e
 		}
 	}
 	if m.write && flags.out != "" && ctx.Err() == nil {
-		if err := copySave(m.inputs[0].path, flags.out); err != nil {
+		if err := a.copySave(m.inputs[0].path, flags.out); err != nil {
 			return err
 		}
 		m.inputs, m.inCopy = []input{{path: flags.out}}, true
@@ -162,7 +162,7 @@ func soleInput(args []string, out string) ([]input, error) {
 }
 
 // copySave copies a save file, with its history, or a portable snapshot.
-func copySave(from, to string) error {
+func (a *app) copySave(from, to string) error {
 	info, err := os.Stat(from)
 	if err != nil {
 		return err
@@ -175,7 +175,7 @@ func copySave(from, to string) error {
 		}
 		return createFile(to, bytes.NewReader(data), ownerWrites{info})
 	}
-	return withFile(from, reading, func(*persist.File) error { // the lock keeps a game from writing meanwhile
+	return a.withFile(from, reading, func(*persist.File) error { // the lock keeps a game from writing meanwhile
 		f, err := os.Open(from)
 		if err != nil {
 			return err

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"io"
 	"runtime"
 	"slices"
 	"time"
@@ -19,14 +18,14 @@ import (
 
 // migration is one pass over the inputs.
 type migration struct {
+	app       *app
 	decls     *decl.Set
 	inputs    []input
 	slot      string                  // if not empty, the only one
 	check     func(bulk.Result) error // refuses a save; it may be nil
 	snapshots bool                    // outcomes are to carry the save before and after
 	write     bool
-	inCopy    bool      // the input is the copy that --out made
-	stderr    io.Writer // for the bar
+	inCopy    bool // the input is the copy that --out made
 	bar       *progressbar.ProgressBar
 }
 
@@ -41,7 +40,7 @@ type unreached struct {
 func (m migration) run(ctx context.Context, report func(outcome)) unreached {
 	// The bar counts each file as one save until it is opened.
 	m.bar = progressbar.NewOptions(len(m.inputs)+1,
-		progressbar.OptionSetWriter(m.stderr), progressbar.OptionSetVisibility(isTerminal(m.stderr)),
+		progressbar.OptionSetWriter(m.app.stderr), progressbar.OptionSetVisibility(isTerminal(m.app.stderr)),
 		progressbar.OptionSetDescription(map[bool]string{true: "migrating", false: "reading"}[m.write]),
 		progressbar.OptionSetWidth(30), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
 	// The bar's errors are failed writes to a terminal, which need not stop the job.
@@ -99,7 +98,7 @@ func (m migration) file(ctx context.Context, in input, emit func(outcome)) (notR
 	if m.slot != "" {
 		options.Slots = []string{m.slot}
 	}
-	err = withFile(in.path, need, func(saves *persist.File) error {
+	err = m.app.withFile(in.path, need, func(saves *persist.File) error {
 		sum, err := bulk.Migrate(ctx, saves, m.decls, &options)
 		notReached = sum.NotReached
 		return err

@@ -17,8 +17,8 @@ type playthrough struct {
 	report migrate.Report
 }
 
-func withPlaythrough(path, slot string, decls *decl.Set, use func(*playthrough) error) error {
-	return withFile(path, writing, func(saves *persist.File) (err error) {
+func (a *app) withPlaythrough(path, slot string, decls *decl.Set, use func(*playthrough) error) error {
+	return a.withFile(path, writing, func(saves *persist.File) (err error) {
 		p := &playthrough{saves: saves, slot: slot, game: store.New(decls)}
 		if p.loaded, err = saves.Load(slot); err != nil {
 			return err

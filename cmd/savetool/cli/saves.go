@@ -20,13 +20,13 @@ const (
 )
 
 // openSaves opens what a FILE argument names. Every command comes through here.
-func openSaves(path string, opts *persist.Options) (*persist.File, error) {
+func (a *app) openSaves(path string, opts *persist.Options) (*persist.File, error) {
 	return persist.Open(path, opts)
 }
 
 // withFile runs use on an open save file.
-func withFile(path string, need access, use func(*persist.File) error) error {
-	saves, err := openSaves(path, &persist.Options{ReadOnly: need == reading, MustExist: need != creating})
+func (a *app) withFile(path string, need access, use func(*persist.File) error) error {
+	saves, err := a.openSaves(path, &persist.Options{ReadOnly: need == reading, MustExist: need != creating})
 	if err != nil {
 		return err
 	}
@@ -39,11 +39,11 @@ func withFile(path string, need access, use func(*persist.File) error) error {
 
 // withNewSlot is withFile for a command that may create the file. It checks
 // the slot's name first, so that a bad one creates nothing.
-func withNewSlot(path, slot string, use func(*persist.File) error) error {
+func (a *app) withNewSlot(path, slot string, use func(*persist.File) error) error {
 	if err := limit.CheckSlot(slot); err != nil {
 		return err
 	}
-	return withFile(path, creating, use)
+	return a.withFile(path, creating, use)
 }
 
 func newest(saves *persist.File, slot string) (persist.Info, error) {
@@ -65,7 +65,7 @@ func write(saves *persist.File, save func(string, snapshot.Snapshot) error, slot
 
 // isSave reports whether path is a portable snapshot or a save file, sound or not.
 func isSave(path string) bool {
-	saves, err := openSaves(path, &persist.Options{ReadOnly: true, LockTimeout: -1})
+	saves, err := persist.Open(path, &persist.Options{ReadOnly: true, LockTimeout: -1})
 	if err == nil {
 		saves.Close()
 	}

@@ -24,13 +24,13 @@ VALUE is text, or JSON for a list or map. It is converted to the variable's type
 without loss, or refused. Put -- before text that begins with a dash.`,
 		Example:           "  savetool set saves.db slot1 gold 250\n  savetool set saves.db slot1 tags '[\"wanted\"]'",
 		Args:              takes(4),
-		ValidArgsFunction: completeSlot,
+		ValidArgsFunction: a.completeSlot,
 		RunE: func(_ *cobra.Command, args []string) error {
 			decls, err := a.loadDecls()
 			if err != nil {
 				return err
 			}
-			return withPlaythrough(args[0], args[1], decls, func(p *playthrough) error { return a.set(p, args[2], args[3]) })
+			return a.withPlaythrough(args[0], args[1], decls, func(p *playthrough) error { return a.set(p, args[2], a.asTyped(args[3])) })
 		},
 	}
 }

@@ -33,7 +33,7 @@ func (a *app) newSlot(path, slot string) error {
 	if err != nil {
 		return err
 	}
-	return withNewSlot(path, slot, func(saves *persist.File) error {
+	return a.withNewSlot(path, slot, func(saves *persist.File) error {
 		if _, err := newest(saves, slot); err == nil {
 			return fmt.Errorf("%s already has a slot %q; choose another name, or delete that one first", quotePath(path), slot)
 		} else if !errors.Is(err, persist.ErrNoSlot) {
@@ -54,7 +54,7 @@ func (a *app) restoreCommand() *cobra.Command {
 		Long:              "Save an old revision again, as it was, so that it is the newest. The one that was newest stays in the history.",
 		Example:           "  savetool history saves.db slot1\n  savetool restore saves.db slot1 4",
 		Args:              takes(3),
-		ValidArgsFunction: completeSlot,
+		ValidArgsFunction: a.completeSlot,
 		RunE:              func(_ *cobra.Command, args []string) error { return a.restore(args[0], args[1], args[2]) },
 	}
 }
@@ -64,7 +64,7 @@ func (a *app) restore(path, slot, number string) error {
 	if err != nil {
 		return err
 	}
-	return withFile(path, writing, func(saves *persist.File) error {
+	return a.withFile(path, writing, func(saves *persist.File) error {
 		snap, err := saves.LoadRevision(slot, old)
 		if err != nil {
 			return err
@@ -91,10 +91,10 @@ func (a *app) deleteCommand() *cobra.Command {
 		Short:             "Remove a slot and all its revisions",
 		Example:           "  savetool delete saves.db slot1",
 		Args:              takes(2),
-		ValidArgsFunction: completeSlot,
+		ValidArgsFunction: a.completeSlot,
 		RunE: func(_ *cobra.Command, args []string) error {
 			slot := args[1]
-			if err := withFile(args[0], writing, func(saves *persist.File) error { return saves.Delete(slot) }); err != nil {
+			if err := a.withFile(args[0], writing, func(saves *persist.File) error { return saves.Delete(slot) }); err != nil {
 				return err
 			}
 			return a.result(map[string]string{"slot": slot}, "Deleted %s.", slot)

@@ -21,7 +21,7 @@ type stored struct {
 // portable snapshot's FILE alone.
 func (a *app) readingCommand(cmd *cobra.Command, use func(stored) error) *cobra.Command {
 	revision := cmd.Flags().String("revision", "", "read revision `N` instead of the newest")
-	cmd.Args, cmd.ValidArgsFunction = takes(1, 2), completeSlot
+	cmd.Args, cmd.ValidArgsFunction = takes(1, 2), a.completeSlot
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		s, err := a.readStored(cmd, args, *revision)
 		if err != nil {
@@ -44,7 +44,7 @@ func (a *app) readStored(cmd *cobra.Command, args []string, revision string) (s 
 		}
 		return s, err
 	}
-	err = withFile(args[0], reading, func(saves *persist.File) error {
+	err = a.withFile(args[0], reading, func(saves *persist.File) error {
 		if len(args) == 1 {
 			return usageError(cmd)
 		}
