@@ -3,7 +3,6 @@ module github.com/carryover-go/carryover
 go 1.26.0
 
 require (
-	github.com/expr-lang/expr v1.18.2
 	github.com/go-json-experiment/json v1.27.2
 	github.com/rivo/uniseg v0.4.7
 	github.com/rogpeppe/go-internal v1.16.0

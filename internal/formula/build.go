@@ -5,17 +5,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/expr-lang/expr/ast"
-	"github.com/expr-lang/expr/parser/lexer"
-
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/internal/limit"
 )
 
-// builder turns expr's tree into nodes, refusing what the language lacks.
+// builder turns syntax into nodes, refusing what the language lacks.
 type builder struct {
-	tree     tree
 	hosts    map[string]Func
+	nested   bool // the formula is a step's, and may look into records
 	builtins map[string]function // made at the first call
 	inputs   []input
 	slots    map[string]int
@@ -28,45 +25,37 @@ type scope struct {
 	inBody   bool // # has a meaning
 }
 
-func (b *builder) build(n ast.Node, s scope) (*node, error) {
-	tok := b.tree.token(n.Location())
+func (b *builder) build(n *syntax, s scope) (*node, error) {
 	if s.depth++; s.depth > maxDepth {
-		return nil, errorAt(tok.at, tooDeep)
+		return nil, errorAt(n.tok.at, tooDeep)
 	}
-	switch n := n.(type) {
-	case *ast.IdentifierNode:
-		return b.atom(tok, s)
-	case *ast.StringNode:
-		return mapKey(tok)
-	case *ast.UnaryNode:
-		return b.unary(n, tok, s)
-	case *ast.BinaryNode:
-		return b.binary(n, tok, s)
-	case *ast.ConditionalNode:
-		if n.Cond == n.Exp1 {
-			return nil, errorAt(b.tree.token(n.Cond.Location()).at, "a choice is written condition ? a : b")
-		}
-		return b.fill(&node{op: "?", at: tok.at, run: (*evaluation).choose}, s, n.Cond, n.Exp1, n.Exp2)
-	case *ast.MemberNode:
-		return b.fill(operation(opIndex, tok.at), s, n.Node, n.Property)
-	case *ast.SliceNode:
-		return b.slice(n, tok, s)
-	case *ast.ArrayNode:
-		return b.collection(opList, tok, s, n.Nodes)
-	case *ast.MapNode:
-		var parts []ast.Node
-		for _, pair := range n.Pairs {
-			parts = append(parts, pair.(*ast.PairNode).Key, pair.(*ast.PairNode).Value)
-		}
-		return b.collection(opMap, tok, s, parts)
-	case *ast.CallNode:
-		return b.call(tok, s, n.Arguments)
+	switch n.form {
+	case atomForm:
+		return b.atom(n.tok, s)
+	case keyForm:
+		return mapKey(n.tok)
+	case unaryForm:
+		return b.unary(n.tok, s, n.args[0])
+	case binaryForm:
+		return b.binary(n.tok, s, n.args[0], n.args[1])
+	case choiceForm:
+		return b.fill(&node{op: "?", at: n.tok.at, run: (*evaluation).choose}, s, n.args...)
+	case fieldForm:
+		return b.field(n.tok, s, n.args[0])
+	case indexForm:
+		return b.fill(operation(opIndex, n.tok.at), s, n.args...)
+	case sliceForm:
+		return b.slice(n.tok, s, n.args)
+	case listForm:
+		return b.collection(opList, n.tok, s, n.args)
+	case mapForm:
+		return b.collection(opMap, n.tok, s, n.args)
 	}
-	return nil, errorAt(tok.at, "unexpected %s", describe(tok.text))
+	return b.call(n.tok, s, n.args)
 }
 
 // fill builds args and adds them to parent.
-func (b *builder) fill(parent *node, s scope, args ...ast.Node) (*node, error) {
+func (b *builder) fill(parent *node, s scope, args ...*syntax) (*node, error) {
 	for _, arg := range args {
 		child, err := b.build(arg, s)
 		if err != nil {
@@ -83,9 +72,9 @@ func operation(op string, at int) *node {
 
 func (b *builder) atom(tok token, s scope) (*node, error) {
 	switch word := tok.text; {
-	case tok.kind == lexer.String:
+	case tok.kind == textToken:
 		return literal(tok.at, tok.value), nil
-	case tok.kind == lexer.Number:
+	case tok.kind == numberToken:
 		return number(tok.at, word)
 	case word == "true", word == "false":
 		return literal(tok.at, word == "true"), nil
@@ -125,9 +114,9 @@ func number(at int, text string) (*node, error) {
 
 func mapKey(tok token) (*node, error) {
 	switch {
-	case tok.kind == lexer.String:
+	case tok.kind == textToken:
 		return literal(tok.at, tok.value), nil
-	case tok.kind == lexer.Identifier && !strings.ContainsAny(tok.text, "$#"):
+	case tok.kind == wordToken && !strings.ContainsAny(tok.text, "$#"):
 		return literal(tok.at, tok.text), nil
 	}
 	return nil, errorAt(tok.at, "the key %s needs quotes to be text, or parentheses to be computed", describe(tok.text))
@@ -147,25 +136,34 @@ func (b *builder) variable(at int, name string, s scope) (*node, error) {
 	return &node{op: opVariable, at: at, value: name, slot: slot, run: (*evaluation).read}, nil
 }
 
-func (b *builder) unary(n *ast.UnaryNode, tok token, s scope) (*node, error) {
-	_, isAtom := n.Node.(*ast.IdentifierNode)
-	switch operand := b.tree.token(n.Node.Location()); {
-	case n.Operator == "not", n.Operator == "!":
-		return b.fill(operation("not", tok.at), s, n.Node)
-	case isAtom && operand.kind == lexer.Number:
+func (b *builder) unary(tok token, s scope, operand *syntax) (*node, error) {
+	switch {
+	case tok.text == "not", tok.text == "!":
+		return b.fill(operation("not", tok.at), s, operand)
+	case operand.form == atomForm && operand.tok.kind == numberToken:
 		// The sign is read with the digits, or the smallest int could not be written.
-		return number(tok.at, n.Operator+operand.text)
-	case n.Operator == "-":
-		return b.fill(operation(opNegate, tok.at), s, n.Node)
+		return number(tok.at, tok.text+operand.tok.text)
+	case tok.text == "-":
+		return b.fill(operation(opNegate, tok.at), s, operand)
 	}
-	return nil, errorAt(tok.at, "unexpected %q", n.Operator)
+	return nil, errorAt(tok.at, "unexpected %q", tok.text)
 }
 
-func (b *builder) binary(n *ast.BinaryNode, tok token, s scope) (*node, error) {
+func (b *builder) field(name token, s scope, of *syntax) (*node, error) {
+	if !b.nested {
+		return nil, errorAt(name.at, badField)
+	}
+	n, err := b.fill(operation(opField, name.at), s, of)
+	if err != nil {
+		return nil, err
+	}
+	n.args = append(n.args, literal(name.at, name.text))
+	return n, nil
+}
+
+func (b *builder) binary(tok token, s scope, first, second *syntax) (*node, error) {
 	chain, left := &node{at: tok.at, run: (*evaluation).logic}, s
-	switch op := n.Operator; {
-	case op != tok.text: // expr made an && of its own
-		return nil, errorAt(tok.at, "comparisons do not chain; write a < b and b < c")
+	switch op := tok.text; {
 	case op == "and", op == "&&":
 		chain.op = "and"
 	case op == "or", op == "||":
@@ -173,12 +171,12 @@ func (b *builder) binary(n *ast.BinaryNode, tok token, s scope) (*node, error) {
 	case op == "??":
 		chain.op, chain.run, left.optional = op, (*evaluation).fallBack, true
 	default:
-		return b.fill(operation(op, tok.at), s, n.Left, n.Right)
+		return b.fill(operation(op, tok.at), s, first, second)
 	}
-	if _, err := b.fill(chain, left, n.Left); err != nil {
+	if _, err := b.fill(chain, left, first); err != nil {
 		return nil, err
 	}
-	if _, err := b.fill(chain, s, n.Right); err != nil {
+	if _, err := b.fill(chain, s, second); err != nil {
 		return nil, err
 	}
 	// These three mean the same however they are grouped.
@@ -190,12 +188,12 @@ func (b *builder) binary(n *ast.BinaryNode, tok token, s scope) (*node, error) {
 	return chain, nil
 }
 
-func (b *builder) slice(n *ast.SliceNode, tok token, s scope) (*node, error) {
-	out, err := b.fill(operation(opSlice, tok.at), s, n.Node)
+func (b *builder) slice(tok token, s scope, args []*syntax) (*node, error) {
+	out, err := b.fill(operation(opSlice, tok.at), s, args[0])
 	if err != nil {
 		return nil, err
 	}
-	for i, bound := range []ast.Node{n.From, n.To} {
+	for i, bound := range args[1:] {
 		if bound == nil {
 			out.args = append(out.args, literal(tok.at, []int64{0, math.MaxInt64}[i]))
 		} else if _, err := b.fill(out, s, bound); err != nil {
@@ -207,7 +205,7 @@ func (b *builder) slice(n *ast.SliceNode, tok token, s scope) (*node, error) {
 
 // collection makes a list or map of literals once, so that a table inside a
 // loop costs nothing and a key written twice is found before release.
-func (b *builder) collection(op string, tok token, s scope, parts []ast.Node) (*node, error) {
+func (b *builder) collection(op string, tok token, s scope, parts []*syntax) (*node, error) {
 	n, err := b.fill(operation(op, tok.at), s, parts...)
 	if err != nil {
 		return nil, err

@@ -6,9 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/expr-lang/expr/ast"
-	"github.com/expr-lang/expr/parser/lexer"
-
 	"github.com/carryover-go/carryover/coerce"
 )
 
@@ -100,6 +97,8 @@ func operator(op string) function {
 		return takes(mapLiteral, anyKind).repeating()
 	case opIndex:
 		return takes(index, textKind|listKind|mapKind, anyKind).peeking(listKind | mapKind)
+	case opField:
+		return takes(field, mapKind, textKind).peeking(mapKind)
 	case opSlice:
 		return takes(slice, textKind|listKind, intKind, intKind)
 	case opNegate:
@@ -124,7 +123,7 @@ func operator(op string) function {
 	return takes(func(a []any) (any, error) { return comparison(a[0], op, a[1]) }, anyKind, anyKind)
 }
 
-func (b *builder) call(tok token, s scope, args []ast.Node) (*node, error) {
+func (b *builder) call(tok token, s scope, args []*syntax) (*node, error) {
 	if tok.text == "var" {
 		return b.namedVariable(tok, s, args)
 	}
@@ -160,12 +159,9 @@ func (b *builder) call(tok token, s scope, args []ast.Node) (*node, error) {
 	return n, nil
 }
 
-func (b *builder) namedVariable(tok token, s scope, args []ast.Node) (*node, error) {
-	if len(args) == 1 {
-		_, isAtom := args[0].(*ast.IdentifierNode)
-		if name := b.tree.token(args[0].Location()); isAtom && name.kind == lexer.String {
-			return b.variable(tok.at, name.value, s)
-		}
+func (b *builder) namedVariable(tok token, s scope, args []*syntax) (*node, error) {
+	if len(args) == 1 && args[0].form == atomForm && args[0].tok.kind == textToken {
+		return b.variable(tok.at, args[0].tok.value, s)
 	}
 	return nil, errorAt(tok.at, `var takes one name in quotes, as in var("any name")`)
 }
@@ -192,8 +188,8 @@ func (n *node) checkArgument(i int, v any) error {
 		return nil
 	}
 	name := n.op
-	if i := slices.Index([]string{opNegate, opIndex, opSlice}, name); i >= 0 {
-		name = []string{"-", "indexing", "slicing"}[i]
+	if i := slices.Index([]string{opNegate, opIndex, opSlice, opField}, name); i >= 0 {
+		name = []string{"-", "indexing", "slicing", `"."`}[i]
 	}
 	return n.locate(mismatchf("%s needs %v, not %s", name, want, describe(v)))
 }

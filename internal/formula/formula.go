@@ -1,9 +1,9 @@
 // Package formula is the expression language of migration steps, dialogue and
 // the console. docs/formulas.md defines it.
 //
-// A released migration step must give the same answer for ever, so expr
-// supplies only the grammar. What each literal, operator and function means is
-// settled here, and anything not listed is refused by [Parse].
+// A released migration step must give the same answer for ever, so the grammar
+// and the meaning of each literal, operator and function are all settled here.
+// Anything else is refused by [Parse].
 package formula
 
 import (
@@ -93,8 +93,8 @@ func ParseWith(src string, funcs map[string]Func) (*Formula, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := builder{tree: tree, hosts: funcs, slots: map[string]int{}}
-	root, err := b.build(tree.root, scope{})
+	b := builder{hosts: funcs, slots: map[string]int{}}
+	root, err := b.build(tree, scope{})
 	if err != nil {
 		return nil, err
 	}

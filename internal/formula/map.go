@@ -87,6 +87,15 @@ func mapLiteral(args []any) (any, error) {
 	return newMap(keys, items, 0, "")
 }
 
+// field is a.name. Unlike a["name"], it is missing as a variable is, so a step skips it.
+func field(args []any) (any, error) {
+	name := args[1].(string)
+	if item, _ := args[0].(*collection).lookup(name); item != nil {
+		return item, nil
+	}
+	return nil, &absence{variable: name}
+}
+
 func keys(args []any) (any, error) { return textList(args[0].(*collection).keys), nil }
 
 func values(args []any) (any, error) {

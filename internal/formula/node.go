@@ -24,6 +24,7 @@ const (
 	opList     = "[,]"
 	opMap      = "{,}"
 	opIndex    = "[]"
+	opField    = "."
 	opSlice    = "[:]"
 	opNegate   = "-x"
 )
