@@ -17,6 +17,9 @@ const (
 	Bytes     = 256 << 20     // bytes in a snapshot or an input file
 	Depth     = 64            // levels of nesting in JSON
 	Values    = 10_000_000    // values in JSON, which take far more memory than their text
+	Nesting   = 10_000        // levels of nesting in a stored value
+	Shapes    = 10_000        // distinct records, lists and so on in a snapshot or declarations
+	Members   = 100_000       // fields, enum members and variants in all of those
 	Version   = math.MaxInt32 // a game's version, which is an int on every platform
 )
 

@@ -1,0 +1,240 @@
+package convert
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/carryover-go/carryover/internal/pack"
+	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/value"
+)
+
+// fill converts the first value of data, or else appends the default, and
+// reports what it did.
+func (p *place) fill(b []byte, data string) (_ []byte, rest string) {
+	out, rest, outcome := p.convert(b, data)
+	if outcome == Kept {
+		return out, rest
+	}
+	return p.settle(out, len(b), data, outcome), pack.Skip(data, 1)
+}
+
+// settle deals with a value that was not simply kept. Its place in b is from start.
+func (p *place) settle(b []byte, start int, data string, outcome Outcome) []byte {
+	switch {
+	case outcome == Retyped:
+		p.reportNew(Converted, data, b[start:], func(old value.Value) string {
+			return "from " + old.Inner().Shape().String() + " to " + p.to.String()
+		})
+	case outcome == Empty && !p.run.strict:
+		b = p.appendDefault(b[:start])
+		p.reportNew(Added, "", b[start:], because("empty in the save"))
+	default:
+		b = p.appendDefault(b[:start])
+		p.reportNew(FellBack, data, b[start:], p.whyNot)
+	}
+	return b
+}
+
+// add appends the default of a field or element that the value lacks.
+func (p *place) add(b []byte) []byte {
+	start := len(b)
+	b = p.appendDefault(b)
+	p.reportNew(Added, "", b[start:], because("not in the save"))
+	return b
+}
+
+// drop passes over a value that has no place. An empty optional is no loss.
+func (p *place) drop(data, why string) (rest string) {
+	if data[0] != pack.Nil || p.run.strict || p.to != nil {
+		p.report(Dropped, data, "", because(why))
+	}
+	return pack.Skip(data, 1)
+}
+
+// whyNot explains the last value that did not fit at p.
+func (p *place) whyNot(old value.Value) string {
+	reason := old.Describe() + " is not " + p.to.WithArticle()
+	if name := old.Member(); old.Kind() == shape.Union && name != "" {
+		reason = fmt.Sprintf("the variant %q is not %s", name, p.to.WithArticle())
+	}
+	if detail := p.run.detail; detail != nil {
+		p.run.detail = nil
+		return reason + ": " + detail()
+	}
+	return reason
+}
+
+// convert appends the first value of data as p.to. If that does not fit, it
+// has reported nothing, and rest and what it appended mean nothing.
+func (p *place) convert(b []byte, data string) (_ []byte, rest string, _ Outcome) {
+	if p.method == same {
+		rest = pack.Skip(data, 1)
+		return append(b, data[:len(data)-len(rest)]...), rest, Kept
+	}
+	p.run.detail = nil
+	switch p.method {
+	case scalar:
+		return p.scalar(b, data)
+	case fields:
+		return p.fields(b, data)
+	case elements:
+		return p.elements(b, data)
+	case entries, pairsToMap:
+		return p.entries(b, data)
+	case variants, objectToUnion:
+		return p.variant(b, data)
+	case mapToRecord:
+		return p.mapToRecord(b, data)
+	case recordToMap:
+		return p.recordToMap(b, data)
+	case fromBytes, toBytes:
+		return p.bytes(b, data)
+	case unwrap:
+		return p.unwrap(b, data)
+	case wrap:
+		return p.wrap(b, data)
+	case fromAny:
+		return p.fromAny(b, data)
+	case toAny:
+		return p.toAny(b, data)
+	case recode:
+		return p.recode(b, data)
+	}
+	if p.json && data[0] == pack.FixMap && (p.to.Kind == shape.List || p.to.Kind == shape.Array) {
+		// Lua writes every empty table alike.
+		b, _, outcome := p.parent.holding(value.ShapeOfAny(p.parent.from.Kind, "\x90")).convert(b, "\x90")
+		return b, data[1:], outcome
+	}
+	if p.json && data[0] == pack.FixList && p.to.Kind == shape.Record {
+		b, _, outcome := p.parent.holding(value.ShapeOfAny(p.parent.from.Kind, "\x80")).convert(b, "\x80")
+		return b, data[1:], outcome
+	}
+	return b, "", Misfit
+}
+
+func (p *place) scalar(b []byte, data string) ([]byte, string, Outcome) {
+	old, rest := value.Read(p.from, data)
+	convert, group := Scalar, family
+	if p.json {
+		convert, group = fromJSON, jsonFamily
+	}
+	switch v, ok := convert(p.to, old); {
+	case ok && group(p.from.Kind) == group(p.to.Kind):
+		return v.Append(b), rest, Kept
+	case ok && p.json && p.to.Kind == shape.Enum:
+		return v.Append(b), rest, Kept // JSON has a number for one that has no name
+	case ok:
+		return v.Append(b), rest, Retyped
+	case p.to.Kind == shape.Enum && (p.from.Kind == shape.Enum || p.from.Kind == shape.String):
+		return b, "", Gone
+	}
+	return b, "", Misfit
+}
+
+func (p *place) unwrap(b []byte, data string) ([]byte, string, Outcome) {
+	switch {
+	case data[0] == pack.Nil && p.to.Kind.IsNullable():
+		return append(b, pack.Nil), data[1:], Kept
+	case data[0] == pack.Nil:
+		return b, "", Empty
+	case p.from.Elem.Kind.IsNullable():
+		data = data[1:]
+	}
+	if p.to.Kind == shape.Optional {
+		b = value.AppendSome(b, p.to)
+	}
+	return p.compile()[0].convert(b, data)
+}
+
+func (p *place) wrap(b []byte, data string) ([]byte, string, Outcome) {
+	if data[0] == pack.Nil {
+		return append(b, pack.Nil), data[1:], Kept // an empty union
+	}
+	return p.compile()[0].convert(value.AppendSome(b, p.to), data)
+}
+
+// nilMarks are what JSON's null is to a Go slice or map.
+var nilMarks = map[shape.Kind]string{shape.List: pack.NilList, shape.Map: pack.NilMap, shape.Bytes: pack.NilBytes}
+
+func (p *place) fromAny(b []byte, data string) ([]byte, string, Outcome) {
+	input, optional := p.from.Kind == shape.Input, p.to.Kind == shape.Optional
+	switch {
+	case data[0] == pack.Nil && p.to.Kind.IsNullable():
+		return append(b, pack.Nil), data[1:], Kept
+	case data[0] == pack.Nil && input && nilMarks[p.to.Kind] != "":
+		return append(b, nilMarks[p.to.Kind]...), data[1:], Kept
+	case data[0] == pack.Nil:
+		return b, "", Empty
+	case data[0] == pack.False && input && optional && nilMarks[p.to.Elem.Kind] != "":
+		return append(b, nilMarks[p.to.Elem.Kind]...), data[1:], Kept
+	case data[0] == pack.FixList|1 && optional && p.to.Elem.Kind.IsNullable():
+		if p.children == nil {
+			p.children = []*place{p.child(content, "", -1, p.from, p.to.Elem)}
+		}
+		return p.children[0].convert(value.AppendSome(b, p.to), data[1:])
+	}
+	return p.holding(value.ShapeOfAny(p.from.Kind, data)).convert(b, data)
+}
+
+func (p *place) toAny(b []byte, data string) ([]byte, string, Outcome) {
+	v, rest := value.Read(p.from, data)
+	if p.from.Kind != shape.Input && !p.json {
+		return v.AppendView(b, value.Stored), rest, Kept
+	}
+	// An Input differs from an any only in its numbers.
+	for left := data[:len(data)-len(rest)]; left != ""; {
+		t, after := pack.Next(left)
+		number, ok := value.Value{}, true
+		switch t.Class {
+		case pack.Bytes:
+			number, ok = AnyNumber(t.Text)
+		case pack.Float:
+			number, _ = value.Read(shape.Float.Shape(), left)
+			ok = value.Finite(number.Float())
+		}
+		switch {
+		case !ok:
+			p.run.detail = func() string { return "it has a number that is no int and no finite float" }
+			return b, "", Misfit
+		case number.IsZero():
+			b = append(b, left[:len(left)-len(after)]...)
+		default:
+			b = number.Append(b)
+		}
+		left = after
+	}
+	return b, rest, Kept
+}
+
+// recode gives a value to a Go type that has a marshaler.
+func (p *place) recode(b []byte, data string) ([]byte, string, Outcome) {
+	v, rest := value.Read(p.from, data)
+	if p.json && (v.Kind() != shape.String || p.to.Via != shape.JSON || !json.Valid([]byte(v.Text()))) {
+		v = value.String(string(v.AppendJSON(nil, value.Shown))).As(shape.JSON.Shape())
+	} else if p.json {
+		v = v.As(shape.JSON.Shape())
+	}
+	if p.to.Recode == nil {
+		if !p.json {
+			p.run.err = fmt.Errorf("%s is stored as %v and declared as %v, and only the game's own type can turn one into the other; "+
+				"load the save in the game, or in a savetool built with cli.Main", p.path(), p.from, p.to)
+			return b, "", Misfit
+		}
+		return v.Append(b), rest, Kept
+	}
+	packed, err := p.to.Recode(v.Shape(), v.Packed())
+	if err != nil && p.json {
+		// It may be the marshaler's own bytes, as an export has them.
+		if own, ok := fromJSON(p.to.Kind.Shape(), value.Packed(p.from, data[:len(data)-len(rest)])); ok {
+			if again, failed := p.to.Recode(p.to.Stored, own.Packed()); failed == nil {
+				packed, err = again, nil
+			}
+		}
+	}
+	if err != nil {
+		p.run.detail = err.Error
+		return b, "", Misfit
+	}
+	return append(b, packed...), rest, Kept
+}

@@ -1,0 +1,225 @@
+// Package convert is the one rule by which a value of one shape becomes a value
+// of another: a conversion is lossless, or it is reported.
+//
+// [Convert] makes the best of a value and says what it changed, [Exact] refuses
+// any loss, and [Risks] says from two shapes alone what could be lost.
+package convert
+
+import (
+	"fmt"
+
+	"github.com/carryover-go/carryover/internal/limit"
+	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/value"
+)
+
+// Kind is what happened at one place.
+type Kind uint8
+
+// The kinds of change. The last two lose a value.
+const (
+	Added Kind = iota
+	Converted
+	Dropped
+	FellBack
+)
+
+// Change is what happened at one place, or alike in many elements.
+type Change struct {
+	Kind Kind
+	// Paths is where, such as Party[].HP, and Count how often.
+	Paths string
+	Count int
+	// Path is the first such place, such as Party[2].HP. The rest is about it.
+	Path     string
+	Old, New value.Value
+	Reason   string
+}
+
+// Lossy reports whether the change lost a value.
+func (c *Change) Lossy() bool { return c.Kind >= Dropped }
+
+// Converter converts values to one declared shape, and gathers the changes. It
+// is compiled once for each stored shape that it meets, and is not safe for
+// concurrent use.
+type Converter struct {
+	// Path is the path of the value, which a report's paths start with. It may
+	// change between calls.
+	Path string
+	// Paths is what grouped paths start with, if that is not Path.
+	Paths string
+	// To is the declared shape.
+	To *shape.Shape
+	// Default is the value's own default, packed, or "" for To's.
+	Default string
+	// Itemize gives each place a change of its own.
+	Itemize bool
+	// Changes are in the order in which each first happened.
+	Changes []*Change
+
+	strict  bool
+	roots   map[*shape.Shape]*place
+	grouped map[group]*Change
+	detail  func() string // more on why the last value did not fit, or nil
+	err     error
+}
+
+type group struct {
+	paths string
+	kind  Kind
+}
+
+// Outcome is what became of a value as a whole.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Kept    Outcome = iota // it is the same thing, though parts of it may have changed
+	Retyped                // it is another kind of thing, with nothing lost
+	Empty                  // it was an empty optional or null, and To has no such value
+	Gone                   // its enum member or variant is not declared
+	Misfit                 // it does not fit
+)
+
+// Fits reports whether there is a converted value.
+func (o Outcome) Fits() bool { return o <= Retyped }
+
+// Append appends v as shape To, or else the default, and reports either. The
+// error is for a result over the limits, or a shape that needs the game's own code.
+func (c *Converter) Append(b []byte, v value.Value) ([]byte, error) {
+	b, _ = c.root(v).fill(b, v.Packed())
+	return b, c.finish(b)
+}
+
+// Try is Append, but if v as a whole does not fit it appends and reports nothing.
+func (c *Converter) Try(b []byte, v value.Value) ([]byte, Outcome, error) {
+	out, _, outcome := c.root(v).convert(b, v.Packed())
+	if !outcome.Fits() {
+		out = out[:len(b)]
+	}
+	return out, outcome, c.finish(out)
+}
+
+// Convert is Append for one value.
+func (c *Converter) Convert(v value.Value) (value.Value, error) {
+	if v.Shape() == c.To.Stored {
+		return v, nil
+	}
+	b, err := c.Append(make([]byte, 0, v.Size()+v.Size()/4+16), v)
+	if err != nil {
+		return value.Value{}, err
+	}
+	return value.Packed(c.To, string(b)), nil
+}
+
+func (c *Converter) root(v value.Value) *place {
+	from := v.Shape()
+	if c.roots[from] == nil {
+		if c.roots == nil {
+			c.roots = map[*shape.Shape]*place{}
+		}
+		c.roots[from] = &place{run: c, from: from, to: c.To, method: choose(from, c.To, false)}
+	}
+	return c.roots[from]
+}
+
+func (c *Converter) finish(b []byte) error {
+	c.overfull(b)
+	return c.err
+}
+
+// overfull ends a conversion that has failed, or whose defaults have made it
+// larger than a save can be.
+func (c *Converter) overfull(b []byte) bool {
+	if len(b) > limit.Bytes && c.err == nil {
+		c.err = fmt.Errorf("%s would be %w", c.Path, limit.CheckSize(int64(len(b))))
+	}
+	return c.err != nil
+}
+
+// Refusal is why [Exact] refused a value.
+type Refusal struct {
+	// Path is the part that did not fit, from inside the value: "" or [2].HP.
+	Path   string
+	Reason string
+}
+
+func (r *Refusal) Error() string {
+	if r.Path == "" {
+		return r.Reason
+	}
+	return "at " + r.Path + ", " + r.Reason
+}
+
+// Exact converts v with no loss at all. A field that v lacks gets its default,
+// from fallback if that is not "".
+func Exact(v value.Value, to *shape.Shape, fallback string) (value.Value, error) {
+	if v.IsZero() {
+		return v, &Refusal{Reason: "nothing is not " + to.WithArticle()}
+	}
+	return (&Converter{To: to, Default: fallback, strict: true}).Convert(v)
+}
+
+// report notes a change at p. old and now are packed, or "" where there is no
+// such value. why is called only for the first of a group.
+func (p *place) report(kind Kind, old, now string, why func(old value.Value) string) {
+	if row := p.rows[kind]; row != nil {
+		row.Count++
+		return
+	}
+	c := p.run
+	if c.strict && kind < Dropped || c.err != nil {
+		return
+	}
+	var g group
+	if !c.Itemize {
+		g = group{p.paths(), kind}
+		if p.rows[kind] = c.grouped[g]; p.rows[kind] != nil {
+			p.rows[kind].Count++
+			return
+		}
+	}
+	row := &Change{Kind: kind, Paths: g.paths, Path: p.path(), Count: 1}
+	if old != "" {
+		row.Old, _ = value.Read(p.from, old)
+	}
+	if now != "" {
+		row.New = value.Packed(p.to, now)
+	}
+	row.Reason = why(row.Old)
+	row.Old = storable(row.Old)
+	switch c.Changes = append(c.Changes, row); {
+	case c.strict:
+		c.err = &Refusal{row.Path, row.Reason}
+	case !c.Itemize:
+		if c.grouped == nil {
+			c.grouped = map[group]*Change{}
+		}
+		c.grouped[g], p.rows[kind] = row, row
+	}
+}
+
+// reportNew is report for a place whose new value is the end of b.
+func (p *place) reportNew(kind Kind, old string, now []byte, why func(old value.Value) string) {
+	if row := p.rows[kind]; row != nil {
+		row.Count++
+		return
+	}
+	p.report(kind, old, string(now), why)
+}
+
+// storable returns what was Input as an any, or else as its JSON, so that no
+// report holds a value that could not be saved.
+func storable(v value.Value) value.Value {
+	if v.Kind() != shape.Input {
+		return v
+	}
+	if stored, outcome, _ := (&Converter{To: shape.Any.Shape()}).Try(nil, v); outcome.Fits() {
+		return value.Packed(shape.Any.Shape(), string(stored))
+	}
+	return value.String(v.String())
+}
+
+func because(reason string) func(value.Value) string {
+	return func(value.Value) string { return reason }
+}

@@ -1,0 +1,291 @@
+package convert
+
+import (
+	"cmp"
+
+	"github.com/carryover-go/carryover/internal/pack"
+	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/value"
+)
+
+// method is how one pair of shapes converts.
+type method uint8
+
+const (
+	never         method = iota // no value fits
+	same                        // the bytes pass untouched
+	scalar                      // by the table in Scalar
+	recode                      // through the methods of a Go type
+	fromAny                     // by what each value holds
+	toAny                       // as JSON sees it
+	unwrap                      // from an optional
+	wrap                        // into an optional
+	fields                      // record to record
+	variants                    // union to union
+	elements                    // among lists and arrays
+	entries                     // map to map
+	fromBytes                   // as a list of uint8
+	toBytes                     // likewise
+	mapToRecord                 // by names
+	recordToMap                 // likewise
+	objectToUnion               // from JSON's {"variant": value}
+	pairsToMap                  // from JSON's [[key, value]]
+)
+
+// choose is the converter's one table. Converting a value and foretelling the
+// losses both follow it. json is true inside an any.
+func choose(from, to *shape.Shape, json bool) method {
+	isList := func(s *shape.Shape) bool { return s.Kind == shape.List || s.Kind == shape.Array }
+	isNamed := func(s *shape.Shape) bool { return s.Kind == shape.Map && s.Key.Kind == shape.String }
+	switch {
+	case from == to.Stored:
+		return same
+	case to.Kind == shape.Any:
+		return toAny
+	case from.Kind.IsDynamic():
+		return fromAny
+	case from.Kind == shape.Optional && (to.Kind != shape.Optional || !onlyOptionals(from)):
+		return unwrap
+	case to.Kind == shape.Optional && !onlyOptionals(to):
+		return wrap
+	case to.Via != 0 && (to.Recode != nil || from.Via != 0 || json && to.Via == shape.JSON):
+		return recode
+	case from.Kind.IsScalar() && to.Kind.IsScalar():
+		return scalar
+	case from.Kind == shape.Record && to.Kind == shape.Record:
+		return fields
+	case from.Kind == shape.Union && to.Kind == shape.Union:
+		return variants
+	case isList(from) && isList(to):
+		return elements
+	case from.Kind == shape.Map && to.Kind == shape.Map:
+		return entries
+	case from == shape.Bytes.Shape() && isList(to):
+		return fromBytes
+	case isList(from) && to.Stored == shape.Bytes.Shape():
+		return toBytes
+	case isNamed(from) && to.Kind == shape.Record:
+		return mapToRecord
+	case from.Kind == shape.Record && isNamed(to):
+		return recordToMap
+	case json && from.Kind == shape.Map && to.Kind == shape.Union:
+		return objectToUnion
+	case json && from.Kind == shape.List && to.Kind == shape.Map:
+		return pairsToMap
+	}
+	return never
+}
+
+// onlyOptionals reports whether s is an optional of itself, which holds nothing.
+func onlyOptionals(s *shape.Shape) bool {
+	for slow, fast := s, s; fast.Kind == shape.Optional && fast.Elem.Kind == shape.Optional; {
+		if slow, fast = slow.Elem, fast.Elem.Elem; slow == fast {
+			return true
+		}
+	}
+	return false
+}
+
+// role is what a place is to its parent.
+type role uint8
+
+const (
+	itself  role = iota // the same value, seen as another shape
+	content             // what an optional holds; it takes no default from outside
+	named               // a field or a variant
+	element             // each element or entry in turn
+)
+
+// place is the converter for one pair of shapes at one path. Its children are
+// compiled as values first reach them, so a recursive shape needs no special care.
+type place struct {
+	run      *Converter
+	parent   *place
+	from, to *shape.Shape // from is nil where a field is added, and to where one is dropped
+	method   method
+	json     bool
+	role     role
+	name     string      // if named
+	slot     int         // which field or array element of the parent's default is this one's, or -1
+	key      value.Value // if element: the current one's index or key
+
+	children []*place
+	inner    map[*shape.Shape]*place // by what an any holds
+	outer    string                  // the default that parts was split from
+	parts    []string
+	rows     [FellBack + 1]*Change
+	pattern  string
+	again    bool // Risks has been through this pair of shapes once more, inside p
+}
+
+func (p *place) child(role role, name string, slot int, from, to *shape.Shape) *place {
+	c := &place{run: p.run, parent: p, role: role, name: name, slot: slot, from: from, to: to, json: p.json || p.method == fromAny}
+	if from != nil && to != nil {
+		c.method = choose(from, to, c.json)
+	}
+	return c
+}
+
+var byteList = shape.ListOf(shape.Uint8.Shape())
+
+// compile returns the places directly inside p.
+func (p *place) compile() []*place {
+	if p.children != nil {
+		return p.children
+	}
+	from, to := p.from, p.to
+	add := func(role role, name string, slot int, from, to *shape.Shape) {
+		p.children = append(p.children, p.child(role, name, slot, from, to))
+	}
+	switch p.method {
+	case unwrap:
+		add(itself, "", -1, from.Elem, to)
+		if to.Kind == shape.Optional {
+			p.children[0] = p.child(content, "", -1, from.Elem, to.Elem)
+		}
+	case wrap:
+		add(content, "", -1, from, to.Elem)
+	case fromBytes:
+		add(itself, "", -1, byteList, to)
+	case toBytes:
+		add(itself, "", -1, from, byteList)
+	case elements:
+		add(element, "", -1, from.Elem, to.Elem)
+	case entries:
+		add(element, "", -1, from.Elem, to.Elem)
+		add(content, "", -1, from.Key, to.Key)
+	case pairsToMap:
+		add(element, "", -1, from.Elem, to.Elem)
+		add(content, "", -1, from.Elem, to.Key)
+	case mapToRecord, objectToUnion:
+		for i, m := range to.Members {
+			add(named, m.Name, i, from.Elem, m.Shape)
+		}
+		add(element, "", -1, from.Elem, nil)
+	case recordToMap:
+		for _, m := range from.Members {
+			add(named, m.Name, -1, m.Shape, to.Elem)
+		}
+	case variants:
+		for _, m := range from.Members {
+			add(named, m.Name, to.Find(m.Name), m.Shape, memberShape(to, m.Name))
+		}
+	case fields:
+		// Both are in name order, so one pass over the bytes serves.
+		next := 0
+		addUpTo := func(end func(string) bool) {
+			for ; next < len(to.Members) && !end(to.Members[next].Name); next++ {
+				if m := to.Members[next]; from.Find(m.Name) < 0 {
+					add(named, m.Name, next, nil, m.Shape)
+				}
+			}
+		}
+		for _, m := range from.Members {
+			addUpTo(func(name string) bool { return name > m.Name })
+			add(named, m.Name, to.Find(m.Name), m.Shape, memberShape(to, m.Name))
+		}
+		addUpTo(func(string) bool { return false })
+	}
+	return p.children
+}
+
+func memberShape(s *shape.Shape, name string) *shape.Shape {
+	if i := s.Find(name); i >= 0 {
+		return s.Members[i].Shape
+	}
+	return nil
+}
+
+// holding returns the place for an any that holds a value of shape s.
+func (p *place) holding(s *shape.Shape) *place {
+	if p.inner[s] == nil {
+		if p.inner == nil {
+			p.inner = map[*shape.Shape]*place{}
+		}
+		p.inner[s] = p.child(itself, "", -1, s, p.to)
+	}
+	return p.inner[s]
+}
+
+// whole reports whether a list or map fits whole or not at all, as one of scalars does.
+func (p *place) whole() bool {
+	item := p.compile()[0]
+	return p.to.Kind != shape.Array && item.from.Kind != shape.Optional && (item.from.Kind.IsScalar() || item.to.Kind.IsScalar())
+}
+
+// given returns the default that the variable, or a record or array around p,
+// gives this place, or "".
+func (p *place) given() string {
+	switch {
+	case p.parent == nil:
+		return p.run.Default
+	case p.role == itself && p.to == p.parent.to:
+		return p.parent.given()
+	case p.parent.to.Kind != shape.Record && p.parent.to.Kind != shape.Array || p.slot < 0:
+		return ""
+	}
+	outer := p.parent.given()
+	if outer == "" {
+		outer = p.parent.to.Preset
+	}
+	if outer != "" {
+		if outer != p.parent.outer {
+			p.parent.outer, p.parent.parts = outer, pack.Split(outer)
+		}
+		return p.parent.parts[p.slot]
+	}
+	if p.role == named && p.parent.to.Members[p.slot].Default != nil {
+		return p.parent.to.Members[p.slot].Default()
+	}
+	return ""
+}
+
+func (p *place) appendDefault(b []byte) []byte {
+	if given := p.given(); given != "" {
+		return append(b, given...)
+	}
+	return p.to.AppendDefault(b)
+}
+
+// path is where p is now: Party[2].HP.
+func (p *place) path() string {
+	switch {
+	case p.parent == nil:
+		return p.run.Path
+	case p.role == named:
+		return value.PathToField(p.parent.path(), p.name)
+	case p.role == element:
+		return value.PathToItem(p.parent.path(), p.key)
+	}
+	return p.parent.path()
+}
+
+// paths is everywhere that p can be: Party[].HP, or Tree.**.HP for all the
+// levels of a recursive shape below the first.
+func (p *place) paths() string {
+	switch {
+	case p.parent == nil:
+		return cmp.Or(p.run.Paths, p.run.Path)
+	case p.pattern != "":
+	case p.first() != p:
+		p.pattern = p.first().paths() + ".**"
+	case p.role == named:
+		p.pattern = value.PathToField(p.parent.paths(), p.name)
+	case p.role == element:
+		p.pattern = p.parent.paths() + "[]"
+	default:
+		p.pattern = p.parent.paths()
+	}
+	return p.pattern
+}
+
+// first returns the outermost place around p with the same pair of shapes, or p.
+func (p *place) first() *place {
+	first := p
+	for outer := p.parent; outer != nil; outer = outer.parent {
+		if outer.from == p.from && outer.to == p.to {
+			first = outer
+		}
+	}
+	return first
+}

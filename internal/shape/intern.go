@@ -1,0 +1,244 @@
+package shape
+
+import (
+	"encoding/binary"
+	"errors"
+	"hash/fnv"
+	"runtime"
+	"sync"
+	"weak"
+)
+
+// interned has every stored shape that is in use. The pointers are weak, so a
+// server does not keep the shapes of every save that it has ever read.
+var interned = struct {
+	sync.Mutex
+	byKey  map[string]weak.Pointer[Shape]
+	lastID uint64
+}{byKey: map[string]weak.Pointer[Shape]{}}
+
+// key spells out one shape, with a number for each of its parts.
+func key(s *Shape, number func(part *Shape) uint64) string {
+	b := binary.AppendUvarint([]byte{byte(s.Kind), byte(s.Via)}, uint64(s.Len))
+	b = binary.AppendUvarint(b, uint64(len(s.Members)))
+	for _, m := range s.Members {
+		b = binary.AppendVarint(append(append(b, m.Name...), 0), m.Number)
+	}
+	for _, part := range s.Parts() {
+		b = binary.AppendUvarint(b, number(part))
+	}
+	return string(b)
+}
+
+func storedID(part *Shape) uint64 { return part.Stored.id }
+
+// intern returns the stored shape for s, whose parts all have one.
+func intern(s *Shape) *Shape {
+	k := key(s, storedID)
+	interned.Lock()
+	defer interned.Unlock()
+	stored := interned.byKey[k].Value()
+	if stored == nil {
+		stored = newStored(k)
+		fill(stored, s)
+		stored.finite = true
+		for _, part := range stored.Parts() {
+			stored.finite = stored.finite && part.finite
+		}
+		if !stored.finite {
+			internByWalk(stored)
+		}
+	}
+	return stored
+}
+
+// newStored needs the lock, as remember does.
+func newStored(key string) *Shape {
+	interned.lastID++
+	s := &Shape{id: interned.lastID}
+	s.Stored = s
+	remember(key, s)
+	return s
+}
+
+func remember(key string, s *Shape) {
+	interned.byKey[key] = weak.Make(s)
+	runtime.AddCleanup(s, func(key string) {
+		interned.Lock()
+		defer interned.Unlock()
+		if interned.byKey[key].Value() == nil {
+			delete(interned.byKey, key)
+		}
+	}, key)
+}
+
+// fill copies what a save holds of s, and no string of the bytes it came from.
+func fill(stored, s *Shape) {
+	stored.Kind, stored.Via, stored.Len, stored.least, stored.Type = s.Kind, s.Via, s.Len, max(s.least, 1), Other
+	if s.Key != nil {
+		stored.Key = s.Key.Stored
+	}
+	if s.Elem != nil {
+		stored.Elem = s.Elem.Stored
+	}
+	if s.Kind == Enum {
+		stored.byNumber = make(map[int64]int, len(s.Members))
+	}
+	for i, m := range s.Members {
+		member := Member{Name: string([]byte(m.Name)), Number: m.Number}
+		if s.Kind == Enum {
+			stored.byNumber[m.Number] = i
+		} else {
+			member.Shape = m.Shape.Stored
+		}
+		stored.Members = append(stored.Members, member)
+	}
+	plain := func(s *Shape) bool { return s.Kind <= String && s.Via == 0 }
+	switch {
+	case plain(s):
+		stored.Type = uint8(s.Kind)
+	case s.Kind == List && plain(s.Elem):
+		stored.Type = uint8(s.Elem.Kind) + 4
+	case s.Kind == Map && plain(s.Elem) && plain(s.Key) && s.Key.Kind == String:
+		stored.Type = uint8(s.Elem.Kind) + 8
+	}
+}
+
+// internRecursive interns shapes that lead to a cycle. The same shape can be
+// written with its cycle unrolled any number of times, so this first merges
+// those that cannot be told apart, as one minimizes a finite automaton.
+func internRecursive(pending []*Shape) error {
+	if len(pending) == 0 {
+		return nil
+	}
+	g := newGraph(pending)
+	if int64(len(g.shapes))*int64(g.edgeCount) > 1<<26 {
+		return errors.New("too many types lead to one that holds itself")
+	}
+	class := g.minimize()
+	keys := map[int]string{}
+	for i := range g.shapes {
+		if keys[class[i]] == "" {
+			keys[class[i]] = g.walkKey(i, class)
+		}
+	}
+	interned.Lock()
+	defer interned.Unlock()
+	stored := map[int]*Shape{}
+	for i, s := range g.shapes {
+		if s.Stored != nil {
+			stored[class[i]] = s.Stored
+		}
+	}
+	var fresh []*Shape
+	for i, s := range pending {
+		c := class[i]
+		if stored[c] == nil {
+			stored[c] = interned.byKey[keys[c]].Value()
+		}
+		if stored[c] == nil {
+			stored[c], fresh = newStored(keys[c]), append(fresh, s)
+		}
+		s.Stored = stored[c]
+	}
+	for _, s := range fresh {
+		fill(s.Stored, s)
+		remember(key(s, storedID), s.Stored)
+	}
+	return nil
+}
+
+// internByWalk lets internRecursive find a shape that was made around a
+// recursive one. It needs the lock.
+func internByWalk(s *Shape) {
+	g := newGraph([]*Shape{s})
+	class := make([]int, len(g.shapes))
+	for i := range class {
+		class[i] = i
+	}
+	remember(g.walkKey(0, class), s)
+}
+
+// graph is shapes that lead to a cycle, with their finite parts folded into labels.
+type graph struct {
+	shapes    []*Shape
+	labels    []string
+	edges     [][]int
+	edgeCount int
+}
+
+func newGraph(first []*Shape) *graph {
+	g, index := new(graph), map[*Shape]int{}
+	add := func(s *Shape) int {
+		if _, ok := index[s]; !ok {
+			index[s], g.shapes = len(g.shapes), append(g.shapes, s)
+		}
+		return index[s]
+	}
+	for _, s := range first {
+		add(s)
+	}
+	for i := 0; i < len(g.shapes); i++ {
+		var edges []int
+		label := key(g.shapes[i], func(part *Shape) uint64 {
+			if part.Stored != nil {
+				if part = part.Stored; part.finite {
+					return part.id
+				}
+			}
+			edges = append(edges, add(part))
+			return 0
+		})
+		g.labels, g.edges = append(g.labels, digest([]byte(label))), append(g.edges, edges)
+		g.edgeCount += len(edges)
+	}
+	return g
+}
+
+// minimize gives two shapes the same number if no walk from them differs.
+func (g *graph) minimize() []int {
+	class := make([]int, len(g.shapes))
+	var b []byte
+	for count := 0; ; {
+		next, numbers := make([]int, len(class)), map[string]int{}
+		for i := range class {
+			b = append(b[:0], g.labels[i]...)
+			for _, to := range g.edges[i] {
+				b = binary.AppendUvarint(b, uint64(class[to]))
+			}
+			if _, ok := numbers[string(b)]; !ok {
+				numbers[string(b)] = len(numbers)
+			}
+			next[i] = numbers[string(b)]
+		}
+		if len(numbers) == count {
+			return next
+		}
+		class, count = next, len(numbers)
+	}
+}
+
+// walkKey is a digest of all that a shape leads to, numbered in the order in
+// which a breadth-first walk meets it.
+func (g *graph) walkKey(start int, class []int) string {
+	number := make([]int, len(class)) // by class, from 1
+	number[class[start]] = 1
+	var b []byte
+	for queue, i := []int{start}, 0; i < len(queue); i++ {
+		b = append(b, g.labels[queue[i]]...)
+		for _, to := range g.edges[queue[i]] {
+			if number[class[to]] == 0 {
+				queue = append(queue, to)
+				number[class[to]] = len(queue)
+			}
+			b = binary.AppendUvarint(b, uint64(number[class[to]]))
+		}
+	}
+	return "\x00" + digest(b) // no other key starts with kind 0
+}
+
+func digest(b []byte) string {
+	h := fnv.New128a()
+	h.Write(b)
+	return string(h.Sum(nil))
+}

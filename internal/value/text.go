@@ -1,0 +1,116 @@
+package value
+
+import (
+	"bytes"
+	"encoding/json"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/carryover-go/carryover/internal/pack"
+	"github.com/carryover-go/carryover/internal/shape"
+)
+
+// String shows the value as a literal that is safe on a terminal.
+func (v Value) String() string {
+	if v.IsZero() {
+		return "nothing"
+	}
+	b, _ := printer{space: " ", quote: strconv.AppendQuote}.print(nil, string(v.AppendView(nil, Shown)))
+	return string(b)
+}
+
+// AppendJSON appends the value as compact JSON, in which NaN and the
+// infinities are strings.
+func (v Value) AppendJSON(b []byte, view View) []byte {
+	b, _ = printer{quote: appendJSONString, finiteOnly: true}.print(b, string(v.AppendView(nil, view)))
+	return b
+}
+
+// Describe names the value in a refusal: a scalar as it is, the rest by its kind.
+func (v Value) Describe() string {
+	switch v = v.Inner(); {
+	case v.IsZero():
+		return "nothing"
+	case v.shape.Kind.IsScalar():
+		return v.String()
+	case v.shape.Kind == shape.List, v.shape.Kind == shape.Array:
+		return "a list"
+	case v.shape.Kind.IsNullable():
+		return v.Describe()
+	}
+	return "an object"
+}
+
+type printer struct {
+	space      string
+	quote      func([]byte, string) []byte
+	finiteOnly bool
+}
+
+// print writes the first value of a view's bytes.
+func (p printer) print(b []byte, data string) (_ []byte, rest string) {
+	class := pack.ClassOf(data[0])
+	if class != pack.List && class != pack.Map {
+		s := ShapeOfAny(shape.Input, data)
+		if s == nil {
+			return append(b, "null"...), data[1:]
+		}
+		v, rest := Read(s, data)
+		if s.Kind == shape.String || p.finiteOnly && s.Kind == shape.Float && !Finite(v.Float()) {
+			return p.quote(b, v.ScalarText()), rest
+		}
+		return append(b, v.ScalarText()...), rest
+	}
+	brackets := "[]"
+	if class == pack.Map {
+		brackets = "{}"
+	}
+	n, rest := pack.Len(data)
+	b = append(b, brackets[0])
+	for i := range n {
+		if i > 0 {
+			b = append(append(b, ','), p.space...)
+		}
+		if class == pack.Map {
+			b, rest = p.print(b, rest)
+			b = append(append(b, ':'), p.space...)
+		}
+		b, rest = p.print(b, rest)
+	}
+	return append(b, brackets[1]), rest
+}
+
+func appendJSONString(b []byte, s string) []byte {
+	buffer := bytes.NewBuffer(b)
+	enc := json.NewEncoder(buffer)
+	enc.SetEscapeHTML(false)
+	_ = enc.Encode(s) // a string into a buffer cannot fail
+	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
+}
+
+// Finite reports whether f is neither NaN nor an infinity.
+func Finite(f float64) bool { return !math.IsNaN(f) && !math.IsInf(f, 0) }
+
+// FitsInt reports whether f is whole and within int64. The upper bound is
+// strict because MaxInt64 rounds up to 2^63 as a float.
+func FitsInt(f float64) bool { return f == math.Trunc(f) && -0x1p63 <= f && f < 0x1p63 }
+
+func floatText(f float64) string {
+	switch abs := math.Abs(f); {
+	case math.IsNaN(f):
+		return "NaN"
+	case math.IsInf(f, 1):
+		return "Infinity"
+	case math.IsInf(f, -1):
+		return "-Infinity"
+	case FitsInt(f):
+		// Exact digits, so that the text is the same int as the float.
+		return strconv.FormatFloat(f, 'f', 1, 64)
+	case abs < 1e-6 || abs >= 1e21:
+		return strings.Replace(strconv.FormatFloat(f, 'e', -1, 64), "e-0", "e-", 1)
+	case f == math.Trunc(f):
+		return strconv.FormatFloat(f, 'f', -1, 64) + ".0"
+	}
+	return strconv.FormatFloat(f, 'f', -1, 64)
+}

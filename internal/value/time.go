@@ -1,0 +1,59 @@
+package value
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/carryover-go/carryover/internal/pack"
+)
+
+// AppendTime appends a time: its Unix seconds, its nanoseconds, and its
+// offset in seconds east of UTC.
+func AppendTime(b []byte, t time.Time) []byte {
+	_, offset := t.Zone()
+	b = pack.AppendInt(pack.AppendList(b, 3), t.Unix())
+	return pack.AppendInt(pack.AppendInt(b, int64(t.Nanosecond())), int64(int32(offset)))
+}
+
+// ReadTime reads what AppendTime wrote.
+func ReadTime(data string) (t time.Time, rest string) {
+	seconds, rest := pack.Int(data[1:])
+	nanoseconds, rest := pack.Int(rest)
+	offset, rest := pack.Int(rest)
+	return inZone(time.Unix(int64(seconds), int64(nanoseconds)), int(int32(offset))), rest
+}
+
+// inZone prefers UTC and then the local zone, as encoding/json does.
+func inZone(t time.Time, offset int) time.Time {
+	if offset == 0 {
+		return t.UTC()
+	}
+	if _, local := t.Zone(); local == offset {
+		return t
+	}
+	return t.In(time.FixedZone("", offset))
+}
+
+// rawTime is the text of a time that RFC 3339 cannot write.
+const rawTime = "unix %d %d %d"
+
+func timeText(t time.Time) string {
+	_, offset := t.Zone()
+	if text, err := t.MarshalText(); err == nil && offset%60 == 0 {
+		return string(text)
+	}
+	return fmt.Sprintf(rawTime, t.Unix(), t.Nanosecond(), offset)
+}
+
+// ParseTime reads a time's text.
+func ParseTime(text string) (Value, bool) {
+	t, err := time.Parse(time.RFC3339, text)
+	if err == nil {
+		return Time(t), true
+	}
+	var seconds, nanoseconds int64
+	var offset int32
+	_, err = fmt.Sscanf(text, rawTime, &seconds, &nanoseconds, &offset)
+	t = inZone(time.Unix(seconds, nanoseconds), int(offset))
+	return Time(t), err == nil && timeText(t) == text
+}

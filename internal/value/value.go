@@ -1,0 +1,293 @@
+// Package value is coerce.Value as the library's own packages use it: an
+// immutable, comparable value with its stored shape. Go converts between the
+// two types for free.
+//
+// A value with parts is held as canonical msgpack, which docs/format.md
+// describes. Taking a part out of it allocates nothing.
+package value
+
+import (
+	"iter"
+	"math"
+	"time"
+
+	"github.com/carryover-go/carryover/internal/pack"
+	"github.com/carryover-go/carryover/internal/shape"
+)
+
+// Value is a value of any shape. The zero Value is absent.
+type Value struct {
+	shape *shape.Shape
+	bits  uint64 // a number, a bool or an enum; a float32 is widened
+	text  string // a string or a number's text; for anything else, its packed bytes
+}
+
+// Int returns an int.
+func Int(i int64) Value { return Value{shape: shape.Int.Shape(), bits: uint64(i)} }
+
+// Float returns a float.
+func Float(f float64) Value {
+	if f != f {
+		return Value{shape: shape.Float.Shape(), bits: pack.NaN64}
+	}
+	return Value{shape: shape.Float.Shape(), bits: math.Float64bits(f)}
+}
+
+// Bool returns a bool.
+func Bool(b bool) Value {
+	if b {
+		return Value{shape: shape.Bool.Shape(), bits: 1}
+	}
+	return Value{shape: shape.Bool.Shape()}
+}
+
+// String returns a string. The caller sees to it that one which is stored is UTF-8.
+func String(s string) Value { return Value{shape: shape.String.Shape(), text: s} }
+
+// Number returns a number as it was written, to be converted to a shape.
+func Number(text string) Value { return Value{shape: shape.Number.Shape(), text: text} }
+
+// OfBits returns the int of any width, or the enum, with these bits.
+func OfBits(s *shape.Shape, bits uint64) Value { return Value{shape: s.Stored, bits: bits} }
+
+// Bytes returns bytes.
+func Bytes(data string) Value {
+	return Packed(shape.Bytes.Shape(), string(pack.AppendBytes(nil, data)))
+}
+
+// Time returns a time.
+func Time(t time.Time) Value { return Packed(shape.Time.Shape(), string(AppendTime(nil, t))) }
+
+// Packed returns the value whose canonical bytes are exactly data.
+func Packed(s *shape.Shape, data string) Value {
+	if !s.Kind.IsScalar() {
+		return Value{shape: s.Stored, text: data}
+	}
+	v, _ := Read(s, data)
+	return v
+}
+
+// Read takes one value from the front of canonical bytes.
+func Read(s *shape.Shape, data string) (v Value, rest string) {
+	v.shape = s.Stored
+	switch k := s.Kind; {
+	case k.IsInt(), k == shape.Enum:
+		v.bits, rest = pack.Int(data)
+	case k == shape.String, k == shape.Number:
+		v.text, rest = pack.Text(data)
+	case k == shape.Float:
+		var f float64
+		f, rest = pack.Double(data)
+		v.bits = math.Float64bits(f)
+	case k == shape.Float32:
+		var f float32
+		f, rest = pack.Single(data)
+		v.bits = Float(float64(f)).bits
+	case k == shape.Bool:
+		v.bits, rest = uint64(data[0]-pack.False), data[1:]
+	default:
+		v.text, rest = pack.Cut(data)
+	}
+	return v, rest
+}
+
+// Append appends the value's canonical bytes.
+func (v Value) Append(b []byte) []byte {
+	switch k := v.shape.Base(); {
+	case k == shape.Uint64:
+		return pack.AppendUint(b, v.bits)
+	case k.IsInt():
+		return pack.AppendInt(b, v.Int())
+	case k == shape.String:
+		return pack.AppendText(b, v.text)
+	case k == shape.Float:
+		return pack.AppendFloat(b, v.Float())
+	case k == shape.Float32:
+		return pack.AppendFloat32(b, float32(v.Float()))
+	case k == shape.Bool:
+		return pack.AppendBool(b, v.Bool())
+	case k == shape.Number:
+		return pack.AppendBytes(b, v.text)
+	}
+	return append(b, v.text...)
+}
+
+// Packed returns the value's canonical bytes, with no copy if it has parts.
+func (v Value) Packed() string {
+	if v.shape.Kind.IsScalar() && v.shape.Kind != shape.Bytes {
+		return string(v.Append(nil))
+	}
+	return v.text
+}
+
+// Size is about the number of bytes that Append writes.
+func (v Value) Size() int { return max(len(v.text), 1) }
+
+// As returns the same contents as another shape that holds them alike, such as
+// a string as a string<text>, or a float that fits as a float32.
+func (v Value) As(s *shape.Shape) Value { return Value{s.Stored, v.bits, v.text} }
+
+// Shape returns the stored shape, or nil if v is absent.
+func (v Value) Shape() *shape.Shape { return v.shape }
+
+// Kind returns the kind of the shape, or 0 if v is absent.
+func (v Value) Kind() shape.Kind {
+	if v.shape == nil {
+		return 0
+	}
+	return v.shape.Kind
+}
+
+// IsZero reports whether v is absent.
+func (v Value) IsZero() bool { return v.shape == nil }
+
+// Int reads an int of any width, or an enum's number. A uint64 wraps.
+func (v Value) Int() int64 { return int64(v.bits) }
+
+// Bits reads a uint64.
+func (v Value) Bits() uint64 { return v.bits }
+
+// Negative reports whether an int of any width, or an enum, is below zero.
+func (v Value) Negative() bool { return v.Int() < 0 && v.shape.Base() != shape.Uint64 }
+
+// Float reads a float or a float32.
+func (v Value) Float() float64 { return math.Float64frombits(v.bits) }
+
+// Bool reads a bool.
+func (v Value) Bool() bool { return v.bits != 0 }
+
+// Text reads a string, bytes or a Number.
+func (v Value) Text() string {
+	if v.shape.Kind == shape.Bytes {
+		data, _ := pack.Text(v.text)
+		return data
+	}
+	return v.text
+}
+
+// Time reads a time.
+func (v Value) Time() time.Time {
+	t, _ := ReadTime(v.text)
+	return t
+}
+
+// Len returns the number of elements, entries or fields, and 0 for other kinds.
+func (v Value) Len() (n int) {
+	if k := v.Kind(); k == shape.List || k == shape.Array || k == shape.Map || k == shape.Record {
+		n, _ = pack.Len(v.text)
+	}
+	return n
+}
+
+// Items yields the parts that Len counts, each with its key: a list's index as
+// an int, a map's key, or a field's name as a string.
+func (v Value) Items() iter.Seq2[Value, Value] {
+	return func(yield func(key, item Value) bool) {
+		if v.Len() == 0 {
+			return
+		}
+		n, rest := pack.Len(v.text)
+		for i := range n {
+			key, s := Int(int64(i)), v.shape.Elem
+			switch v.shape.Kind {
+			case shape.Map:
+				key, rest = Read(v.shape.Key, rest)
+			case shape.Record:
+				key, s = String(v.shape.Members[i].Name), v.shape.Members[i].Shape
+			}
+			var item Value
+			if item, rest = Read(s, rest); !yield(key, item) {
+				return
+			}
+		}
+	}
+}
+
+// Field returns a record's field, or the absent Value.
+func (v Value) Field(name string) (field Value) {
+	if v.Kind() == shape.Record {
+		if i := v.shape.Find(name); i >= 0 {
+			_, rest := pack.Len(v.text)
+			field, _ = Read(v.shape.Members[i].Shape, pack.Skip(rest, i))
+		}
+	}
+	return field
+}
+
+// Member returns the name of an enum's member or a union's variant, or "".
+func (v Value) Member() string {
+	switch v.Kind() {
+	case shape.Enum:
+		if i := v.shape.FindNumber(v.Int()); i >= 0 {
+			return v.shape.Members[i].Name
+		}
+	case shape.Union:
+		if v.text[0] != pack.Nil {
+			i, _ := pack.Int(v.text[1:])
+			return v.shape.Members[i].Name
+		}
+	}
+	return ""
+}
+
+// Inner returns what an optional, a union or an any holds, which is absent if
+// it is empty. Any other value is returned as it is.
+func (v Value) Inner() Value {
+	switch k := v.Kind(); {
+	case !k.IsNullable():
+		return v
+	case v.text[0] == pack.Nil:
+		return Value{}
+	case k == shape.Union:
+		i, rest := pack.Int(v.text[1:])
+		return Packed(v.shape.Members[i].Shape, rest)
+	case k != shape.Optional:
+		return Packed(ShapeOfAny(k, v.text), v.text)
+	case v.shape.Elem.Kind.IsNullable():
+		return Packed(v.shape.Elem, v.text[1:])
+	}
+	return Packed(v.shape.Elem, v.text)
+}
+
+var (
+	anyList, anyMap     = shape.ListOf(shape.Any.Shape()), shape.MapOf(shape.String.Shape(), shape.Any.Shape())
+	inputList, inputMap = shape.ListOf(shape.Input.Shape()), shape.MapOf(shape.String.Shape(), shape.Input.Shape())
+)
+
+// ShapeOfAny returns the shape of what the bytes of an Any or an Input hold, or
+// nil for null. A value of that shape has the same bytes.
+func ShapeOfAny(k shape.Kind, data string) *shape.Shape {
+	switch class := pack.ClassOf(data[0]); {
+	case data[0] == pack.Uint64 && data[1] >= 0x80:
+		return shape.Uint64.Shape()
+	case class == pack.List && k == shape.Any:
+		return anyList
+	case class == pack.List:
+		return inputList
+	case class == pack.Map && k == shape.Any:
+		return anyMap
+	case class == pack.Map:
+		return inputMap
+	default:
+		return [...]shape.Kind{pack.Bool: shape.Bool, pack.Integer: shape.Int, pack.Float: shape.Float, pack.String: shape.String, pack.Bytes: shape.Number}[class].Shape()
+	}
+}
+
+// AppendSome appends what goes before the contents of an optional that is not empty.
+func AppendSome(b []byte, optional *shape.Shape) []byte {
+	if optional.Elem.Kind.IsNullable() {
+		return append(b, pack.FixList|1)
+	}
+	return b
+}
+
+// AppendVariant appends what goes before the contents of a union's variant number i.
+func AppendVariant(b []byte, i int) []byte { return pack.AppendInt(pack.AppendList(b, 2), int64(i)) }
+
+// Equal is ==, but takes a nil Go slice or map as the empty one.
+func (v Value) Equal(other Value) bool {
+	if v == other || v.shape != other.shape || v.shape.Kind.IsScalar() && v.shape.Kind != shape.Bytes {
+		return v == other
+	}
+	return pack.Compare(v.text, other.text) == 0
+}

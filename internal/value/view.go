@@ -1,0 +1,122 @@
+package value
+
+import (
+	"encoding/base64"
+	"strconv"
+
+	"github.com/carryover-go/carryover/internal/pack"
+	"github.com/carryover-go/carryover/internal/shape"
+)
+
+// View is a way to see a value as JSON: a record as an object, an enum as its
+// name, and so on, as docs/structs.md lists.
+type View uint8
+
+// The views.
+const (
+	// Shown is for people and for other programs. A nil Go slice or map is empty.
+	Shown View = iota
+	// Exact converts back to the very same value. A nil slice or map is null,
+	// or false directly inside an optional.
+	Exact
+	// Stored is a canonical Any: keys are in the order of their text, and a
+	// float that is not finite is its name.
+	Stored
+)
+
+// AppendView appends v as the view sees it, packed as an Input is.
+func (v Value) AppendView(b []byte, view View) []byte {
+	switch k := v.Kind(); {
+	case k == 0:
+		return append(b, pack.Nil)
+	case view == Exact && v.isNil():
+		return append(b, pack.Nil)
+	case k.IsScalar():
+		return v.appendScalar(b, view)
+	case k.IsNullable():
+		return v.appendInner(b, view)
+	case k == shape.Map && v.shape.Key.Kind.IsScalar(), k == shape.Record:
+		return v.appendObject(b, view)
+	}
+	b = pack.AppendList(b, v.Len())
+	for key, item := range v.Items() {
+		if v.shape.Kind == shape.Map {
+			b = key.AppendView(pack.AppendList(b, 2), view)
+		}
+		b = item.AppendView(b, view)
+	}
+	return b
+}
+
+func (v Value) isNil() bool {
+	k := v.Kind()
+	return (k == shape.List || k == shape.Map || k == shape.Bytes) && pack.IsNilMark(v.text)
+}
+
+func (v Value) appendScalar(b []byte, view View) []byte {
+	switch k := v.shape.Kind; {
+	case k == shape.Bytes, k == shape.Time, k == shape.Enum && v.Member() != "", k.IsFloat() && view == Stored && !Finite(v.Float()):
+		return pack.AppendText(b, v.ScalarText())
+	case k == shape.Float32:
+		return pack.AppendFloat(b, ShortestFloat32(v.Float()))
+	}
+	return v.Append(b)
+}
+
+func (v Value) appendInner(b []byte, view View) []byte {
+	inner := v.Inner()
+	switch k := v.shape.Kind; {
+	case inner.IsZero():
+	case k == shape.Union:
+		b = pack.AppendText(pack.AppendMap(b, 1), v.Member())
+	case k == shape.Optional && view == Exact && inner.isNil():
+		return append(b, pack.False)
+	case k == shape.Optional:
+		b = AppendSome(b, v.shape)
+	}
+	return inner.AppendView(b, view)
+}
+
+func (v Value) appendObject(b []byte, view View) []byte {
+	b = pack.AppendMap(b, v.Len())
+	var entries []pack.Entry
+	for key, item := range v.Items() {
+		from := len(b)
+		b = item.AppendView(pack.AppendText(b, key.ScalarText()), view)
+		if view == Stored && key.shape.Kind != shape.String {
+			entries = append(entries, pack.Entry{From: uint32(from), To: uint32(len(b))})
+		}
+	}
+	pack.SortMap(b, entries)
+	return b
+}
+
+// ShortestFloat32 returns the float that has a float32's shortest digits: 0.1
+// for what is exactly 0.10000000149011612.
+func ShortestFloat32(f float64) float64 {
+	f, _ = strconv.ParseFloat(strconv.FormatFloat(f, 'g', -1, 32), 64)
+	return f
+}
+
+// ScalarText is a scalar's bare text, as in a string variable or an object's key.
+func (v Value) ScalarText() string {
+	switch k := v.shape.Base(); {
+	case v.Member() != "":
+		return v.Member()
+	case k == shape.Uint64:
+		return strconv.FormatUint(v.bits, 10)
+	case k.IsInt():
+		return strconv.FormatInt(v.Int(), 10)
+	case k == shape.Float:
+		return floatText(v.Float())
+	case k == shape.Float32:
+		return floatText(ShortestFloat32(v.Float()))
+	case k == shape.Bool:
+		return strconv.FormatBool(v.Bool())
+	case k == shape.Bytes:
+		return base64.StdEncoding.EncodeToString([]byte(v.Text()))
+	case k == shape.Time:
+		return timeText(v.Time())
+	}
+	return v.text
+}
