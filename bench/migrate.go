@@ -25,6 +25,7 @@ type bulk struct {
 	*work
 	savetool, declPath string
 	peakMiB            int
+	cold               bool // the job at hand starts with its input out of the page cache
 }
 
 func (r *run) migrate() {
@@ -38,17 +39,22 @@ func (r *run) migrate() {
 	jobs := []struct {
 		name  string
 		saves int
+		cold  bool
 		run   func(n int) time.Duration
 	}{
-		{"JSON files, rewritten on all cores", 5_000, b.rewriteJSON},
-		{"slots in one file", 10_000, b.migrateSlots},
-		{"slots in one file", 100_000, b.migrateSlots},
-		{"files of one slot", 500, b.migrateFiles},
-		{"files of one slot", 5_000, b.migrateFiles},
+		{"JSON files, rewritten on all cores", 5_000, false, b.rewriteJSON},
+		{"slots in one file", 10_000, false, b.migrateSlots},
+		{"slots in one file", 100_000, false, b.migrateSlots},
+		{"files of one slot", 500, false, b.migrateFiles},
+		{"files of one slot", 5_000, false, b.migrateFiles},
+		{"JSON files, from a cold cache", 5_000, true, b.rewriteJSON},
+		{"slots in one file, from a cold cache", 10_000, true, b.migrateSlots},
+		{"slots in one file, from a cold cache", 100_000, true, b.migrateSlots},
 	}
 	times := make([][]time.Duration, len(jobs))
 	for range 3 {
 		for i, job := range jobs {
+			b.cold = job.cold
 			times[i] = append(times[i], job.run(job.saves/r.shrink))
 		}
 	}
@@ -58,9 +64,11 @@ func (r *run) migrate() {
 		each[i] = median(times[i]) / time.Duration(job.saves/r.shrink)
 		row(fmt.Sprint(job.saves/r.shrink, " ", job.name), median(times[i]), each[i])
 	}
-	r.faster("`savetool migrate`, 100,000 slots, for each save against JSON files", 10, each[0], each[2])
+	r.faster("`savetool migrate`, 100,000 slots, for each save against JSON files", 15, each[0], each[2])
+	r.faster("the same with both from a cold cache", 15, each[5], each[7])
 	r.target("its Go heap at the largest", "under 256 MiB", fmt.Sprintf("%d MiB", b.peakMiB), b.peakMiB < 256)
 	r.scales("Migration time for ten times the slots", 12, median(times[2]), median(times[1]))
+	r.scales("the same from a cold cache", 12, median(times[7]), median(times[6]))
 	r.scales("Migration time for ten times the files", 12, median(times[4]), median(times[3]))
 	b.saveAmongOthers()
 }
@@ -95,6 +103,9 @@ func (b *bulk) migrateFiles(n int) time.Duration {
 
 func (b *bulk) runSavetool(dir string, n int) time.Duration {
 	defer os.RemoveAll(dir)
+	if b.cold {
+		evict(dir)
+	}
 	var out, trace bytes.Buffer
 	cmd := exec.Command(b.savetool, "migrate", dir, "--decl", b.declPath)
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), "GODEBUG=gctrace=1"), &out, &trace
@@ -119,6 +130,9 @@ func (b *bulk) rewriteJSON(n int) time.Duration {
 		paths <- path
 	}
 	close(paths)
+	if b.cold {
+		evict(dir)
+	}
 	return timed(func() {
 		var wg sync.WaitGroup
 		for range runtime.GOMAXPROCS(0) {
