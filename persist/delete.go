@@ -1,46 +1,31 @@
 package persist
 
 import (
-	"errors"
-	"fmt"
-
-	"github.com/carryover-go/carryover/persist/internal/record"
+	"github.com/carryover-go/carryover/persist/backend"
+	"github.com/carryover-go/carryover/persist/internal/ancestry"
 )
 
 // Delete removes a slot and all its revisions, pinned or damaged, and erases
 // their bytes from the file, so that not even [Recover] brings them back.
 func (f *File) Delete(slot string) error {
 	f.queue.wait()
-	f.writing.Lock()
-	defer f.writing.Unlock()
-	return inFile(f.name, f.delete(slot))
+	_, err := f.update([]string{slot}, backend.RecordOnly, func(_ int, e *edit) error {
+		if len(e.Entries) == 0 && e.Marks&backend.Lost == 0 {
+			return absent(e.Record)
+		}
+		f.bury(e)
+		return nil
+	})
+	if err == nil {
+		f.queue.setFailure(slot, nil)
+	}
+	return f.named(err)
 }
 
-func (f *File) delete(slot string) error {
-	if err := f.writable(); err != nil {
-		return err
+// bury turns the slot into a tombstone, which remembers what was deleted.
+func (f *File) bury(e *edit) {
+	if f.traces(e.Record) {
+		e.Ancestry = ancestry.Extend(e.Record, e.id)
 	}
-	clean := f.db.clean // so that a run of deletions reads each free page once
-	err := f.update(func(t *tx) error {
-		s, err := t.existing(slot)
-		if err != nil {
-			return err
-		}
-		t.head.Counter++
-		return errors.Join(t.dropRevisions(s.Entries), t.putSlot(record.Slot{Name: slot, Born: t.head.Counter}))
-	})
-	if err != nil {
-		return err
-	}
-	delete(f.queue.failed, slot)
-
-	f.reading.Lock() // a read that began earlier may still be in those pages
-	defer f.reading.Unlock()
-	if err = f.db.wipe(clean); err == nil {
-		err = f.db.file.Sync()
-	}
-	if err != nil {
-		return fmt.Errorf("slot %q is deleted, but erasing its bytes failed: %w; compact the file to be rid of them", slot, bare(err))
-	}
-	return nil
+	e.Entries, e.Marks = nil, 0
 }

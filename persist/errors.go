@@ -3,10 +3,9 @@ package persist
 import (
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 
-	"github.com/carryover-go/carryover/persist/internal/pages"
+	"github.com/carryover-go/carryover/persist/backend"
+	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
@@ -16,14 +15,14 @@ var (
 	// ErrNoSlot means that the slot was never saved, or was deleted.
 	ErrNoSlot = errors.New("no such slot")
 	// ErrNoRevision means that the slot keeps no revision of that number.
-	ErrNoRevision = errors.New("no such revision")
+	ErrNoRevision = backend.ErrNoRevision
 	// ErrDamaged means that the file, or one revision in it, is not as it was
 	// saved. [Recover] keeps all that is intact.
 	ErrDamaged = snapshot.ErrDamaged
 	// ErrLocked means that the file stayed open elsewhere for the whole wait.
-	ErrLocked = errors.New("the save file is in use")
+	ErrLocked = fault.ErrLocked
 	// ErrNotSaveFile means that the path names something else.
-	ErrNotSaveFile = errors.New("not a save file")
+	ErrNotSaveFile = fault.ErrNotSaveFile
 	// ErrNewerFormat means that a later release of Carryover wrote the data.
 	ErrNewerFormat = snapshot.ErrNewerFormat
 	// ErrProtected means that the slot's newest revision is of a higher version,
@@ -31,48 +30,46 @@ var (
 	ErrProtected = errors.New("the slot is protected")
 	// ErrChanged means that another program, such as cloud sync, has replaced,
 	// rewritten, cut or removed the file since it was opened.
-	ErrChanged = errors.New("the save file was changed by another program")
+	ErrChanged = fault.ErrChanged
+	// ErrConflict means that someone else has saved the slot since the caller
+	// loaded or saved it.
+	ErrConflict = backend.ErrConflict
+	// ErrLost means that damage took every revision of the slot. It stays so
+	// until the slot is overwritten or deleted.
+	ErrLost = errors.New("the save was lost to damage")
 	// ErrClosed means that [File.Close] has been called.
 	ErrClosed = errors.New("the save file is closed")
 )
 
-const useRecover = "run savetool recover, or call persist.Recover, to keep all that is intact"
-
-func damaged(why string) error {
-	return fmt.Errorf("%w: %s; %s", ErrDamaged, why, useRecover)
-}
-
-func changed() error {
-	return fmt.Errorf("%w; close it, open it again and look at what it now holds before saving", ErrChanged)
-}
-
 func closed() error { return fmt.Errorf("%w; open it again", ErrClosed) }
 
-func notSaveFile(what string) error {
-	return fmt.Errorf("%w: it is %s; check the path", ErrNotSaveFile, what)
-}
-
-func writeFailed(err error) error {
-	return fmt.Errorf("cannot write: %w; see that the disk has room and can be written to, then try again", bare(err))
-}
-
-// bare drops the path from a system error, for [inFile] to give once, quoted.
-func bare(err error) error {
-	if pathErr, ok := err.(*fs.PathError); ok { //nolint:errorlint // a wrapped one has words around it to keep
-		return pathErr.Err
+// absent says why a record with no entries cannot be loaded.
+func absent(r backend.Record) error {
+	const wayOut = "overwrite or delete the slot to start again"
+	switch {
+	case r.Marks&backend.Lost == 0:
+		return fmt.Errorf("%w %q; list the slots to see which there are", ErrNoSlot, r.Slot)
+	case r.Stamp == 0:
+		return fmt.Errorf("%w %q, and the file's index was damaged, so if there was one %w; %s", ErrNoSlot, r.Slot, ErrLost, wayOut)
 	}
-	return err
+	return fmt.Errorf("slot %q: %w; %s", r.Slot, ErrLost, wayOut)
 }
 
-// inFile names the file in an error on its way to the caller.
-func inFile(path string, err error) error {
-	if err == nil {
+func noRevision(slot string, n uint64) error {
+	return fmt.Errorf("%w %d in slot %q; its history lists those it keeps", ErrNoRevision, n, slot)
+}
+
+// unreadable explains err, which came from reading a revision's bytes.
+func (f *File) unreadable(slot string, n uint64, err error) error {
+	switch {
+	case err == nil:
 		return nil
+	case errors.Is(err, ErrNewerFormat):
+		return fmt.Errorf("slot %q, revision %d: %w", slot, n, err)
 	}
-	// Reads stay within a size already measured, and inspect reports a broken
-	// structure as damage, so these two mean that the file has changed since.
-	if errors.Is(err, io.EOF) || errors.Is(err, pages.ErrBroken) {
-		err = changed()
-	}
-	return fmt.Errorf("%q: %w", path, bare(err))
+	f.sawDamage.Store(true)
+	return fmt.Errorf("slot %q, revision %d: %w; load an earlier revision, or %s", slot, n, ErrDamaged, fault.UseRecover)
 }
+
+// named names the file in an error on its way to the caller.
+func (f *File) named(err error) error { return fault.In(f.name, err) }

@@ -1,21 +1,24 @@
 package persist
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"math"
+	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"github.com/carryover-go/carryover/persist/backend"
+	"github.com/carryover-go/carryover/persist/internal/buffers"
+	"github.com/carryover-go/carryover/persist/internal/fault"
 )
 
-const (
-	defaultKeep = 5
-	defaultWait = time.Second
-)
+// Backend is a place that keeps saves. Package backend says how to write one.
+type Backend = backend.Backend
 
-// Options changes how [Open] treats a file. The zero Options is the defaults.
+// Options changes how saves are opened and kept. The zero Options is the defaults.
 type Options struct {
 	// ReadOnly shares the file with other readers, and refuses every write with
 	// an error that matches [fs.ErrPermission]. It implies MustExist.
@@ -26,26 +29,63 @@ type Options struct {
 	// It is stored with the next write, and applies to a slot at its next save.
 	// Zero means the stored number, which is 5 in a new file.
 	Keep int
+	// ByTime keeps older revisions too. It is stored with each slot at its next
+	// save. Nil means what the slot has stored, which for a new slot is none.
+	ByTime *ByTime
 	// LockTimeout is how long to wait for a file that is open elsewhere. Zero
 	// means one second, and a negative time means not to wait.
 	LockTimeout time.Duration
+	// Clock gives the time of each save. Nil means the system's.
+	Clock interface{ Now() time.Time }
 }
 
-// File is an open save file. It is safe for concurrent use: writes take turns,
-// and reads run beside each other and beside a write.
+// ByTime keeps the last save of each of the latest so many Hours, Days and Weeks
+// that have one, in UTC.
+type ByTime = backend.ByTime
+
+func (o *Options) checked() (Options, error) {
+	if o == nil {
+		return Options{}, nil
+	}
+	if o.Keep < 0 || o.Keep > math.MaxInt32 {
+		return Options{}, fmt.Errorf("Options.Keep is from 1 to %d, or 0 for the file's own number, not %d", math.MaxInt32, o.Keep)
+	}
+	own := *o
+	if o.ByTime != nil {
+		const most = 1000
+		t := *o.ByTime
+		if min(t.Hours, t.Days, t.Weeks) < 0 || max(t.Hours, t.Days, t.Weeks) > most {
+			return Options{}, fmt.Errorf("each count in Options.ByTime is from 0 to %d, and they are %+v", most, t)
+		}
+		own.ByTime = &t
+	}
+	return own, nil
+}
+
+// File is an open save file, or the saves on any other [Backend]. It is safe for
+// concurrent use: writes to a slot take turns, and reads run beside each other and
+// beside a write.
 type File struct {
-	name    string // as the caller gave it, for errors
+	*shared
+	ctx context.Context
+}
+
+// shared is what a File has in common with those that WithContext makes of it.
+type shared struct {
+	name    string // for errors
 	options Options
 	queue   queue
-	spare   buffers
+	locks   slotLocks
+	spare   buffers.Pool
 
-	writing sync.Mutex // taken before reading
+	writer uint64        // see backend.WriteID
+	writes atomic.Uint64 // how many it has made
+	// sawDamage is set once a read has found damage. From then on a save checks
+	// the whole of the revision before it, whoever wrote that.
+	sawDamage atomic.Bool
 
-	// reading is shared by reads. It is held alone, with writing, to change the
-	// fields below or to wait for the reads under way.
-	reading sync.RWMutex
-	db      *database
-	down    bool // db has failed and is closed
+	using   sync.RWMutex // shared by each call to backend, and held alone to close it
+	backend Backend
 	closed  bool
 }
 
@@ -57,127 +97,64 @@ type File struct {
 // Until Close, any other Open of the file gets [ErrLocked], unless both are
 // read-only.
 func Open(path string, options *Options) (*File, error) {
-	f := &File{name: path, spare: make(buffers, 2)}
-	if options != nil {
-		f.options = *options
+	o, err := options.checked()
+	if err != nil {
+		return nil, fault.In(path, err)
 	}
-	f.options.LockTimeout = cmp.Or(f.options.LockTimeout, defaultWait)
-	if err := f.open(); err != nil {
-		return nil, inFile(path, err)
+	b, err := openPath(path, o)
+	if err != nil {
+		return nil, fault.In(path, err)
 	}
-	f.queue.init()
-	return f, nil
+	return New(b, &o)
 }
 
-func (f *File) open() error {
-	o := f.options
-	if o.Keep < 0 || o.Keep > math.MaxInt32 {
-		return fmt.Errorf("Options.Keep is from 1 to %d, or 0 for the file's own number, not %d", math.MaxInt32, o.Keep)
+// New returns the saves that b keeps. Closing them closes b. Options may be nil,
+// and its MustExist and LockTimeout are not used.
+func New(b Backend, options *Options) (*File, error) {
+	if b == nil {
+		return nil, errors.New("persist.New needs a back end, and was given nil")
 	}
-	path, err := absolute(f.name)
+	o, err := options.checked()
 	if err != nil {
-		return err
+		return nil, fault.In(b.String(), err)
 	}
-	f.db, err = openDatabase(path, !o.ReadOnly, o.LockTimeout)
-	if errors.Is(err, fs.ErrNotExist) && !o.ReadOnly && !o.MustExist {
-		// If another process gets there first, its file is as good.
-		if err := create(path, cmp.Or(o.Keep, defaultKeep)); err != nil && !errors.Is(err, fs.ErrExist) {
-			return fmt.Errorf("cannot create the file: %w; see that its folder exists, has room and can be written to", bare(err))
-		}
-		f.db, err = openDatabase(path, true, o.LockTimeout)
-	}
-	return err
+	s := &shared{name: b.String(), options: o, backend: b, spare: buffers.New(), writer: rand.Uint64()}
+	s.queue.init()
+	return &File{s, context.Background()}, nil
 }
+
+// WithContext returns the same open saves, with calls that give up when ctx ends.
+func (f *File) WithContext(ctx context.Context) *File { return &File{f.shared, ctx} }
+
+// String names the file or other place, without any password.
+func (f *File) String() string { return f.name }
+
+// Backend returns the back end, for what it can do beyond the [Backend] interface.
+func (f *File) Backend() Backend { return f.backend }
 
 // Close waits for every [File.SaveAsync] and releases the file. It returns the
 // failures among those saves that no later save or deletion of the same slot
 // made good. Any later call, Close too, answers [ErrClosed].
 func (f *File) Close() error {
 	f.queue.close()
-	f.writing.Lock()
-	defer f.writing.Unlock()
-	f.reading.Lock()
-	defer f.reading.Unlock()
+	f.using.Lock()
+	defer f.using.Unlock()
 	if f.closed {
-		return inFile(f.name, closed())
+		return f.named(closed())
 	}
 	f.closed = true
-	if f.down {
-		return f.queue.failures()
-	}
-	return errors.Join(f.queue.failures(), inFile(f.name, f.db.close()))
+	return errors.Join(f.queue.failures(), f.named(f.backend.Close()))
 }
 
-// view runs read after every save queued so far.
-func (f *File) view(read func(*tx) error) error {
-	f.queue.wait()
-	for {
-		if done, err := f.tryView(read); done {
-			return inFile(f.name, err)
-		}
-		f.writing.Lock()
-		err := f.ready()
-		f.writing.Unlock()
-		if err != nil {
-			return inFile(f.name, err)
-		}
-	}
-}
-
-func (f *File) tryView(read func(*tx) error) (done bool, err error) {
-	f.reading.RLock()
-	defer f.reading.RUnlock()
-	if f.closed || f.down {
-		return false, nil
-	}
-	return true, f.db.view(read)
-}
-
-// ready makes f.db usable or says why it is not. The caller holds f.writing.
-func (f *File) ready() error {
+// use runs call, which uses the back end, unless that is closed. Calls must not nest.
+func (f *File) use(call func() error) error {
+	f.using.RLock()
+	defer f.using.RUnlock()
 	if f.closed {
 		return closed()
 	}
-	if !f.down {
-		return nil
-	}
-	db, err := f.db.reopen(f.options.LockTimeout)
-	if err != nil {
+	if err := f.ctx.Err(); err != nil {
 		return err
 	}
-	f.reading.Lock()
-	defer f.reading.Unlock()
-	f.db, f.down = db, false
-	return nil
-}
-
-// writable is ready for a write.
-func (f *File) writable() error {
-	err := f.ready()
-	if err == nil && f.options.ReadOnly {
-		return fmt.Errorf("%w: the file was opened read-only; open it again without ReadOnly", fs.ErrPermission)
-	}
-	return err
-}
-
-// update commits change, all or nothing. The caller holds f.writing and has
-// found the file writable.
-func (f *File) update(change func(*tx) error) error {
-	err := f.db.update(func(t *tx) error {
-		t.head.Keep = cmp.Or(f.options.Keep, t.head.Keep)
-		return change(t)
-	})
-	if !f.db.failed() {
-		return err
-	}
-	// bbolt's picture of the file cannot be trusted after a failed commit.
-	f.reading.Lock()
-	if !errors.Is(err, ErrChanged) {
-		f.db.undo()
-	}
-	_ = f.db.close()
-	f.down = true
-	f.reading.Unlock()
-	_ = f.ready() // to take the lock back now; the next call tries again and reports
-	return err
+	return call()
 }

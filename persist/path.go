@@ -2,7 +2,6 @@ package persist
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -45,19 +44,4 @@ func dataFolder() (string, error) {
 	}
 	home, err := os.UserHomeDir()
 	return filepath.Join(home, ".local", "share"), err
-}
-
-// absolute fixes a path against a later change of working folder. Outside
-// Windows it must not be cleaned, which would misread ".." after a link.
-func absolute(path string) (string, error) {
-	switch {
-	case path == "":
-		return "", fmt.Errorf("%w; give the save file's path", fs.ErrNotExist)
-	case filepath.IsAbs(path):
-		return path, nil
-	case runtime.GOOS == "windows":
-		return filepath.Abs(path)
-	}
-	here, err := os.Getwd()
-	return here + "/" + path, err
 }

@@ -20,16 +20,14 @@ const queueSize = 64
 func (f *File) SaveAsync(slot string, snap snapshot.Snapshot) <-chan error {
 	result := make(chan error, 1)
 	queued := f.queue.add(func() {
-		err := f.save(true, []pending{{slot: slot, snap: snap}})
+		err := f.save([]pending{{slot: slot, snap: snap}})
 		if err != nil {
-			f.writing.Lock()
-			f.queue.failed[slot] = err
-			f.writing.Unlock()
+			f.queue.setFailure(slot, err)
 		}
 		result <- err
 	})
 	if !queued {
-		result <- inFile(f.name, closed())
+		result <- f.named(closed())
 	}
 	return result
 }
@@ -42,8 +40,7 @@ type queue struct {
 	mu     sync.Mutex
 	tail   chan struct{} // closed when the latest job is done
 	closed bool
-
-	failed map[string]error // by slot; guarded by File.writing
+	failed map[string]error // by slot
 }
 
 func (q *queue) init() {
@@ -88,7 +85,20 @@ func (q *queue) close() {
 	q.wait()
 }
 
+// setFailure notes a slot's failed save for Close to report. Nil clears it.
+func (q *queue) setFailure(slot string, err error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if err == nil {
+		delete(q.failed, slot)
+	} else {
+		q.failed[slot] = err
+	}
+}
+
 func (q *queue) failures() error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
 	var errs []error
 	for _, slot := range slices.Sorted(maps.Keys(q.failed)) {
 		errs = append(errs, q.failed[slot])

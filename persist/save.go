@@ -2,13 +2,12 @@ package persist
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/carryover-go/carryover/internal/limit"
-	"github.com/carryover-go/carryover/persist/internal/record"
+	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
@@ -19,13 +18,13 @@ import (
 // another game, or unreadable: a game that could not resume a save must not
 // autosave over it.
 func (f *File) Save(slot string, snap snapshot.Snapshot) error {
-	return f.saveInTurn(true, []pending{{slot: slot, snap: snap}})
+	return f.saveInTurn([]pending{{slot: slot, snap: snap}})
 }
 
 // Overwrite is [File.Save] without the protection, for when the player has
 // chosen to replace the slot. Its history stays.
 func (f *File) Overwrite(slot string, snap snapshot.Snapshot) error {
-	return f.saveInTurn(false, []pending{{slot: slot, snap: snap}})
+	return f.saveInTurn([]pending{{slot: slot, snap: snap, overwrite: true}})
 }
 
 // SaveAll is [File.Save] for many slots in one commit: all are saved or none.
@@ -37,145 +36,152 @@ func (f *File) SaveAll(snaps map[string]snapshot.Snapshot) error {
 		saves = append(saves, pending{slot: slot, snap: snap})
 	}
 	slices.SortFunc(saves, func(a, b pending) int { return cmp.Compare(a.slot, b.slot) })
-	return f.saveInTurn(true, saves)
+	return f.saveInTurn(saves)
 }
 
-// pending is a save on its way to the file.
-type pending struct {
-	slot string
-	snap snapshot.Snapshot
+// SaveMigrated stores, in one commit, snapshots that only migrate what
+// [File.LoadAll] gave: each is a Loaded with its Snapshot replaced. Such a revision
+// keeps the time at which the player saved, and is no conflict for a game that
+// holds the one before it.
+//
+// A slot that was saved or deleted since it was loaded is left alone, and is false
+// in the result.
+func (f *File) SaveMigrated(slots []Loaded) (written []bool, err error) {
+	saves := make([]pending, len(slots))
+	for i, l := range slots {
+		saves[i] = pending{slot: l.Slot, snap: l.Snapshot}
+	}
+	f.queue.wait()
+	edits, err := f.write(saves, backend.Header, func(p *pending, i int, e *edit) error {
+		source, ok := e.Newest()
+		if e.unchanged = !ok || source.Number != slots[i].Revision; e.unchanged {
+			return nil
+		}
+		// The game's name may change, as when a demo's save goes to the full game.
+		if err := e.mayFollow(source, p.snap.WithGame("")); err != nil {
+			return err
+		}
+		e.add(backend.Entry{Time: source.Time, ID: source.ID, Fingerprint: p.fingerprint, Version: p.snap.Version()}, p.data)
+		e.prune()
+		return nil
+	})
+	for _, e := range edits {
+		written = append(written, !e.unchanged)
+	}
+	return written, err
+}
 
+// pending is a save on its way to the back end.
+type pending struct {
+	slot      string
+	snap      snapshot.Snapshot
+	overwrite bool
+
+	// Set by encode.
+	data        []byte
 	fingerprint uint64
-	start, end  int // of its record in the buffer
 }
 
 // saveInTurn saves after every save queued so far.
-func (f *File) saveInTurn(protect bool, saves []pending) error {
+func (f *File) saveInTurn(saves []pending) error {
 	f.queue.wait()
-	return f.save(protect, saves)
+	return f.save(saves)
 }
 
-// save encodes before it takes its turn, so beside another call's commit.
-func (f *File) save(protect bool, saves []pending) error {
-	buffer, err := encode(f.spare.take(), saves)
-	if err != nil {
-		return inFile(f.name, err)
-	}
-	defer f.spare.give(buffer)
-
-	f.writing.Lock()
-	defer f.writing.Unlock()
-	if err := f.writable(); err != nil || len(saves) == 0 {
-		return inFile(f.name, err)
-	}
-	now := time.Now().UnixNano()
-	err = f.update(func(t *tx) error {
-		for _, p := range saves {
-			if err := t.save(p, buffer[p.start:p.end], now, protect); err != nil {
+func (f *File) save(saves []pending) error {
+	_, err := f.write(saves, backend.Header, func(p *pending, _ int, e *edit) error {
+		if !p.overwrite {
+			newest, _ := e.Newest()
+			if err := e.mayFollow(newest, p.snap); err != nil {
 				return err
 			}
 		}
+		f.addSave(e, p)
+		e.prune()
 		return nil
 	})
+	return err
+}
+
+// write encodes the saves and updates their slots as plan says. It encodes before
+// it takes any lock, so that this overlaps another call's commit.
+func (f *File) write(saves []pending, part backend.Part, plan func(p *pending, i int, e *edit) error) ([]edit, error) {
+	buffer, err := encode(f.spare.Take(), saves)
 	if err != nil {
-		return inFile(f.name, err)
+		return nil, f.named(err)
 	}
-	for _, p := range saves {
-		delete(f.queue.failed, p.slot)
+	defer f.spare.Give(buffer)
+	slots := make([]string, len(saves))
+	for i, p := range saves {
+		slots[i] = p.slot
 	}
-	return nil
+	edits, err := f.update(slots, part, func(i int, e *edit) error { return plan(&saves[i], i, e) })
+	if err != nil {
+		return nil, f.named(err)
+	}
+	for _, slot := range slots {
+		f.queue.setFailure(slot, nil)
+	}
+	return edits, nil
 }
 
-// buffers keeps encoding buffers between saves.
-type buffers chan []byte
-
-func (c buffers) take() []byte {
-	select {
-	case b := <-c:
-		return b[:0]
-	default:
-		return nil
-	}
-}
-
-func (c buffers) give(b []byte) {
-	const largest = 32 << 20
-	if cap(b) > largest {
-		return
-	}
-	select {
-	case c <- b:
-	default:
-	}
-}
-
-// encode appends each save's record to b, with its header still to be sealed.
+// encode appends each save's snapshot to b.
 func encode(b []byte, saves []pending) ([]byte, error) {
-	for i := range saves {
-		p := &saves[i]
-		if err := limit.CheckSlot(p.slot); err != nil {
+	ends := make([]int, len(saves)+1)
+	for i, p := range saves {
+		err := limit.CheckSlot(p.slot)
+		if err != nil {
 			return nil, err
 		}
-		p.start = len(b)
-		var err error
-		if b, err = record.AppendRevision(b, p.slot, p.appendSnapshot); err != nil {
+		if b, err = p.snap.AppendBinary(b); err != nil {
 			return nil, fmt.Errorf("slot %q: %w", p.slot, err)
 		}
-		p.end = len(b)
+		ends[i+1] = len(b)
+	}
+	for i := range saves {
+		p := &saves[i]
+		p.data = b[ends[i]:ends[i+1]]
+		header, err := snapshot.ReadHeader(p.data)
+		if err != nil {
+			return nil, err
+		}
+		p.fingerprint = header.Fingerprint
 	}
 	return b, nil
 }
 
-// appendSnapshot appends the snapshot's bytes and notes their fingerprint.
-func (p *pending) appendSnapshot(b []byte) ([]byte, error) {
-	start := len(b)
-	b, err := p.snap.AppendBinary(b)
-	if err != nil {
-		return nil, err
+// addSave adds p as a revision that the player saved just now.
+func (f *File) addSave(e *edit, p *pending) {
+	now := time.Now()
+	if f.options.Clock != nil {
+		now = f.options.Clock.Now()
 	}
-	header, err := snapshot.ReadHeader(b[start:])
-	p.fingerprint = header.Fingerprint
-	return b, err
+	entry := backend.Entry{Time: now.UnixNano(), Fingerprint: p.fingerprint, Version: p.snap.Version()}
+	// Equal times mark a migration, so a clock that has not moved on is nudged.
+	if last, ok := e.Newest(); ok && entry.Time <= last.Time && entry.Time > last.Time-int64(time.Millisecond) {
+		entry.Time = last.Time + 1
+	}
+	if f.traces(e.Record) {
+		entry.ID = e.id
+	}
+	e.Marks = 0
+	e.add(entry, p.data)
 }
 
-func (t *tx) save(p pending, data []byte, now int64, protect bool) error {
-	s, err := t.slot(p.slot)
-	if err != nil {
-		return err
-	}
-	t.head.Counter++
-	if len(s.Entries) == 0 {
-		s.Born = t.head.Counter
-	} else if protect {
-		if err := t.mayFollow(s, p.snap); err != nil {
-			return err
-		}
-	}
-	e := record.Entry{Number: t.head.Counter, Time: now, Fingerprint: p.fingerprint, Version: p.snap.Version()}
-	kept, dropped := prune(pin(append(s.Entries, e)), t.head.Keep)
-	s.Entries = kept
-	return errors.Join(t.dropRevisions(dropped), t.putRevision(s, e, data), t.putSlot(s))
-}
-
-// mayFollow refuses to bury a revision that the game saving snap cannot have resumed.
-func (t *tx) mayFollow(s record.Slot, snap snapshot.Snapshot) error {
+// mayFollow refuses to save over a revision that the game saving snap cannot have
+// resumed. That revision is base: the newest, or one that the newest only migrated.
+func (e *edit) mayFollow(base backend.Entry, snap snapshot.Snapshot) error {
 	const wayOut = "save to another slot, or overwrite this one on purpose"
-	e := s.Entries[len(s.Entries)-1]
-	var newest snapshot.Header
-	err := t.read(s.Name, e, func(data []byte) (err error) {
-		if newest, err = snapshot.ReadHeader(data); err != nil || e.Number > t.inherited {
-			return err
-		}
-		return snapshot.Verify(data)
-	})
 	switch {
-	case err != nil:
-		return fmt.Errorf("%w: %w; or %s", ErrProtected, err, wayOut)
-	case newest.Game != snap.Game() && newest.Game != "" && snap.Game() != "":
-		return fmt.Errorf("%w: %q holds a save of the game %q, not %q; %s", ErrProtected, s.Name, newest.Game, snap.Game(), wayOut)
-	case newest.Version > snap.Version():
+	case e.Marks&backend.Lost != 0 && e.Stamp != 0:
+		return fmt.Errorf("%w: %w", ErrProtected, absent(e.Record))
+	case e.broken != nil:
+		return fmt.Errorf("%w: %w; or %s", ErrProtected, e.broken, wayOut)
+	case e.game != snap.Game() && e.game != "" && snap.Game() != "":
+		return fmt.Errorf("%w: %q holds a save of the game %q, not %q; %s", ErrProtected, e.Slot, e.game, snap.Game(), wayOut)
+	case base.Version > snap.Version():
 		return fmt.Errorf("%w: %q holds a save of version %d, newer than %d; update the game, %s",
-			ErrProtected, s.Name, newest.Version, snap.Version(), wayOut)
+			ErrProtected, e.Slot, base.Version, snap.Version(), wayOut)
 	}
 	return nil
 }

@@ -2,9 +2,6 @@ package persist
 
 import (
 	"errors"
-
-	"github.com/carryover-go/carryover/persist/internal/record"
-	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 // Verification is what [Verify] found. It is plain data, the caller's own.
@@ -34,26 +31,30 @@ func Verify(path string) (Verification, error) {
 		return Verification{}, err
 	}
 	defer f.Close()
+	return f.Verify()
+}
 
+// Verify decodes every revision, changing nothing. Damage goes in the report.
+func (f *File) Verify() (Verification, error) {
 	var v Verification
-	err = f.view(func(t *tx) error {
-		return t.eachSlot(func(s record.Slot) error {
+	for r, err := range f.records() {
+		if err != nil {
+			return Verification{}, f.named(err)
+		}
+		if len(r.Entries) > 0 {
 			v.Slots++
-			for _, e := range s.Entries {
-				v.Revisions++
-				if err := t.read(s.Name, e, decodes); errors.Is(err, ErrDamaged) {
-					v.Damage = append(v.Damage, Damage{s.Name, e.Number, inFile(path, err)})
-				} else if err != nil {
-					return err
-				}
+		}
+		for _, e := range r.Entries {
+			switch _, err := f.revision(r.Slot, e.Number); {
+			case errors.Is(err, ErrNoRevision): // pruned meanwhile
+				continue
+			case errors.Is(err, ErrDamaged):
+				v.Damage = append(v.Damage, Damage{r.Slot, e.Number, f.named(err)})
+			case err != nil:
+				return Verification{}, f.named(err)
 			}
-			return nil
-		})
-	})
-	if err != nil {
-		return Verification{}, err
+			v.Revisions++
+		}
 	}
 	return v, nil
 }
-
-func decodes(data []byte) error { return new(snapshot.Snapshot).UnmarshalBinary(data) }

@@ -26,6 +26,8 @@ const (
 // which is how a newer format is told from a flipped bit.
 const (
 	format = 1
+	// extendedFormat is that of a slot record which holds more than format 1 can.
+	extendedFormat = 2
 
 	sumAt     = 8
 	lengthAt  = 12
@@ -60,7 +62,7 @@ func checksum(b []byte) uint32 { return crc32.Checksum(b, crc32.MakeTable(crc32.
 func Sum(data []byte) uint64 { return uint64(u32(data[sumAt:])) }
 
 // seal fills in the frame at the start of a record's header.
-func seal(header []byte, kind uint16, o Origin) []byte {
+func seal(header []byte, format, kind uint16, o Origin) []byte {
 	copy(header, Marker)
 	binary.BigEndian.PutUint32(header[lengthAt:], uint32(len(header)))
 	binary.BigEndian.PutUint16(header[formatAt:], format)
@@ -74,6 +76,7 @@ func seal(header []byte, kind uint16, o Origin) []byte {
 // frame is a record whose header has passed its checksum.
 type frame struct {
 	Origin
+	format uint16
 	kind   uint16
 	fields []byte // the rest of the header
 	body   []byte // what follows it, unchecked
@@ -87,15 +90,20 @@ func unseal(data []byte) (frame, error) {
 	if n < kindAt || n > int64(len(data)) || u32(data[sumAt:]) != checksum(data[lengthAt:n]) {
 		return frame{}, ErrBad
 	}
-	switch f := binary.BigEndian.Uint16(data[formatAt:]); {
-	case f > format:
-		return frame{}, fmt.Errorf("%w: the file has format %d and this build reads up to %d; update the game or tool",
-			snapshot.ErrNewerFormat, f, format)
+	f, newest := binary.BigEndian.Uint16(data[formatAt:]), uint16(format)
+	if n >= frameSize && binary.BigEndian.Uint16(data[kindAt:]) == slotKind {
+		newest = extendedFormat
+	}
+	switch {
+	case f > newest:
+		return frame{}, fmt.Errorf("%w: the file has a record of format %d and this build reads up to %d; update the game or tool",
+			snapshot.ErrNewerFormat, f, newest)
 	case f < format || n < frameSize:
 		return frame{}, ErrBad
 	}
 	return frame{
 		Origin: Origin{File: u64(data[fileAt:]), Counter: u64(data[counterAt:])},
+		format: f,
 		kind:   binary.BigEndian.Uint16(data[kindAt:]),
 		fields: data[frameSize:n],
 		body:   data[n:],

@@ -3,6 +3,8 @@ package record
 import (
 	"encoding/binary"
 	"math"
+
+	"github.com/carryover-go/carryover/persist/backend"
 )
 
 // Head is the one record that describes the whole file.
@@ -19,7 +21,7 @@ func (h Head) Bytes() []byte {
 	b = binary.BigEndian.AppendUint64(b, h.Commit)
 	b = binary.BigEndian.AppendUint64(b, h.Sum)
 	b = binary.BigEndian.AppendUint32(b, uint32(h.Keep))
-	return seal(b, headKind, h.Origin)
+	return seal(b, format, headKind, h.Origin)
 }
 
 // ParseHead decodes what [Head.Bytes] returns.
@@ -38,31 +40,25 @@ func ParseHead(data []byte) (Head, error) {
 	return Head{Origin: f.Origin, Commit: u64(f.fields), Sum: u64(f.fields[8:]), Keep: int(keep)}, nil
 }
 
-// Slot lists the revisions that a slot keeps. With none it is a tombstone.
+// Slot is a slot's record as the file stores it. Its Stamp is its counter.
 type Slot struct {
 	Origin
-	Name string
+	backend.Record
 	// Born is the number given to the slot's first save since it was last
 	// deleted, or for a tombstone, to the deletion.
-	Born    uint64
-	Entries []Entry // oldest first
-}
-
-// Entry is what pruning needs to know of a revision, even a damaged one.
-type Entry struct {
-	Number      uint64
-	Time        int64 // Unix nanoseconds
-	Fingerprint uint64
-	Version     int
-	Pinned      bool
+	Born uint64
 }
 
 const entrySize = 29
 
-// Bytes encodes s.
+// Bytes encodes s, in format 1 if that can hold it.
 func (s Slot) Bytes() []byte {
-	b := make([]byte, frameSize, frameSize+12+len(s.Entries)*entrySize+len(s.Name))
+	b := make([]byte, frameSize, frameSize+12+len(s.Entries)*entrySize+len(s.Slot))
 	b = binary.BigEndian.AppendUint64(b, s.Born)
+	if !s.Plain() {
+		rest, _ := s.MarshalBinary()
+		return seal(append(b, rest...), extendedFormat, slotKind, s.Origin)
+	}
 	b = binary.BigEndian.AppendUint32(b, uint32(len(s.Entries)))
 	for _, e := range s.Entries {
 		b = binary.BigEndian.AppendUint64(b, e.Number)
@@ -75,7 +71,7 @@ func (s Slot) Bytes() []byte {
 		}
 		b = append(b, pinned)
 	}
-	return seal(append(b, s.Name...), slotKind, s.Origin)
+	return seal(append(b, s.Slot...), format, slotKind, s.Origin)
 }
 
 // ParseSlot decodes what [Slot.Bytes] returns.
@@ -87,13 +83,21 @@ func ParseSlot(data []byte) (Slot, error) {
 	if f.kind != slotKind || len(f.fields) < 12 || len(f.body) != 0 {
 		return Slot{}, ErrBad
 	}
+	s := Slot{Origin: f.Origin, Born: u64(f.fields)}
+	s.Stamp = f.Counter
+	if f.format == extendedFormat {
+		if s.UnmarshalBinary(f.fields[8:]) != nil {
+			return Slot{}, ErrBad
+		}
+		return s, nil
+	}
 	count, b := int64(u32(f.fields[8:])), f.fields[12:]
 	if count*entrySize >= int64(len(b)) {
 		return Slot{}, ErrBad
 	}
-	s := Slot{Origin: f.Origin, Born: u64(f.fields), Entries: make([]Entry, count, count+1)}
+	s.Entries = make([]backend.Entry, count, count+1)
 	for i := range s.Entries {
-		s.Entries[i] = Entry{
+		s.Entries[i] = backend.Entry{
 			Number:      u64(b),
 			Time:        int64(u64(b[8:])),
 			Fingerprint: u64(b[16:]),
@@ -102,6 +106,6 @@ func ParseSlot(data []byte) (Slot, error) {
 		}
 		b = b[entrySize:]
 	}
-	s.Name = string(b)
+	s.Slot = string(b)
 	return s, nil
 }

@@ -31,16 +31,26 @@ const snapshotSumFrom, snapshotSumTo = 28, 32
 func headerSize(slot string) int { return frameSize + slotAt + len(slot) }
 
 // AppendRevision appends to b a record that [Revision.Seal] has yet to finish:
-// room for the header, then the snapshot that add appends. The snapshot is
+// room for the header, then the snapshot. The snapshot is
 // escaped, since [Marker] occurs in it when a save file is attached to a save.
-func AppendRevision(b []byte, slot string, add func([]byte) ([]byte, error)) ([]byte, error) {
-	start, body := len(b), len(b)+headerSize(slot)
-	b, err := add(append(b, make([]byte, headerSize(slot))...))
-	if err != nil || !bytes.Contains(b[body:], []byte(markerStem)) {
-		return b, err
+func AppendRevision(b []byte, slot string, snap []byte) []byte {
+	start := len(b)
+	b = append(b, make([]byte, headerSize(slot))...)
+	if bytes.Contains(snap, []byte(markerStem)) {
+		b[start+frameSize+escapedAt] = 1
+		snap = bytes.ReplaceAll(snap, []byte(markerStem), []byte(escapedStem))
 	}
-	b[start+frameSize+escapedAt] = 1
-	return append(b[:body], bytes.ReplaceAll(b[body:], []byte(markerStem), []byte(escapedStem))...), nil
+	return append(b, snap...)
+}
+
+// HeaderSize returns how many bytes of a snapshot its frame and header take, or
+// all of them if they are too few to say.
+func HeaderSize(snap []byte) int {
+	const headerLenAt = 12
+	if len(snap) < snapshotSumTo {
+		return len(snap)
+	}
+	return int(min(snapshotSumTo+int64(u32(snap[headerLenAt:])), int64(len(snap))))
 }
 
 // Seal writes r as the header of a record from [AppendRevision].
@@ -53,7 +63,7 @@ func (r Revision) Seal(data []byte) {
 	binary.BigEndian.PutUint32(fields[bodyLenAt:], uint32(len(body)))
 	copy(fields[snapshotSumAt:], body[snapshotSumFrom:snapshotSumTo])
 	copy(fields[slotAt:], r.Slot)
-	seal(header, revisionKind, r.Origin)
+	seal(header, format, revisionKind, r.Origin)
 }
 
 // ParseRevision returns a record's header and its snapshot's bytes, which may

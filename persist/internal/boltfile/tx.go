@@ -1,14 +1,16 @@
-package persist
+package boltfile
 
 import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 
 	"go.etcd.io/bbolt"
 
-	"github.com/carryover-go/carryover/internal/limit"
+	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/record"
+	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 // Each revision has a bucket to itself, so that writing one copies no other.
@@ -19,6 +21,10 @@ const (
 
 	headKey     = "head"
 	revisionKey = "r"
+
+	// unnamed is the name of a record that stands for the slots which damage may
+	// have taken without a trace. It is not UTF-8, so no slot has it and it sorts last.
+	unnamed = "\xff"
 )
 
 func numberKey(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
@@ -29,12 +35,13 @@ type tx struct {
 	bolt             *bbolt.Tx
 	head             record.Head
 	slots, revisions *bbolt.Bucket
-	inherited        uint64 // as in database; set only for a write
-	sawDamage        bool
+	// checkUpTo is the highest revision number that cannot be taken as intact.
+	// Those above were written by this process, to a file untouched since.
+	checkUpTo uint64
 }
 
 func newTx(bolt *bbolt.Tx, head record.Head) *tx {
-	t := &tx{bolt: bolt, head: head, slots: bolt.Bucket([]byte(slotBucket)), revisions: bolt.Bucket([]byte(revisionBucket))}
+	t := &tx{bolt: bolt, head: head, checkUpTo: math.MaxUint64, slots: bolt.Bucket([]byte(slotBucket)), revisions: bolt.Bucket([]byte(revisionBucket))}
 	t.revisions.FillPercent = 1 // keys are only ever added at the end
 	return t
 }
@@ -60,7 +67,7 @@ func (t *tx) commit() error {
 func (t *tx) slot(name string) (record.Slot, error) {
 	data := t.slots.Get([]byte(name))
 	if data == nil {
-		return record.Slot{Name: name}, nil
+		return record.Slot{Record: backend.Record{Slot: name}}, nil
 	}
 	return parseSlot(data)
 }
@@ -73,32 +80,24 @@ func parseSlot(data []byte) (record.Slot, error) {
 	return s, nil
 }
 
-// existing is slot for a slot that must exist.
-func (t *tx) existing(name string) (record.Slot, error) {
-	if err := limit.CheckSlot(name); err != nil {
-		return record.Slot{}, err
-	}
-	s, err := t.slot(name)
-	if err == nil && len(s.Entries) == 0 {
-		err = fmt.Errorf("%w %q; list the slots to see which there are", ErrNoSlot, name)
-	}
-	return s, err
-}
-
-// eachSlot visits the slots that exist, in the byte order of their names.
-func (t *tx) eachSlot(visit func(record.Slot) error) error {
-	return t.slots.ForEach(func(_, data []byte) error {
+// eachSlot visits the records whose names come after the given one, in byte order.
+func (t *tx) eachSlot(after string, visit func(record.Slot) error) error {
+	c := t.slots.Cursor()
+	for name, data := c.Seek([]byte(after + "\x00")); name != nil && string(name) != unnamed; name, data = c.Next() {
 		s, err := parseSlot(data)
-		if err != nil || len(s.Entries) == 0 {
+		if err == nil {
+			err = visit(s)
+		}
+		if err != nil {
 			return err
 		}
-		return visit(s)
-	})
+	}
+	return nil
 }
 
 func (t *tx) putSlot(s record.Slot) error {
 	s.Origin = t.head.Origin
-	key, data := []byte(s.Name), s.Bytes()
+	key, data := []byte(s.Slot), s.Bytes()
 	if old := t.slots.Get(key); old != nil {
 		t.head.Sum -= record.Sum(old)
 	}
@@ -106,32 +105,26 @@ func (t *tx) putSlot(s record.Slot) error {
 	return t.slots.Put(key, data)
 }
 
-// read passes a revision's snapshot to use, which must check its checksums.
-func (t *tx) read(slot string, e record.Entry, use func(data []byte) error) error {
+// read returns a revision's snapshot, whose own checksums are still to be checked,
+// or nil if its record is damaged.
+func (t *tx) read(slot string, e backend.Entry) ([]byte, error) {
 	var stored []byte
 	if b := t.revisions.Bucket(numberKey(e.Number)); b != nil {
 		stored = b.Get([]byte(revisionKey))
 	}
 	r, data, err := record.ParseRevision(stored)
-	if err == nil && (r.File != t.head.File || r.Slot != slot || r.Number != e.Number || r.Time != e.Time) {
-		err = record.ErrBad
+	if errors.Is(err, snapshot.ErrNewerFormat) {
+		return nil, fmt.Errorf("slot %q, revision %d: %w", slot, e.Number, err)
 	}
-	if err == nil {
-		err = use(data)
+	if err != nil || r.File != t.head.File || r.Slot != slot || r.Number != e.Number || r.Time != e.Time {
+		return nil, nil
 	}
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, ErrNewerFormat):
-		return fmt.Errorf("slot %q, revision %d: %w", slot, e.Number, err)
-	}
-	t.sawDamage = true
-	return fmt.Errorf("slot %q, revision %d: %w; load an earlier revision, or %s", slot, e.Number, ErrDamaged, useRecover)
+	return data, nil
 }
 
 // putRevision seals and stores data, from [record.AppendRevision].
-func (t *tx) putRevision(s record.Slot, e record.Entry, data []byte) error {
-	record.Revision{Origin: t.head.Origin, Slot: s.Name, Born: s.Born, Number: e.Number, Time: e.Time}.Seal(data)
+func (t *tx) putRevision(s record.Slot, e backend.Entry, data []byte) error {
+	record.Revision{Origin: t.head.Origin, Slot: s.Slot, Born: s.Born, Number: e.Number, Time: e.Time}.Seal(data)
 	b, err := t.revisions.CreateBucket(numberKey(e.Number))
 	if err != nil {
 		return err
@@ -139,9 +132,9 @@ func (t *tx) putRevision(s record.Slot, e record.Entry, data []byte) error {
 	return b.Put([]byte(revisionKey), data)
 }
 
-func (t *tx) dropRevisions(entries []record.Entry) error {
-	for _, e := range entries {
-		if err := t.revisions.DeleteBucket(numberKey(e.Number)); err != nil {
+func (t *tx) dropRevisions(numbers []uint64) error {
+	for _, n := range numbers {
+		if err := t.revisions.DeleteBucket(numberKey(n)); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,6 @@
 //go:build unix
 
-package persist
+package boltfile
 
 import (
 	"errors"
@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/internal/pages"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -36,20 +37,20 @@ func TestChangedAfterTheCheck(t *testing.T) {
 			for _, zeroed := range []bool{false, true} {
 				t.Run(fmt.Sprintf("%s, %d pages kept, rest zeroed %t", name, kept, zeroed), func(t *testing.T) {
 					path := filepath.Join(t.TempDir(), "saves.db")
-					f, err := Open(path, nil)
+					f, err := Open(path, Options{Create: true})
 					if err != nil {
 						t.Fatal(err)
 					}
 					defer f.Close()
 					size := f.db.last.info.Size()
-					err = inFile(path, call(f, func() error {
+					err = explain(call(f, func() error {
 						if err := os.Truncate(path, kept*pages.Size); err != nil || !zeroed {
 							return err
 						}
 						return os.Truncate(path, size)
 					}))
-					if !errors.Is(err, ErrChanged) {
-						t.Errorf("got %v, want %v", err, ErrChanged)
+					if !errors.Is(err, fault.ErrChanged) {
+						t.Errorf("got %v, want %v", err, fault.ErrChanged)
 					}
 				})
 			}
@@ -59,7 +60,7 @@ func TestChangedAfterTheCheck(t *testing.T) {
 
 func TestFailedCommitToAChangedFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "saves.db")
-	f, err := Open(path, nil)
+	f, err := Open(path, Options{Create: true})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -70,7 +71,7 @@ func TestFailedCommitToAChangedFile(t *testing.T) {
 	err = f.update(func(t *tx) error {
 		return errors.Join(t.slots.Put([]byte("large"), make([]byte, 1<<20)), os.Remove(path))
 	})
-	if !errors.Is(err, ErrChanged) {
-		t.Errorf("got %v, want %v", err, ErrChanged)
+	if !errors.Is(err, fault.ErrChanged) {
+		t.Errorf("got %v, want %v", err, fault.ErrChanged)
 	}
 }

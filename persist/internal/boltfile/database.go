@@ -1,4 +1,4 @@
-package persist
+package boltfile
 
 import (
 	"fmt"
@@ -21,24 +21,29 @@ type database struct {
 	file *os.File
 	bolt *bbolt.DB
 
-	seen atomic.Pointer[state]
-	// jammed is set while bbolt may hold its own locks for good, having faulted
-	// on a file that was cut at the very moment a transaction began.
-	jammed atomic.Bool
-	// suspect is set once a read has found damage. From then on a save reads the
-	// last revision through, whoever wrote it.
-	suspect atomic.Bool
+	seen      atomic.Pointer[state]
+	condition atomic.Int32
 
 	// The rest is the writer's.
-	last      *state      // after the last good commit
-	tried     record.Head // of the latest commit, good or failed
-	unsettled bool        // whether a commit has failed and none followed it
-	wiped     bool        // whether unused pages have been wiped since opening
-	clean     []uint64    // pages known to be zeros
-	// Revisions numbered above inherited were written here, to a file that
-	// nobody has touched since, so a save need not read the last one through.
-	inherited uint64
+	last  *state      // after the last good commit
+	tried record.Head // of the latest commit, good or failed
+	clean []uint64    // pages known to be zeros
 }
+
+// A database's condition says what must happen before it can commit.
+//
+//	opened   → ready   once the unused pages are zeroed
+//	reopened → opened  once the meta pages are written again and synced
+//	any      → stuck   for good, if bbolt faults as a transaction begins
+const (
+	// opened: unused pages may hold the records of an interrupted commit.
+	opened int32 = iota
+	// reopened: a commit failed, and the disk may hold its meta page or not.
+	reopened
+	ready
+	// stuck: the file was cut under bbolt, which may never release its own locks.
+	stuck
+)
 
 func openDatabase(path string, write bool, wait time.Duration) (*database, error) {
 	file, err := lock(path, write, wait)
@@ -70,7 +75,6 @@ func (d *database) start(write bool, wait time.Duration) (err error) {
 		d.bolt.Close()
 		return err
 	}
-	d.inherited = d.last.head.Counter
 	d.seen.Store(d.last)
 	return nil
 }
@@ -84,7 +88,7 @@ func openBolt(file *os.File, o bbolt.Options) (*bbolt.DB, error) {
 }
 
 func (d *database) close() error {
-	if d.jammed.Load() {
+	if d.condition.Load() == stuck {
 		disk.Release(d.file)
 		return nil
 	}
@@ -105,7 +109,7 @@ func (d *database) guard(run func() error) (err error) {
 
 // within runs use in a transaction, which it rolls back unless use commits it.
 func (d *database) within(write bool, use func(*tx) error) error {
-	if d.jammed.Load() {
+	if d.condition.Load() == stuck {
 		return changed()
 	}
 	return d.guard(func() error {
@@ -120,12 +124,7 @@ func (d *database) within(write bool, use func(*tx) error) error {
 		if err != nil || !seen.moving && head != seen.head && d.seen.Load() == seen {
 			return changed()
 		}
-		t := newTx(bolt, head)
-		err = use(t)
-		if t.sawDamage {
-			d.suspect.Store(true)
-		}
-		return err
+		return use(newTx(bolt, head))
 	})
 }
 
@@ -133,7 +132,7 @@ func (d *database) begin(write bool) (*bbolt.Tx, error) {
 	returned := false
 	defer func() {
 		if !returned {
-			d.jammed.Store(true)
+			d.condition.Store(stuck)
 		}
 	}()
 	bolt, err := d.bolt.Begin(write)
@@ -144,9 +143,14 @@ func (d *database) begin(write bool) (*bbolt.Tx, error) {
 func (d *database) view(read func(*tx) error) error {
 	for {
 		seen := d.seen.Load()
-		if _, err := seen.check(d.path, d.file); err == nil {
-			return d.within(false, read)
-		} else if d.seen.Load() == seen { // or else a commit of ours made the change
+		if touched, err := seen.check(d.path, d.file); err == nil {
+			return d.within(false, func(t *tx) error {
+				if !touched {
+					t.checkUpTo = seen.inspected
+				}
+				return read(t)
+			})
+		} else if d.seen.Load() == seen { // otherwise our own commit changed the file: look again
 			return err
 		}
 	}

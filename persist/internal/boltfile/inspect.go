@@ -1,4 +1,4 @@
-package persist
+package boltfile
 
 import (
 	"bytes"
@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/carryover-go/carryover/internal/disk"
+	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/internal/pages"
 	"github.com/carryover-go/carryover/persist/internal/record"
 	"github.com/carryover-go/carryover/persist/snapshot"
@@ -21,11 +22,11 @@ func lock(path string, write bool, wait time.Duration) (*os.File, error) {
 	file, err := disk.Lock(path, write, wait)
 	switch {
 	case errors.Is(err, disk.ErrBusy):
-		return nil, fmt.Errorf("%w; close the game or tool that has it open, then try again", ErrLocked)
+		return nil, fmt.Errorf("%w; close the game or tool that has it open, then try again", fault.ErrLocked)
 	case errors.Is(err, disk.ErrIrregular):
 		return nil, notSaveFile("a folder, a pipe or a device")
 	case err != nil:
-		return nil, fmt.Errorf("%w; check the path and its permissions", bare(err))
+		return nil, fmt.Errorf("%w; check the path and its permissions", fault.Bare(err))
 	}
 	return file, nil
 }
@@ -35,6 +36,9 @@ type state struct {
 	info  fs.FileInfo
 	metas pages.Metas
 	head  record.Head
+	// inspected is the head's counter when the file was last inspected. Revisions
+	// with higher numbers were written by this process.
+	inspected uint64
 	// moving is set from the start of a commit until it succeeds. The file may
 	// then have grown, and have other meta pages and another head.
 	moving bool
@@ -102,7 +106,7 @@ func inspect(file *os.File) (*state, error) {
 	case err != nil:
 		return nil, err
 	}
-	s.head = c.head
+	s.head, s.inspected = c.head, c.head.Counter
 	return s, nil
 }
 
@@ -118,7 +122,7 @@ func badMetas(file *os.File, s *state) error {
 	}
 	start := make([]byte, 8)
 	if n, _ := file.ReadAt(start, 0); !errors.Is(snapshot.Verify(start[:n]), snapshot.ErrNotSnapshot) {
-		return fmt.Errorf("%w: it is a portable snapshot, which has no slots; read it with savetool show or Snapshot.UnmarshalBinary", ErrNotSaveFile)
+		return fmt.Errorf("%w: it is a portable snapshot, which has no slots; read it with savetool show or Snapshot.UnmarshalBinary", fault.ErrNotSaveFile)
 	}
 	return notSaveFile("a file of another kind")
 }
@@ -151,7 +155,7 @@ func (c *census) count(k pages.Key) (err error) {
 		if err != nil {
 			return err
 		}
-		if slot.Name != string(k.Name) {
+		if slot.Slot != string(k.Name) {
 			return record.ErrBad
 		}
 		c.sum += record.Sum(k.Value)

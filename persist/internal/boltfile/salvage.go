@@ -1,4 +1,4 @@
-package persist
+package boltfile
 
 import (
 	"cmp"
@@ -7,7 +7,9 @@ import (
 	"os"
 	"slices"
 
+	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/record"
+	"github.com/carryover-go/carryover/persist/internal/retain"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
@@ -28,9 +30,9 @@ type salvage struct {
 }
 
 type salvagedSlot struct {
-	record.Slot                  // its entries are the intact revisions
-	places      []record.Located // one for each entry
-	lost        []uint64         // revisions known of but not intact, rising
+	list   record.Slot      // its entries are the intact revisions
+	places []record.Located // one for each entry
+	lost   []uint64         // revisions known of but not intact, rising
 }
 
 // traces is every record of one slot: current, stale, or of an earlier life.
@@ -46,7 +48,7 @@ func salvageFrom(o *original, check func([]byte) error) (*salvage, error) {
 	}
 	s := &salvage{file: o.file, check: check, head: o.state.head, complete: o.damage == nil, taken: map[uint64]bool{}}
 	if !s.complete {
-		s.head = newHead(defaultKeep)
+		s.head = newHead(retain.DefaultKeep)
 		// Another file's records get in only through a write gone astray.
 		for id, found := range files {
 			if best := files[s.head.File]; best == nil || cmp.Or(found.Len()-best.Len(), cmp.Compare(id, s.head.File)) > 0 {
@@ -56,7 +58,7 @@ func salvageFrom(o *original, check func([]byte) error) (*salvage, error) {
 	}
 	found := cmp.Or(files[s.head.File], &record.Found{})
 	// Unused pages can hold lists from another copy of the file that this one
-	// was written over, so a sound tree has the last word.
+	// was written over, so a sound tree is trusted over the scan.
 	if !s.complete {
 		s.chooseHead(o.state, found)
 	} else if found.Slots, err = o.index(); err != nil {
@@ -68,7 +70,7 @@ func salvageFrom(o *original, check func([]byte) error) (*salvage, error) {
 		if err != nil {
 			return nil, err
 		}
-		if len(slot.Entries)+len(slot.lost) > 0 {
+		if len(slot.list.Entries)+len(slot.lost) > 0 || !slot.list.Plain() {
 			s.slots = append(s.slots, slot)
 		}
 	}
@@ -110,8 +112,8 @@ func (s *salvage) chooseHead(state *state, found *record.Found) {
 func latestLists(lists []record.Slot, counter uint64) map[string]*traces {
 	bySlot := map[string]*traces{}
 	for _, l := range lists {
-		if t := bySlot[l.Name]; l.Counter <= counter && (t == nil || l.Counter > t.list.Counter) {
-			bySlot[l.Name] = &traces{list: l}
+		if t := bySlot[l.Slot]; l.Counter <= counter && (t == nil || l.Counter > t.list.Counter) {
+			bySlot[l.Slot] = &traces{list: l}
 		}
 	}
 	return bySlot
@@ -139,12 +141,13 @@ func (s *salvage) gather(found *record.Found) map[string]*traces {
 // slot decides which revisions of a slot come back: the intact ones of its
 // latest life, except that pruned ones come back only if no other does.
 func (s *salvage) slot(name string, t *traces) (salvagedSlot, error) {
-	slot := salvagedSlot{Slot: record.Slot{Name: name, Born: t.list.Born}}
+	slot := salvagedSlot{list: t.list}
+	slot.list.Slot, slot.list.Entries = name, nil
 	for _, r := range t.revisions {
-		slot.Born = max(slot.Born, r.Born)
+		slot.list.Born = max(slot.list.Born, r.Born)
 	}
-	listed := map[uint64]record.Entry{}
-	if t.list.Born == slot.Born {
+	listed := map[uint64]backend.Entry{}
+	if t.list.Born == slot.list.Born {
 		for _, e := range t.list.Entries {
 			listed[e.Number] = e
 		}
@@ -153,7 +156,7 @@ func (s *salvage) slot(name string, t *traces) (salvagedSlot, error) {
 	var pruned []uint64
 	copies := map[uint64][]record.Located{}
 	for _, r := range t.revisions {
-		if r.Born != slot.Born {
+		if r.Born != slot.list.Born {
 			continue
 		}
 		copies[r.Number] = append(copies[r.Number], r)
@@ -171,7 +174,7 @@ func (s *salvage) slot(name string, t *traces) (salvagedSlot, error) {
 				return slot, err
 			}
 		}
-		if len(slot.Entries) > 0 {
+		if len(slot.list.Entries) > 0 {
 			break
 		}
 	}
@@ -180,7 +183,7 @@ func (s *salvage) slot(name string, t *traces) (salvagedSlot, error) {
 }
 
 // take adds to slot the first intact copy of revision n, or notes its loss.
-func (s *salvage) take(slot *salvagedSlot, n uint64, listed map[uint64]record.Entry, copies []record.Located) error {
+func (s *salvage) take(slot *salvagedSlot, n uint64, listed map[uint64]backend.Entry, copies []record.Located) error {
 	e, isListed := listed[n]
 	for _, place := range copies {
 		if s.taken[n] || isListed && place.Time != e.Time {
@@ -190,18 +193,17 @@ func (s *salvage) take(slot *salvagedSlot, n uint64, listed map[uint64]record.En
 		if err == nil {
 			err = s.check(data)
 		}
-		if errors.Is(err, ErrDamaged) {
+		if errors.Is(err, snapshot.ErrDamaged) {
 			continue
 		} else if err != nil {
 			return err
 		}
 		s.taken[n] = true
 		slot.places = append(slot.places, place)
-		slot.Entries = append(slot.Entries, record.Entry{
-			Number: n, Time: place.Time, Fingerprint: header.Fingerprint, Version: header.Version, Pinned: e.Pinned,
-		})
+		e.Number, e.Time, e.Fingerprint, e.Version = n, place.Time, header.Fingerprint, header.Version
+		slot.list.Entries, slot.list.Marks = append(slot.list.Entries, e), slot.list.Marks&^backend.Lost
 		if !isListed {
-			slot.Entries = pin(slot.Entries)
+			retain.PinBeforeUpdate(slot.list.Entries)
 		}
 		return nil
 	}
@@ -217,7 +219,7 @@ func (s *salvage) read(place record.Located) ([]byte, snapshot.Header, error) {
 	}
 	_, data, err := record.ParseRevision(s.buffer)
 	if err != nil {
-		return nil, snapshot.Header{}, ErrDamaged
+		return nil, snapshot.Header{}, snapshot.ErrDamaged
 	}
 	header, err := snapshot.ReadHeader(data)
 	return data, header, err
@@ -232,24 +234,24 @@ func (s *salvage) fill(b *builder) error {
 	var all []revision
 	for i := range s.slots {
 		slot := &s.slots[i]
-		for j := range slot.Entries {
+		for j := range slot.list.Entries {
 			all = append(all, revision{slot, j})
 		}
-		if len(slot.Entries) > 0 {
-			if err := b.addSlot(slot.Slot); err != nil {
+		if len(slot.list.Entries) > 0 || !slot.list.Plain() {
+			if err := b.addSlot(slot.list); err != nil {
 				return err
 			}
 		}
 	}
 	slices.SortFunc(all, func(a, b revision) int {
-		return cmp.Compare(a.slot.Entries[a.i].Number, b.slot.Entries[b.i].Number)
+		return cmp.Compare(a.slot.list.Entries[a.i].Number, b.slot.list.Entries[b.i].Number)
 	})
 	for _, r := range all {
 		data, _, err := s.read(r.slot.places[r.i])
 		if err != nil {
 			return err
 		}
-		if err := b.addRevision(r.slot.Slot, r.slot.Entries[r.i], data); err != nil {
+		if err := b.addRevision(r.slot.list, r.slot.list.Entries[r.i], data); err != nil {
 			return err
 		}
 	}

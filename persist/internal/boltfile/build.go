@@ -1,4 +1,4 @@
-package persist
+package boltfile
 
 import (
 	"crypto/rand"
@@ -9,6 +9,8 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/carryover-go/carryover/internal/disk"
+	"github.com/carryover-go/carryover/persist/backend"
+	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/internal/record"
 )
 
@@ -43,11 +45,11 @@ type builder struct {
 // build makes the empty file a save file with head's id, counter and Keep and
 // whatever fill adds, syncs it and closes it.
 func build(file *os.File, head record.Head, fill func(*builder) error) (err error) {
-	db, err := openBolt(file, bbolt.Options{NoSync: true, Timeout: defaultWait})
+	db, err := openBolt(file, bbolt.Options{NoSync: true, Timeout: DefaultWait})
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(bare(err), db.Close()) }()
+	defer func() { err = errors.Join(fault.Bare(err), db.Close()) }()
 	db.AllocSize = 0 // leave no slack at the end
 
 	b := &builder{db: db}
@@ -95,20 +97,16 @@ func (b *builder) reserve(size int) error {
 }
 
 func (b *builder) addSlot(s record.Slot) error {
-	if err := b.reserve(len(s.Name)); err != nil {
+	if err := b.reserve(len(s.Slot)); err != nil {
 		return err
 	}
 	return b.tx.putSlot(s)
 }
 
 // addRevision stores a copy of a snapshot's bytes as one of s's entries.
-func (b *builder) addRevision(s record.Slot, e record.Entry, snap []byte) error {
+func (b *builder) addRevision(s record.Slot, e backend.Entry, snap []byte) error {
 	if err := b.reserve(len(snap)); err != nil {
 		return err
 	}
-	data, err := record.AppendRevision(nil, s.Name, func(b []byte) ([]byte, error) { return append(b, snap...), nil })
-	if err != nil {
-		return err
-	}
-	return b.tx.putRevision(s, e, data)
+	return b.tx.putRevision(s, e, record.AppendRevision(nil, s.Slot, snap))
 }

@@ -1,4 +1,4 @@
-package persist
+package boltfile
 
 import (
 	"errors"
@@ -7,7 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/internal/pages"
+	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 // unchanged checks, before any write, that the file is as this process left it.
@@ -17,12 +19,12 @@ func (d *database) unchanged() error {
 		return err
 	}
 	now, err := inspect(d.file)
-	if errors.Is(err, ErrDamaged) || err == nil && now.head != d.last.head {
+	if errors.Is(err, snapshot.ErrDamaged) || err == nil && now.head != d.last.head {
 		return changed()
 	} else if err != nil {
 		return err
 	}
-	d.last, d.inherited = now, now.head.Counter
+	d.last = now
 	d.seen.Store(now)
 	return nil
 }
@@ -32,11 +34,7 @@ func (d *database) update(change func(*tx) error) error {
 	if err := d.unchanged(); err != nil {
 		return err
 	}
-	if d.suspect.Load() {
-		d.inherited = d.last.head.Counter
-	}
 	return d.within(true, func(t *tx) error {
-		t.inherited = d.inherited
 		if err := change(t); err != nil {
 			return err
 		}
@@ -47,16 +45,16 @@ func (d *database) update(change func(*tx) error) error {
 	})
 }
 
-// prepare clears up, before the first commit, after one that failed or was
-// interrupted. No view can be reading an older commit yet.
+// prepare makes the database ready. It has work only before the first commit,
+// when no reader can be using a page that it zeroes.
 func (d *database) prepare() error {
-	if d.unsettled {
+	if d.condition.Load() == reopened {
 		if err := d.settle(); err != nil {
 			return err
 		}
-		d.unsettled = false
+		d.condition.CompareAndSwap(reopened, opened)
 	}
-	if d.wiped {
+	if d.condition.Load() == ready {
 		return nil
 	}
 	return d.wipe(nil)
@@ -64,14 +62,14 @@ func (d *database) prepare() error {
 
 // commit makes t durable. If it fails, the database must be opened afresh.
 func (d *database) commit(t *tx) error {
-	moving := &state{info: d.last.info, moving: true}
+	moving := &state{info: d.last.info, inspected: d.last.inspected, moving: true}
 	d.seen.Store(moving)
 	d.clean = nil
 	err := t.commit()
 	d.tried = t.head
 	if err != nil {
-		if _, why := moving.check(d.path, d.file); errors.Is(why, ErrChanged) {
-			return why // and the disk is not to blame
+		if _, why := moving.check(d.path, d.file); errors.Is(why, fault.ErrChanged) {
+			return why // another program caused the failure, not the disk
 		}
 		return writeFailed(err)
 	}
@@ -79,14 +77,14 @@ func (d *database) commit(t *tx) error {
 	if err != nil {
 		return err
 	}
-	// A file replaced during the commit has taken the save with it.
+	// If the file was replaced during the commit, the save went to the old one.
 	if _, err := moving.check(d.path, d.file); err != nil {
 		return err
 	}
 	if !now.metas.Valid() || now.metas.Newest().Commit() != t.head.Commit {
 		return changed()
 	}
-	now.head = t.head
+	now.head, now.inspected = t.head, d.last.inspected
 	d.last = now
 	d.seen.Store(now)
 	return nil
@@ -115,7 +113,7 @@ func (d *database) settle() error {
 // reopen returns a fresh database in place of d, which failed and was closed.
 func (d *database) reopen(wait time.Duration) (*database, error) {
 	next, err := openDatabase(d.path, true, wait)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrNotSaveFile) || errors.Is(err, ErrDamaged) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fault.ErrNotSaveFile) || errors.Is(err, snapshot.ErrDamaged) {
 		return nil, changed()
 	} else if err != nil {
 		return nil, err
@@ -124,22 +122,23 @@ func (d *database) reopen(wait time.Duration) (*database, error) {
 		_ = next.close()
 		return nil, changed()
 	}
-	next.unsettled = true
+	next.condition.Store(reopened)
 	return next, nil
 }
 
 // wipe zeroes the pages that hold nothing live, other than those in clean.
-// [Recover] reads those pages too, and must find no deleted slot there, nor an
+// Recover reads those pages too, and must find no deleted slot there, nor an
 // interrupted save whose numbers have since been given to another.
 func (d *database) wipe(clean []uint64) (err error) {
 	if d.clean, err = pages.Wipe(d.file, d.last.info.Size(), &d.last.metas, clean); err != nil {
 		return err
 	}
-	d.wiped = true
+	d.condition.CompareAndSwap(opened, ready)
 	// Those writes moved the file's time.
 	now := *d.last
 	if now.info, err = d.file.Stat(); err == nil && now.info.Size() == d.last.info.Size() {
 		d.last = &now
+		d.seen.Store(&now)
 	}
 	return err
 }

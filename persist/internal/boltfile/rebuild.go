@@ -1,6 +1,7 @@
-package persist
+package boltfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -8,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/carryover-go/carryover/internal/disk"
+	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/internal/pages"
 	"github.com/carryover-go/carryover/persist/internal/record"
 	"github.com/carryover-go/carryover/persist/snapshot"
@@ -24,14 +26,14 @@ type original struct {
 func lockOriginal(path string) (*original, error) {
 	path, err := filepath.EvalSymlinks(path)
 	if err != nil {
-		return nil, fmt.Errorf("%w; check the path and its permissions", bare(err))
+		return nil, fmt.Errorf("%w; check the path and its permissions", fault.Bare(err))
 	}
-	file, err := lock(path, true, defaultWait)
+	file, err := lock(path, true, DefaultWait)
 	if err != nil {
 		return nil, err
 	}
 	state, err := inspect(file)
-	if err != nil && !errors.Is(err, ErrDamaged) {
+	if err != nil && !errors.Is(err, snapshot.ErrDamaged) {
 		disk.Release(file)
 		return nil, err
 	}
@@ -72,7 +74,7 @@ func (o *original) replace(head record.Head, fill func(*builder) error) error {
 	if err != nil {
 		return writeFailed(err)
 	}
-	if err = build(file, head, fill); err != nil && !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrNewerFormat) {
+	if err = build(file, head, fill); err != nil && !errors.Is(err, snapshot.ErrDamaged) && !errors.Is(err, snapshot.ErrNewerFormat) {
 		err = writeFailed(err)
 	}
 	if err == nil {
@@ -85,7 +87,7 @@ func (o *original) replace(head record.Head, fill func(*builder) error) error {
 }
 
 func (o *original) publish() error {
-	if err := checkBuilt(o.temp()); err != nil {
+	if _, err := checkRevisions(o.temp(), snapshot.Verify); err != nil {
 		return fmt.Errorf("the new file does not read back (%q), so the old one stays; check the disk", err.Error())
 	}
 	if touched, err := o.state.check(o.path, o.file); err != nil {
@@ -99,20 +101,23 @@ func (o *original) publish() error {
 	return nil
 }
 
-func checkBuilt(path string) error {
-	db, err := openDatabase(path, false, defaultWait)
+// checkRevisions reads every revision as a load would, and returns the state of
+// the file that it read.
+func checkRevisions(path string, check func([]byte) error) (*state, error) {
+	db, err := openDatabase(path, false, DefaultWait)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	err = db.view(func(t *tx) error {
-		return t.eachSlot(func(s record.Slot) error {
+		return t.eachSlot("", func(s record.Slot) error {
 			for _, e := range s.Entries {
-				if err := t.read(s.Name, e, snapshot.Verify); err != nil {
-					return err
+				data, err := t.read(s.Slot, e)
+				if err := cmp.Or(err, check(data)); err != nil {
+					return fmt.Errorf("slot %q, revision %d: %w", s.Slot, e.Number, err)
 				}
 			}
 			return nil
 		})
 	})
-	return errors.Join(err, db.close())
+	return db.last, errors.Join(err, db.close())
 }

@@ -1,4 +1,4 @@
-package persist
+package boltfile
 
 import (
 	"fmt"
@@ -7,11 +7,8 @@ import (
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
-// Compact rewrites the file without its unused space, keeping every revision,
-// number and pin. It needs the file closed, and room on the disk for the new
-// one. A crash leaves the old file or the new. If anything in the file is
-// damaged it answers [ErrDamaged] and changes nothing.
-func Compact(path string) error { return inFile(path, compact(path)) }
+// Compact rewrites a sound file without its unused space.
+func Compact(path string) error { return explain(compact(path)) }
 
 func compact(path string) error {
 	o, err := lockOriginal(path)
@@ -28,7 +25,7 @@ func compact(path string) error {
 	}
 	for _, slot := range s.slots {
 		if len(slot.lost) > 0 {
-			return damaged(fmt.Sprintf("slot %q, revision %d cannot be read", slot.Name, slot.lost[0]))
+			return damaged(fmt.Sprintf("slot %q, revision %d cannot be read", slot.list.Slot, slot.lost[0]))
 		}
 	}
 	return o.replace(s.head, s.fill)

@@ -1,0 +1,100 @@
+// Package backend says what package persist needs from a place that keeps
+// saves, as database/sql/driver does for database/sql. Only those who write a
+// back end import it, and they test theirs with package backendtest.
+//
+// A back end stores one [Record] for each slot and the bytes of each revision,
+// and changes them by compare-and-swap. It has no rules about what is kept or
+// what may be saved over: those are in persist.
+package backend
+
+import (
+	"context"
+	"errors"
+)
+
+var (
+	// ErrConflict means that a slot is no longer as the writer last saw it.
+	ErrConflict = errors.New("the slot was saved by someone else")
+	// ErrUncertain means that a commit may or may not have happened, as when the
+	// connection broke before its answer came.
+	ErrUncertain = errors.New("it is not known whether the save was stored")
+	// ErrNoRevision means that the slot keeps no revision of that number.
+	ErrNoRevision = errors.New("no such revision")
+)
+
+// Backend keeps records and revisions. It must be safe for concurrent use, except
+// that Close is called once, with no other call under way.
+type Backend interface {
+	// List visits one page of the records whose slot's name comes after the given
+	// one, in byte order, deleted slots included. The page's size is the back
+	// end's choice, and is not zero if there are more.
+	List(ctx context.Context, after string, part Part, visit Visit) (more bool, err error)
+	// Read visits the records of the given slots, which are distinct, in any
+	// order. It passes over a slot that has no record.
+	Read(ctx context.Context, slots []string, part Part, visit Visit) error
+	// ReadRevision passes one revision's bytes to use, on the terms of [Visit],
+	// or answers [ErrNoRevision].
+	ReadRevision(ctx context.Context, slot string, number uint64, use func(data []byte) error) error
+	// Commit makes all the writes durable, or none. Their slots are distinct and
+	// in byte order. It calls [Write.Number] on each, in place, and keeps none of
+	// their memory.
+	//
+	// It answers [ErrConflict] if any slot's stamp is not the one expected. It
+	// answers [ErrUncertain] if it cannot tell whether the commit happened. In both
+	// cases persist reads the records again, recognises its own write if it is
+	// there, and otherwise tries again.
+	Commit(ctx context.Context, writes []Write) error
+	// Close releases what the back end holds.
+	Close() error
+	// String names the place in errors. It must hold no secret.
+	String() string
+}
+
+// Part is how much of each slot's newest revision a read asks for.
+type Part int
+
+const (
+	// RecordOnly asks for none of it.
+	RecordOnly Part = iota
+	// Header asks for at least the first [Entry.HeaderSize] bytes. Give only those
+	// if the rest is sure to be intact, and otherwise the whole revision, which
+	// persist then checks.
+	Header
+	// Whole asks for all of it.
+	Whole
+)
+
+// Visit receives a record, which is its to keep, with the bytes of the record's
+// newest revision as of the same moment. The bytes are only lent for the call,
+// and are nil if the back end has lost them. An error from it ends the read and
+// is returned. It does not call the back end.
+type Visit func(r Record, newest []byte) error
+
+// Write replaces one slot's record.
+type Write struct {
+	// Expect is the [Record.Stamp] that the slot must have, or 0 for no record.
+	Expect uint64
+	// Record is to be stored, even with no entries.
+	Record Record
+	// Add has the bytes of the revisions that [Write.Added] describes.
+	Add [][]byte
+	// Drop has the numbers of the revisions to remove.
+	Drop []uint64
+}
+
+// Added returns the entries of the revisions to add, one for each of Add.
+func (w *Write) Added() []Entry { return w.Record.Entries[len(w.Record.Entries)-len(w.Add):] }
+
+// Number gives the added revisions their numbers, and the record its stamp. It
+// calls next once for each, or once if there are none. Each result must be higher
+// than the one before and than Expect, so that no slot has a number twice.
+func (w *Write) Number(next func() uint64) {
+	added := w.Added()
+	if len(added) == 0 {
+		w.Record.Stamp = next()
+	}
+	for i := range added {
+		added[i].Number = next()
+		w.Record.Stamp = added[i].Number
+	}
+}

@@ -1,0 +1,16 @@
+package persist
+
+import (
+	"errors"
+	"fmt"
+)
+
+var errNoFiles = fmt.Errorf("%w: there are no save files under WebAssembly", errors.ErrUnsupported)
+
+func openPath(string, Options) (Backend, error) { return nil, errNoFiles }
+
+func isSaveFile(Backend) bool { return false }
+
+func compactPath(string) error { return errNoFiles }
+
+func recoverPath(string, bool) (Recovery, error) { return Recovery{}, errNoFiles }

@@ -1,0 +1,125 @@
+package persist
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+
+	"github.com/carryover-go/carryover/internal/limit"
+	"github.com/carryover-go/carryover/persist/backend"
+	"github.com/carryover-go/carryover/persist/snapshot"
+)
+
+// read visits the record of each of slots, which are distinct, with its index. A
+// slot that has none is visited with an empty one.
+func (f *File) read(slots []string, part backend.Part, visit func(i int, r backend.Record, newest []byte)) error {
+	unseen := make(map[string]int, len(slots))
+	for i, slot := range slots {
+		if err := limit.CheckSlot(slot); err != nil {
+			return err
+		}
+		if _, twice := unseen[slot]; twice {
+			return fmt.Errorf("the slot %q is given twice", slot)
+		}
+		unseen[slot] = i
+	}
+	err := f.use(func() error {
+		if len(slots) == 0 {
+			return nil
+		}
+		return f.backend.Read(f.ctx, slots, part, func(r backend.Record, newest []byte) error {
+			i, ok := unseen[r.Slot]
+			if !ok {
+				return fmt.Errorf("%w: the back end gave the slot %q, which was not asked for", ErrDamaged, r.Slot)
+			}
+			delete(unseen, r.Slot)
+			visit(i, r, newest)
+			return nil
+		})
+	})
+	if err != nil {
+		return err
+	}
+	for slot, i := range unseen {
+		visit(i, backend.Record{Slot: slot}, nil)
+	}
+	return nil
+}
+
+// existing returns the record of a slot that must have revisions.
+func (f *File) existing(slot string) (found backend.Record, err error) {
+	err = f.read([]string{slot}, backend.RecordOnly, func(_ int, r backend.Record, _ []byte) { found = r })
+	if err == nil && len(found.Entries) == 0 {
+		err = absent(found)
+	}
+	return found, err
+}
+
+// errEnough ends a listing early.
+var errEnough = errors.New("enough")
+
+// list visits the records after the given name, tombstones too, until visit
+// returns false.
+func (f *File) list(after string, part backend.Part, visit func(r backend.Record, newest []byte) bool) error {
+	for more := true; more; {
+		err := f.use(func() (err error) {
+			more, err = f.backend.List(f.ctx, after, part, func(r backend.Record, newest []byte) error {
+				if after = r.Slot; !visit(r, newest) {
+					return errEnough
+				}
+				return nil
+			})
+			return err
+		})
+		if errors.Is(err, errEnough) {
+			break
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// records yields every record after the saves queued so far. Unlike list it lets
+// the caller use the back end meanwhile.
+func (f *File) records() iter.Seq2[backend.Record, error] {
+	const pageSize = 1000
+	return func(yield func(backend.Record, error) bool) {
+		f.queue.wait()
+		for after := ""; ; {
+			var page []backend.Record
+			err := f.list(after, backend.RecordOnly, func(r backend.Record, _ []byte) bool {
+				page, after = append(page, r), r.Slot
+				return len(page) < pageSize
+			})
+			if err != nil {
+				yield(backend.Record{}, err)
+				return
+			}
+			for _, r := range page {
+				if !yield(r, nil) {
+					return
+				}
+			}
+			if len(page) < pageSize {
+				return
+			}
+		}
+	}
+}
+
+// readRevision lends a revision's bytes to use, which checks their checksums.
+func (f *File) readRevision(slot string, n uint64, use func(data []byte) error) error {
+	err := f.use(func() error {
+		return f.backend.ReadRevision(f.ctx, slot, n, func(data []byte) error { return f.unreadable(slot, n, use(data)) })
+	})
+	if errors.Is(err, ErrNoRevision) {
+		return noRevision(slot, n)
+	}
+	return err
+}
+
+func (f *File) revision(slot string, n uint64) (snap snapshot.Snapshot, err error) {
+	err = f.readRevision(slot, n, snap.UnmarshalBinary)
+	return snap, err
+}
