@@ -1,6 +1,7 @@
-// Package coerce defines the twelve types that a variable can have, the
-// immutable [Value] that holds one, and the rule that decides every write:
-// a conversion is lossless or it is refused.
+// Package coerce defines the immutable [Value] that a variable holds, its
+// [Shape], and the rule that decides every write: a conversion is lossless or it
+// is refused. The twelve simplest shapes, which are all that scripts and console
+// variables use, each have a [Type].
 //
 // [To] converts to a declared type, [Of] infers a type where none is declared,
 // and [As] reads a Value back as a Go type. A refusal is an [*Error].

@@ -8,23 +8,26 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/carryover-go/carryover/internal/convert"
+	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/value"
 )
 
-// shape is what a Go value looks like to the conversion rule.
-type shape uint8
+// form is what a Go value looks like to the twelve types.
+type form uint8
 
 const (
-	foreignShape shape = iota // nil, or a kind that no variable holds
-	scalarShape
-	numberShape // exact decimal text: a json.Number, or a uint64 past int64
-	listShape
-	mapShape
+	foreignForm form = iota // nil, or a kind that none of them holds
+	scalarForm
+	listForm
+	mapForm
 )
 
 // input is any Go value, sorted by its kind.
 type input struct {
-	shape shape
-	value Value         // a scalar, a number's text, or a collection given as a Value
+	form  form
+	value value.Value   // a scalar, or a collection that was given as a Value
 	raw   reflect.Value // anything else
 }
 
@@ -33,21 +36,24 @@ type element struct {
 	input
 }
 
-func inputOfValue(v Value) input {
-	switch {
-	case v.IsZero():
-		return input{}
-	case v.typ.IsList():
-		return input{shape: listShape, value: v}
-	case v.typ.IsMap():
-		return input{shape: mapShape, value: v}
+func inputOfValue(v value.Value) input {
+	for v.Kind() != shape.Union && v.Kind().IsNullable() {
+		v = v.Inner()
 	}
-	return input{shape: scalarShape, value: v}
+	switch k := v.Kind(); {
+	case k == 0, k == shape.Union:
+		return input{value: v}
+	case k == shape.List, k == shape.Array:
+		return input{form: listForm, value: v}
+	case k == shape.Map, k == shape.Record:
+		return input{form: mapForm, value: v}
+	}
+	return input{form: scalarForm, value: v}
 }
 
 func inputOf(v any) input {
 	if v, ok := v.(Value); ok {
-		return inputOfValue(v)
+		return inputOfValue(value.Value(v))
 	}
 	return inspect(reflect.ValueOf(v))
 }
@@ -59,25 +65,25 @@ func inspect(r reflect.Value) input {
 	case kind == reflect.Interface, r.Type() == reflect.TypeFor[Value]():
 		return inputOf(r.Interface())
 	case r.CanInt():
-		return inputOfValue(intValue(r.Int()))
+		return inputOfValue(value.Int(r.Int()))
 	case r.CanUint() && r.Uint() <= math.MaxInt64:
-		return inputOfValue(intValue(int64(r.Uint())))
+		return inputOfValue(value.Int(int64(r.Uint())))
 	case r.CanUint():
-		return input{shape: numberShape, value: stringValue(strconv.FormatUint(r.Uint(), 10)), raw: r}
+		return inputOfValue(value.OfBits(shape.Uint64.Shape(), r.Uint()))
 	case r.CanFloat():
-		return inputOfValue(floatValue(r.Float()))
+		return inputOfValue(value.Float(r.Float()))
 	case kind == reflect.Bool:
-		return inputOfValue(boolValue(r.Bool()))
+		return inputOfValue(value.Bool(r.Bool()))
 	case r.Type() == reflect.TypeFor[json.Number]():
-		if _, ok := parseDecimal(r.String()); ok {
-			return input{shape: numberShape, value: stringValue(r.String()), raw: r}
+		if convert.IsNumber(r.String()) {
+			return inputOfValue(value.Number(r.String()))
 		}
 	case kind == reflect.String:
-		return inputOfValue(stringValue(r.String()))
+		return inputOfValue(value.String(r.String()))
 	case kind == reflect.Array, kind == reflect.Slice && r.Type().Elem() != reflect.TypeFor[byte]():
-		return input{shape: listShape, raw: r}
+		return input{form: listForm, raw: r}
 	case kind == reflect.Map:
-		return input{shape: mapShape, raw: r}
+		return input{form: mapForm, raw: r}
 	}
 	return input{raw: r}
 }
@@ -87,23 +93,28 @@ func inspect(r reflect.Value) input {
 func (in input) elements() (elems []element, fault string) {
 	switch {
 	case !in.value.IsZero():
-		for key, e := range in.value.Elements() {
-			elems = append(elems, element{key, inputOfValue(e)})
+		for key, e := range Value(in.value).Elements() {
+			elems = append(elems, element{key, inputOfValue(value.Value(e))})
 		}
-		return elems, ""
-	case in.shape == listShape:
+	case in.form == listForm:
 		elems = make([]element, in.raw.Len())
 		for i := range elems {
 			elems[i].input = inspect(in.raw.Index(i))
 		}
-		return elems, ""
-	}
-	for k, e := range in.raw.Seq2() {
-		key := inspect(k)
-		if key.shape != scalarShape || key.value.typ != String || !utf8.ValidString(key.value.text) {
-			return nil, "a key is not UTF-8 text"
+	default:
+		for k, e := range in.raw.Seq2() {
+			key := inspect(k).value
+			if key.Kind() != shape.String {
+				return nil, "its keys must be text, and it is a Go " + in.raw.Type().String()
+			}
+			if !utf8.ValidString(key.Text()) {
+				return nil, "a key is not UTF-8 text"
+			}
+			elems = append(elems, element{key.Text(), inspect(e)})
 		}
-		elems = append(elems, element{key.value.text, inspect(e)})
+	}
+	if in.form == listForm {
+		return elems, ""
 	}
 	slices.SortFunc(elems, func(a, b element) int { return strings.Compare(a.key, b.key) })
 	// Keys of different string types can spell the same text in a map[any]T.
@@ -118,16 +129,12 @@ func (in input) elements() (elems []element, fault string) {
 // describe names the input in a refusal.
 func (in input) describe() string {
 	switch {
-	case in.shape == scalarShape:
-		return in.value.String()
-	case in.shape == numberShape:
-		return in.value.text
-	case in.shape == listShape:
+	case in.form == listForm:
 		return "a list"
-	case in.shape == mapShape:
+	case in.form == mapForm:
 		return "an object"
 	case in.raw.IsValid():
 		return "a Go " + in.raw.Type().String()
 	}
-	return "nothing"
+	return in.value.Describe()
 }

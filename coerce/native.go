@@ -1,10 +1,16 @@
 package coerce
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"reflect"
 	"unicode/utf8"
+
+	"github.com/carryover-go/carryover/internal/bind"
+	"github.com/carryover-go/carryover/internal/convert"
+	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/value"
 )
 
 // Native is the twelve types as Go spells them.
@@ -19,61 +25,51 @@ type Native interface {
 func From[T Native](v T) (Value, error) {
 	switch x := any(v).(type) {
 	case int64:
-		return intValue(x), nil
+		return Value(value.Int(x)), nil
 	case float64:
-		return floatValue(x), nil
+		return Value(value.Float(x)), nil
 	case bool:
-		return boolValue(x), nil
+		return Value(value.Bool(x)), nil
 	case string:
 		if utf8.ValidString(x) {
-			return stringValue(x), nil
-		}
-	case []int64:
-		return listOf(IntList, x, intValue), nil
-	case []float64:
-		return listOf(FloatList, x, floatValue), nil
-	case []bool:
-		return listOf(BoolList, x, boolValue), nil
-	case []string:
-		if allValid(x) {
-			return listOf(StringList, x, stringValue), nil
+			return Value(value.String(x)), nil
 		}
 	}
-	return Of(v)
+	return encode(v)
 }
 
-func allValid(texts []string) bool {
-	for _, s := range texts {
-		if !utf8.ValidString(s) {
-			return false
-		}
+// encode is apart from From, whose scalars would otherwise move to the heap.
+func encode[T Native](v T) (Value, error) {
+	plan, err := bind.For(reflect.TypeFor[T]())
+	if err != nil {
+		return Value{}, err
 	}
-	return true
-}
-
-func listOf[E int64 | float64 | bool | string](t Type, list []E, wrap func(E) Value) Value {
-	packed := make([]byte, 0, 256)
-	for _, e := range list {
-		packed = pack(packed, t, "", wrap(e))
+	if out, err := plan.Encode(&v); err == nil && out.Len() > 0 {
+		return Value(out), nil
 	}
-	return Value{typ: t, bits: uint64(len(list)), text: string(packed)}
+	return Of(v) // for the refusal's sentence, and to take nil as empty
 }
 
-// As reads v as the Go type T by the rule of [To]. T is a number of any width,
-// a bool or a string, or a slice or string-keyed map of one; named types go by
-// their kind. A value that T is too narrow to hold exactly is refused.
+// As reads v as the Go type T without loss, or refuses.
+//
+// For the twelve types the rule is that of [To]: T is a number of any width, a
+// bool or a string, or a slice or string-keyed map of one, and named types go by
+// their kind. Any other value can also be read as a struct, or as whatever else
+// needs no enum or union to be listed.
 func As[T any](v Value) (T, error) {
 	var out T
 	exact := false
-	switch p := any(&out).(type) {
+	switch x := value.Value(v); p := any(&out).(type) {
 	case *int64:
-		*p, exact = v.asInt(), v.typ == Int
+		*p, exact = x.Int(), x.Shape() == shape.Int.Shape()
 	case *float64:
-		*p, exact = v.asFloat(), v.typ == Float
+		*p, exact = x.Float(), x.Shape() == shape.Float.Shape()
 	case *bool:
-		*p, exact = v.asBool(), v.typ == Bool
+		*p, exact = x.Bool(), x.Shape() == shape.Bool.Shape()
 	case *string:
-		*p, exact = v.asString(), v.typ == String
+		if exact = x.Shape() == shape.String.Shape(); exact {
+			*p = x.Text()
+		}
 	}
 	if exact {
 		return out, nil
@@ -84,18 +80,43 @@ func As[T any](v Value) (T, error) {
 func convertTo[T any](v Value) (zero T, err error) {
 	goType := reflect.TypeFor[T]()
 	t := typeFor(goType)
-	if t == 0 {
+	switch {
+	case v.Type() == Other:
+		return decode[T](value.Value(v))
+	case t == 0:
 		return zero, fmt.Errorf("a Go %s is not one of the twelve types", goType)
 	}
-	if v, err = convert(t, inputOfValue(v)); err != nil {
+	if v, err = inputOfValue(value.Value(v)).to(t); err != nil {
 		return zero, err
 	}
 	if out, ok := v.Any().(T); ok {
 		return out, nil
 	}
 	var out T
-	if !assign(reflect.ValueOf(&out).Elem(), v) {
-		return zero, &Error{Type: t, Value: inputOfValue(v).describe(), Detail: "it does not fit a Go " + goType.String()}
+	if !assign(reflect.ValueOf(&out).Elem(), value.Value(v)) {
+		refusal := &Error{Type: t, Value: value.Value(v).Describe(), Detail: "it does not fit a Go " + goType.String()}
+		if t == Float {
+			refusal.Wanted, refusal.Detail = "a float32", "that would round it"
+		}
+		return zero, refusal
+	}
+	return out, nil
+}
+
+func decode[T any](v value.Value) (zero T, _ error) {
+	plan, err := bind.For(reflect.TypeFor[T]())
+	if err != nil {
+		return zero, err
+	}
+	fitted, err := convert.Exact(v, plan.Shape(), "")
+	if refusal, ok := errors.AsType[*convert.Refusal](err); ok {
+		return zero, &Error{Type: Type(plan.Shape().Type), Wanted: plan.Shape().WithArticle(), Value: v.Describe(), Detail: refusal.Detail()}
+	} else if err != nil {
+		return zero, err
+	}
+	var out T
+	if err := plan.Decode(fitted, &out); err != nil {
+		return zero, err
 	}
 	return out, nil
 }
@@ -112,37 +133,37 @@ func typeFor(t reflect.Type) Type {
 }
 
 // assign stores v in a Go value of the same kind, and reports whether it fitted.
-func assign(dst reflect.Value, v Value) bool {
+func assign(dst reflect.Value, v value.Value) bool {
 	switch {
 	case dst.CanInt():
-		dst.SetInt(v.asInt())
-		return dst.Int() == v.asInt()
+		dst.SetInt(v.Int())
+		return dst.Int() == v.Int()
 	case dst.CanUint():
-		dst.SetUint(v.bits)
-		return v.asInt() >= 0 && dst.Uint() == v.bits
+		dst.SetUint(v.Bits())
+		return v.Int() >= 0 && dst.Uint() == v.Bits()
 	case dst.CanFloat():
-		dst.SetFloat(v.asFloat())
-		return dst.Float() == v.asFloat() || math.IsNaN(v.asFloat())
-	case v.typ == Bool:
-		dst.SetBool(v.asBool())
+		dst.SetFloat(v.Float())
+		return dst.Float() == v.Float() || math.IsNaN(v.Float())
+	case v.Kind() == shape.Bool:
+		dst.SetBool(v.Bool())
 		return true
-	case v.typ == String:
-		dst.SetString(v.text)
+	case v.Kind() == shape.String:
+		dst.SetString(v.Text())
 		return true
-	case v.typ.IsList():
+	case v.Kind() == shape.List:
 		dst.Set(reflect.MakeSlice(dst.Type(), 0, v.Len()))
 	default:
 		dst.Set(reflect.MakeMapWithSize(dst.Type(), v.Len()))
 	}
 	elem := reflect.New(dst.Type().Elem()).Elem()
-	for key, e := range v.Elements() {
+	for key, e := range v.Items() {
 		if !assign(elem, e) {
 			return false
 		}
-		if v.typ.IsList() {
+		if v.Kind() == shape.List {
 			dst.Set(reflect.Append(dst, elem))
 		} else {
-			dst.SetMapIndex(reflect.ValueOf(key).Convert(dst.Type().Key()), elem)
+			dst.SetMapIndex(reflect.ValueOf(key.Text()).Convert(dst.Type().Key()), elem)
 		}
 	}
 	return true

@@ -3,18 +3,20 @@ package coerce
 import (
 	"errors"
 	"reflect"
-	"strings"
+
+	"github.com/carryover-go/carryover/internal/convert"
+	"github.com/carryover-go/carryover/internal/shape"
 )
 
-// Of converts v as [To] does, to the type that v already has. Ints among
-// floats become floats if that is exact; any other mixture is refused. An
-// empty collection whose Go type names no element type, such as []any{}, is
-// taken to hold strings.
+// Of converts v as [To] does, to whichever of the twelve types v already has.
+// Ints among floats become floats if that is exact; any other mixture is
+// refused. An empty collection whose Go type names no element type, such as
+// []any{}, is taken to hold strings.
 func Of(v any) (Value, error) {
 	in := inputOf(v)
 	t, detail := in.infer()
 	if t != 0 {
-		value, err := convert(t, in)
+		value, err := in.to(t)
 		refusal, refused := errors.AsType[*Error](err)
 		if !refused {
 			return value, nil
@@ -26,11 +28,17 @@ func Of(v any) (Value, error) {
 
 // infer returns the input's own type, or zero and perhaps a reason.
 func (in input) infer() (t Type, detail string) {
-	switch {
-	case in.shape == numberShape:
-		return inferNumber(in.value.text), ""
-	case in.shape == foreignShape, !in.value.IsZero():
-		return in.value.typ, ""
+	switch kind := in.value.Kind(); {
+	case in.form == foreignForm:
+		return 0, ""
+	case Value(in.value).Type().valid():
+		return Value(in.value).Type(), ""
+	case kind == shape.Number, kind.IsInt():
+		return Type(convert.InferNumber(in.value.ScalarText())), ""
+	case kind == shape.Float32:
+		return Float, ""
+	case in.form == scalarForm:
+		return String, ""
 	}
 	elems, fault := in.elements()
 	if fault != "" {
@@ -38,7 +46,7 @@ func (in input) infer() (t Type, detail string) {
 	}
 	var elem Type
 	for _, e := range elems {
-		if e.shape != scalarShape && e.shape != numberShape {
+		if e.form != scalarForm {
 			return 0, "it has " + e.describe() + " in it"
 		}
 		switch next, _ := e.infer(); {
@@ -50,27 +58,16 @@ func (in input) infer() (t Type, detail string) {
 			return 0, "it mixes " + elem.withArticle() + " with " + next.withArticle()
 		}
 	}
-	if elem == 0 {
-		if elem = scalarFor(in.raw.Type().Elem()); elem == 0 {
-			elem = String
-		}
+	if elem == 0 && in.raw.IsValid() {
+		elem = scalarFor(in.raw.Type().Elem())
 	}
-	if in.shape == listShape {
+	if elem == 0 {
+		elem = String
+	}
+	if in.form == listForm {
 		return elem.List(), ""
 	}
 	return elem.Map(), ""
-}
-
-// inferNumber goes by how the number is written, unless only the other type
-// can hold it.
-func inferNumber(text string) Type {
-	_, isInt := parseInt(text)
-	_, isFloat := parseFloat(text)
-	writtenAsFloat := strings.ContainsAny(text, ".eE") || text == "-0"
-	if isInt && (!writtenAsFloat || !isFloat) {
-		return Int
-	}
-	return Float
 }
 
 // scalarFor returns the scalar type that a Go type's kind goes to, or zero.

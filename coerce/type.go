@@ -3,10 +3,12 @@ package coerce
 import (
 	"fmt"
 	"strings"
+
+	"github.com/carryover-go/carryover/internal/shape"
 )
 
 // Type is one of the twelve types: four scalars and, for each, a list and a
-// string-keyed map. The zero Type is none of them.
+// string-keyed map. It is [Other] for any other [Shape]. The zero Type is neither.
 type Type uint8
 
 // The twelve types. Their numbers go into a snapshot's fingerprint, and never change.
@@ -25,6 +27,10 @@ const (
 	StringMap
 )
 
+// Other is the type of every value that is not one of the twelve, such as a
+// record or a uint8. Its [Shape] says more.
+const Other Type = shape.Other
+
 // ParseType reads a type's name, such as "list<int>". Letter case and spaces
 // do not matter.
 func ParseType(name string) (Type, error) {
@@ -39,14 +45,10 @@ func ParseType(name string) (Type, error) {
 
 // String returns the name that declarations use, such as "list<int>".
 func (t Type) String() string {
-	if !t.valid() {
-		return "nothing"
+	if t == Other {
+		return "other"
 	}
-	return [...]string{
-		"int", "float", "bool", "string",
-		"list<int>", "list<float>", "list<bool>", "list<string>",
-		"map<int>", "map<float>", "map<bool>", "map<string>",
-	}[t-Int]
+	return t.Shape().String()
 }
 
 // MarshalText returns what [Type.String] does, so that JSON shows a type by name.
@@ -83,12 +85,7 @@ func (t Type) in(first Type) Type {
 }
 
 // Zero returns the type's own default: 0, 0.0, false, "", or an empty list or map.
-func (t Type) Zero() Value {
-	if !t.valid() {
-		return Value{}
-	}
-	return Value{typ: t}
-}
+func (t Type) Zero() Value { return t.Shape().Zero() }
 
 func (t Type) valid() bool { return Int <= t && t <= StringMap }
 

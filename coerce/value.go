@@ -1,144 +1,125 @@
 package coerce
 
 import (
-	"encoding/binary"
+	"errors"
 	"iter"
-	"math"
+
+	"github.com/carryover-go/carryover/internal/bind"
+	"github.com/carryover-go/carryover/internal/pack"
+	"github.com/carryover-go/carryover/internal/paths"
+	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/value"
 )
 
-// Value is an immutable value of one of the twelve types. The zero Value
-// means "absent" and is never stored.
+// Value is an immutable value of any [Shape]. The zero Value means "absent"
+// and is never stored.
 //
-// Values compare with ==, which is true when they have the same type and
+// Values compare with ==, which is true when they have the same shape and
 // contents. NaN equals NaN, and 0.0 differs from -0.0.
-type Value struct {
-	typ Type
-	// bits is a number or bool, or a collection's length.
-	bits uint64
-	// text is a string, or a collection's elements packed by pack. Packing
-	// makes collections immutable and comparable at one allocation each.
-	text string
-}
+type Value value.Value
 
-// quietNaN stands for every NaN, so that all of them compare and save alike.
-const quietNaN = 0x7FF8_0000_0000_0000
+// Path names a place in a save or a value, such as Party[2].Items[0].Count. A
+// name that is not a plain word is quoted, as in Bag["iron sword"]. In a report,
+// [] stands for many elements and ** for many depths.
+type Path string
 
-func intValue(i int64) Value { return Value{typ: Int, bits: uint64(i)} }
+// Type returns the value's type: one of the twelve, [Other], or zero if it is absent.
+func (v Value) Type() Type { return v.Shape().Type() }
 
-func floatValue(f float64) Value {
-	if math.IsNaN(f) {
-		return Value{typ: Float, bits: quietNaN}
-	}
-	return Value{typ: Float, bits: math.Float64bits(f)}
-}
-
-func boolValue(b bool) Value {
-	if b {
-		return Value{typ: Bool, bits: 1}
-	}
-	return Value{typ: Bool}
-}
-
-func stringValue(s string) Value { return Value{typ: String, text: s} }
-
-func (v Value) asInt() int64     { return int64(v.bits) }
-func (v Value) asFloat() float64 { return math.Float64frombits(v.bits) }
-func (v Value) asBool() bool     { return v.bits != 0 }
-func (v Value) asString() string { return v.text }
-
-// Type returns the value's type, or the zero Type if it is absent.
-func (v Value) Type() Type { return v.typ }
+// Shape returns the value's shape, which is zero if it is absent.
+func (v Value) Shape() Shape { return Shape(value.Value(v).Shape().Ref()) }
 
 // IsZero reports whether v is the zero Value, which means "absent". It is
 // false for 0, "" and an empty list.
-func (v Value) IsZero() bool { return v.typ == 0 }
+func (v Value) IsZero() bool { return value.Value(v).IsZero() }
 
-// Len returns the number of elements in a list or map, and 0 for a scalar.
-func (v Value) Len() int {
-	if v.typ.scalar() {
-		return 0
-	}
-	return int(v.bits)
-}
+// Equal is ==, except that a Go struct's nil slice or map equals an empty one.
+func (v Value) Equal(other Value) bool { return value.Value(v).Equal(value.Value(other)) }
 
-// Elements yields a list's elements in order, each with the key "", or a
-// map's in the byte order of their keys. A scalar has none.
+// Len returns the number of elements, entries or fields, and 0 for anything else.
+func (v Value) Len() int { return value.Value(v).Len() }
+
+// Elements yields what Len counts: a list's elements in order, each with the
+// key "", and a map's entries or a record's fields in the order of their keys.
 func (v Value) Elements() iter.Seq2[string, Value] {
 	return func(yield func(string, Value) bool) {
-		rest, elem := v.text, v.typ.Elem()
-		for range v.Len() {
-			key, e := "", Value{typ: elem}
-			if v.typ.IsMap() {
-				key, rest = unpackText(rest)
+		k := value.Value(v).Kind()
+		for key, item := range value.Value(v).Items() {
+			name := ""
+			if k == shape.Map || k == shape.Record {
+				name = key.KeyText()
 			}
-			if elem == String {
-				e.text, rest = unpackText(rest)
-			} else {
-				e.bits, rest = unpackBits(rest)
-			}
-			if !yield(key, e) {
+			if !yield(name, Value(item)) {
 				return
 			}
 		}
 	}
 }
 
-// Any returns a fresh int64, float64, bool or string, or a slice or
-// string-keyed map of one. It returns nil if v is absent.
-func (v Value) Any() any {
-	switch v.typ.Elem() {
-	case Int:
-		return native(v, Value.asInt)
-	case Float:
-		return native(v, Value.asFloat)
-	case Bool:
-		return native(v, Value.asBool)
-	case String:
-		return native(v, Value.asString)
+// At returns the part of v at a path such as [2].HP, which is absent if v has
+// none. The error is for a path that does not parse.
+func (v Value) At(path Path) (Value, error) {
+	names, err := paths.Parse(string(path))
+	if err != nil {
+		return Value{}, err
 	}
-	return nil
+	return Value(paths.At(value.Value(v), names)), nil
 }
 
-func native[E int64 | float64 | bool | string](v Value, read func(Value) E) any {
-	switch {
-	case v.typ.IsList():
-		list := make([]E, 0, v.Len())
-		for _, e := range v.Elements() {
-			list = append(list, read(e))
+// Any returns one of the twelve types as a fresh int64, float64, bool or string,
+// or a slice or string-keyed map of one. Any other value is as JSON has it, in
+// []any and map[string]any. It returns nil if v is absent.
+func (v Value) Any() any {
+	switch x := value.Value(v); v.Type().Elem() {
+	case Int:
+		return native(x, value.Value.Int)
+	case Float:
+		return native(x, value.Value.Float)
+	case Bool:
+		return native(x, value.Value.Bool)
+	case String:
+		return native(x, value.Value.Text)
+	default:
+		return bind.Any(x)
+	}
+}
+
+func native[E int64 | float64 | bool | string](v value.Value, read func(value.Value) E) any {
+	s := v.Shape()
+	if s.Elem == nil {
+		return read(v)
+	}
+	var key string
+	var item value.Value
+	n, rest := pack.Len(v.Packed())
+	if s.Kind == shape.List {
+		list := make([]E, n)
+		for i := range list {
+			item, rest = value.Read(s.Elem, rest)
+			list[i] = read(item)
 		}
 		return list
-	case v.typ.IsMap():
-		m := make(map[string]E, v.Len())
-		for key, e := range v.Elements() {
-			m[key] = read(e)
-		}
-		return m
 	}
-	return read(v)
-}
-
-// pack appends one element of a collection of type t. A map's elements must
-// come in key order.
-func pack(b []byte, t Type, key string, e Value) []byte {
-	if t.IsMap() {
-		b = packText(b, key)
+	m := make(map[string]E, n)
+	for range n {
+		key, rest = pack.Text(rest)
+		item, rest = value.Read(s.Elem, rest)
+		m[key] = read(item)
 	}
-	if e.typ == String {
-		return packText(b, e.text)
-	}
-	return binary.AppendUvarint(b, e.bits)
+	return m
 }
 
-func packText(b []byte, s string) []byte {
-	return append(binary.AppendUvarint(b, uint64(len(s))), s...)
-}
+// String shows the value as a literal: 3, 3.0, true, "text", [1, 2] or
+// {"a": 1}, and "nothing" if it is absent. Text is quoted and escaped, so the
+// result is safe on a terminal. For a scalar's bare text use As[string].
+func (v Value) String() string { return value.Value(v).String() }
 
-func unpackBits(s string) (bits uint64, rest string) {
-	bits, n := binary.Uvarint([]byte(s[:min(len(s), binary.MaxVarintLen64)]))
-	return bits, s[n:]
-}
+// MarshalJSON writes the value exactly. A float always has a point or an
+// exponent; NaN, Infinity and -Infinity are strings; an absent value is null.
+func (v Value) MarshalJSON() ([]byte, error) { return value.Value(v).AppendJSON(nil, value.Shown), nil }
 
-func unpackText(s string) (text, rest string) {
-	n, s := unpackBits(s)
-	return s[:n], s[n:]
+// UnmarshalJSON always refuses. JSON does not tell NaN from "NaN", or what an
+// empty list holds, so decode with json.Decoder.UseNumber and call [To].
+func (v *Value) UnmarshalJSON([]byte) error {
+	return errors.New("JSON does not give a coerce.Value its type; decode into an any, with UseNumber, and call coerce.To")
 }

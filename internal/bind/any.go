@@ -108,6 +108,9 @@ func (e *encoder) typed(b []byte, r reflect.Value) []byte {
 		pointer.Elem().Set(r)
 		v, e.err = p.Encode(pointer.Interface())
 	}
+	if e.err != nil {
+		return b
+	}
 	return v.AppendView(b, value.Exact)
 }
 

@@ -143,6 +143,9 @@ func (c *compiler) node(t reflect.Type) (*node, error) {
 	if i := slices.IndexFunc(c.types, func(named Type) bool { return named.goType == t }); i >= 0 {
 		return n, c.named(n, c.types[i])
 	}
+	if t.ConvertibleTo(valueType) {
+		return nil, fmt.Errorf("a %v cannot be saved in a field; use the Go type that it holds, %s", t, orSkip)
+	}
 	via, err := marshalerOf(t)
 	if err != nil {
 		return nil, err

@@ -44,9 +44,9 @@ func (p *place) add(b []byte) []byte {
 	return b
 }
 
-// drop passes over a value that has no place. An empty optional is no loss.
+// drop passes over a value that has no place.
 func (p *place) drop(data, why string) (rest string) {
-	if data[0] != pack.Nil || p.run.strict || p.to != nil {
+	if p.run.strict || p.to != nil || !p.run.Embedded.IsHollow(p.from, data) {
 		p.report(Dropped, data, "", because(why))
 	}
 	return pack.Skip(data, 1)
@@ -160,6 +160,8 @@ var nilMarks = map[shape.Kind]string{shape.List: pack.NilList, shape.Map: pack.N
 func (p *place) fromAny(b []byte, data string) ([]byte, string, Outcome) {
 	input, optional := p.from.Kind == shape.Input, p.to.Kind == shape.Optional
 	switch {
+	case input && isEmbedded(data):
+		return p.fromEmbedded(b, data)
 	case data[0] == pack.Nil && p.to.Kind.IsNullable():
 		return append(b, pack.Nil), data[1:], Kept
 	case data[0] == pack.Nil && input && nilMarks[p.to.Kind] != "":
@@ -178,12 +180,16 @@ func (p *place) fromAny(b []byte, data string) ([]byte, string, Outcome) {
 }
 
 func (p *place) toAny(b []byte, data string) ([]byte, string, Outcome) {
-	v, rest := value.Read(p.from, data)
-	if p.from.Kind != shape.Input && !p.json {
+	v, rest := p.read(data)
+	if failure := p.failure(data); failure != "" {
+		p.run.detail = func() string { return failure }
+		return b, "", Misfit
+	}
+	if v.Kind() != shape.Input && !p.json {
 		return v.AppendView(b, value.Stored), rest, Kept
 	}
 	// An Input differs from an any only in its numbers.
-	for left := data[:len(data)-len(rest)]; left != ""; {
+	for left := string(v.AppendView(nil, value.Shown)); left != ""; {
 		t, after := pack.Next(left)
 		number, ok := value.Value{}, true
 		switch t.Class {
@@ -209,7 +215,7 @@ func (p *place) toAny(b []byte, data string) ([]byte, string, Outcome) {
 
 // recode gives a value to a Go type that has a marshaler.
 func (p *place) recode(b []byte, data string) ([]byte, string, Outcome) {
-	v, rest := value.Read(p.from, data)
+	v, rest := p.read(data)
 	if p.json && (v.Kind() != shape.String || p.to.Via != shape.JSON || !json.Valid([]byte(v.Text()))) {
 		v = value.String(string(v.AppendJSON(nil, value.Shown))).As(shape.JSON.Shape())
 	} else if p.json {

@@ -7,6 +7,7 @@ package convert
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/shape"
@@ -54,6 +55,8 @@ type Converter struct {
 	Default string
 	// Itemize gives each place a change of its own.
 	Itemize bool
+	// Embedded explains the values with shapes of their own inside an Input.
+	Embedded *Embeddings
 	// Changes are in the order in which each first happened.
 	Changes []*Change
 
@@ -151,6 +154,15 @@ func (r *Refusal) Error() string {
 	return "at " + r.Path + ", " + r.Reason
 }
 
+// Detail is what Error adds to "v is not a T", or "".
+func (r *Refusal) Detail() string {
+	if r.Path != "" {
+		return r.Error()
+	}
+	_, detail, _ := strings.Cut(r.Reason[max(0, strings.Index(r.Reason, " is not ")):], ": ")
+	return detail
+}
+
 // Exact converts v with no loss at all. A field that v lacks gets its default,
 // from fallback if that is not "".
 func Exact(v value.Value, to *shape.Shape, fallback string) (value.Value, error) {
@@ -181,13 +193,16 @@ func (p *place) report(kind Kind, old, now string, why func(old value.Value) str
 	}
 	row := &Change{Kind: kind, Paths: g.paths, Path: p.path(), Count: 1}
 	if old != "" {
-		row.Old, _ = value.Read(p.from, old)
+		row.Old, _ = p.read(old)
 	}
 	if now != "" {
 		row.New = value.Packed(p.to, now)
 	}
 	row.Reason = why(row.Old)
-	row.Old = storable(row.Old)
+	if failure := p.failure(old); failure != "" {
+		row.Reason = failure
+	}
+	row.Old = Storable(row.Old)
 	switch c.Changes = append(c.Changes, row); {
 	case c.strict:
 		c.err = &Refusal{row.Path, row.Reason}
@@ -208,9 +223,9 @@ func (p *place) reportNew(kind Kind, old string, now []byte, why func(old value.
 	p.report(kind, old, string(now), why)
 }
 
-// storable returns what was Input as an any, or else as its JSON, so that no
+// Storable returns what was Input as an any, or else as its JSON, so that no
 // report holds a value that could not be saved.
-func storable(v value.Value) value.Value {
+func Storable(v value.Value) value.Value {
 	if v.Kind() != shape.Input {
 		return v
 	}

@@ -53,11 +53,17 @@ func (p *place) mapToRecord(b []byte, data string) ([]byte, string, Outcome) {
 // unknown returns the place of a key that is no field. In JSON it is most
 // likely a field that was dropped, and so gets a row of its own.
 func (p *place) unknown(name string) *place {
-	if p.json {
-		return p.parent.child(named, name, -1, p.from, nil)
+	if !p.json {
+		p.key = value.String(name)
+		return p
 	}
-	p.key = value.String(name)
-	return p
+	if p.extras[name] == nil {
+		if p.extras == nil {
+			p.extras = map[string]*place{}
+		}
+		p.extras[name] = p.parent.child(named, name, -1, p.from, nil)
+	}
+	return p.extras[name]
 }
 
 func (p *place) recordToMap(b []byte, data string) ([]byte, string, Outcome) {
@@ -147,9 +153,9 @@ func (c *items) next(b []byte, data string) (_ []byte, rest string, _ Outcome) {
 	default:
 		key, inner := item.key, item.run.detail
 		item.run.detail = func() string {
-			old, _ := value.Read(item.from, data)
+			old, _ := item.read(data)
 			item.run.detail = inner
-			return "at [" + key.String() + "], " + item.whyNot(old)
+			return "at [" + item.run.Embedded.Plain(key).String() + "], " + item.whyNot(old)
 		}
 		return b, "", Misfit
 	}
@@ -240,11 +246,11 @@ func (p *place) entries(b []byte, data string) ([]byte, string, Outcome) {
 		case outcome.Fits():
 			c.retyped = c.retyped || outcome == Retyped && !p.json
 		case c.whole && outcome != Gone:
-			old := item.key
+			old := p.run.Embedded.Plain(item.key)
 			p.run.detail = func() string { return "the key " + old.Describe() + " is not " + key.to.WithArticle() }
 			return b, "", Misfit
 		default:
-			why = "the key " + key.whyNot(item.key)
+			why = "the key " + key.whyNot(p.run.Embedded.Plain(item.key))
 		}
 		if why != "" {
 			c.gone, data = append(c.gone, goneItem{item.key, rest, why}), pack.Skip(rest, 1)

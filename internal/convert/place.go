@@ -91,7 +91,7 @@ type role uint8
 
 const (
 	itself  role = iota // the same value, seen as another shape
-	content             // what an optional holds; it takes no default from outside
+	content             // what an optional holds, or a map's key
 	named               // a field or a variant
 	element             // each element or entry in turn
 )
@@ -111,6 +111,8 @@ type place struct {
 
 	children []*place
 	inner    map[*shape.Shape]*place // by what an any holds
+	embedded []*place                // by the number of an Embedded
+	extras   map[string]*place       // by a key that is no field
 	outer    string                  // the default that parts was split from
 	parts    []string
 	rows     [FellBack + 1]*Change
@@ -221,6 +223,11 @@ func (p *place) given() string {
 		return p.run.Default
 	case p.role == itself && p.to == p.parent.to:
 		return p.parent.given()
+	case p.role == content && p.parent.to.Kind == shape.Optional:
+		if outer := p.parent.given(); outer != "" && outer[0] != pack.Nil {
+			return value.Packed(p.parent.to, outer).Inner().Packed()
+		}
+		return ""
 	case p.parent.to.Kind != shape.Record && p.parent.to.Kind != shape.Array || p.slot < 0:
 		return ""
 	}
@@ -255,7 +262,7 @@ func (p *place) path() string {
 	case p.role == named:
 		return value.PathToField(p.parent.path(), p.name)
 	case p.role == element:
-		return value.PathToItem(p.parent.path(), p.key)
+		return value.PathToItem(p.parent.path(), p.run.Embedded.Plain(p.key).Inner())
 	}
 	return p.parent.path()
 }

@@ -12,7 +12,7 @@ import (
 // builder turns syntax into nodes, refusing what the language lacks.
 type builder struct {
 	hosts    map[string]Func
-	nested   bool // the formula is a step's, and may look into records
+	nested   bool                // the formula is a step's, and may look into records
 	builtins map[string]function // made at the first call
 	inputs   []input
 	slots    map[string]int

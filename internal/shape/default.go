@@ -1,6 +1,9 @@
 package shape
 
-import "github.com/carryover-go/carryover/internal/pack"
+import (
+	"github.com/carryover-go/carryover/internal/limit"
+	"github.com/carryover-go/carryover/internal/pack"
+)
 
 // ZeroSeconds is the Unix time of Go's zero time.Time, the default time.
 const ZeroSeconds = -62135596800
@@ -17,7 +20,8 @@ func (s *Shape) FieldDefault(i int) string {
 	return s.Members[i].Shape.Default()
 }
 
-// AppendDefault appends what Default returns.
+// AppendDefault appends what Default returns. It stops short once b is over the
+// size limit, which the caller must check.
 func (s *Shape) AppendDefault(b []byte) []byte {
 	if s.Preset != "" {
 		return append(b, s.Preset...)
@@ -44,13 +48,13 @@ func (s *Shape) AppendDefault(b []byte) []byte {
 	case Array:
 		elem := s.Elem.Default()
 		b = pack.AppendList(b, s.Len)
-		for range s.Len {
+		for i := 0; i < s.Len && len(b) <= limit.Bytes; i++ {
 			b = append(b, elem...)
 		}
 		return b
 	case Record:
 		b = pack.AppendList(b, len(s.Members))
-		for i := range s.Members {
+		for i := 0; i < len(s.Members) && len(b) <= limit.Bytes; i++ {
 			b = append(b, s.FieldDefault(i)...)
 		}
 		return b

@@ -1,0 +1,156 @@
+package convert
+
+import (
+	"strings"
+
+	"github.com/carryover-go/carryover/internal/pack"
+	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/value"
+)
+
+// Embeddings lets an Input hold stored values as they are. Migration steps hand
+// over what they have changed as an Input, and embed the parts that they left
+// alone, so that those convert by their own shapes and not as JSON would.
+//
+// An embedded value is an array of two, its number here and its bytes. The
+// array's length takes 16 bits, which tells it from any other.
+type Embeddings struct {
+	list    []embedding
+	numbers map[embedding]int
+}
+
+type embedding struct {
+	shape   *shape.Shape // nil if a failure has no value
+	failure string
+}
+
+const embedMark = "\xdc\x00\x02"
+
+func isEmbedded(data string) bool {
+	return data[0] == pack.List16 && strings.HasPrefix(data, embedMark)
+}
+
+// Append embeds v. With a failure, which says why a step could not compute it,
+// v fits nowhere and may be absent.
+func (e *Embeddings) Append(b []byte, v value.Value, failure string) []byte {
+	b = pack.AppendInt(append(b, embedMark...), int64(e.number(embedding{v.Shape(), failure})))
+	if v.IsZero() {
+		return append(b, pack.Nil)
+	}
+	return v.Append(b)
+}
+
+func (e *Embeddings) number(of embedding) int {
+	// Most saves embed a handful of shapes, and a search beats a map there.
+	for i := range e.list[:min(len(e.list), 16)] {
+		if e.list[i].shape == of.shape && e.list[i].failure == of.failure {
+			return i
+		}
+	}
+	i, ok := e.numbers[of]
+	if !ok {
+		if e.numbers == nil {
+			e.numbers = map[embedding]int{}
+		}
+		i, e.list = len(e.list), append(e.list, of)
+		e.numbers[of] = i
+	}
+	return i
+}
+
+// read takes the embedded value that data starts with.
+func (e *Embeddings) read(data string) (v value.Value, failure, rest string) {
+	i, data := pack.Int(data[len(embedMark):])
+	if e.list[i].shape == nil {
+		return v, e.list[i].failure, data[1:]
+	}
+	v, rest = value.Read(e.list[i].shape, data)
+	return v, e.list[i].failure, rest
+}
+
+// Plain returns v with nothing embedded in it. e may be nil.
+func (e *Embeddings) Plain(v value.Value) value.Value {
+	v, _ = e.plain(v)
+	return v
+}
+
+// plain also returns the first failure in v.
+func (e *Embeddings) plain(v value.Value) (_ value.Value, failure string) {
+	if e == nil || !holdsInput(v.Shape()) {
+		return v, ""
+	}
+	data := v.Packed()
+	if isEmbedded(data) {
+		v, failure, _ = e.read(data)
+		return v, failure
+	}
+	var b []byte
+	for data != "" {
+		if !isEmbedded(data) {
+			_, rest := pack.Next(data)
+			b, data = append(b, data[:len(data)-len(rest)]...), rest
+			continue
+		}
+		inner, failed, rest := e.read(data)
+		if b, data = inner.AppendView(b, value.Stored), rest; failure == "" {
+			failure = failed
+		}
+	}
+	return value.Packed(v.Shape(), string(b)), failure
+}
+
+func holdsInput(s *shape.Shape) bool {
+	return s != nil && (s.Kind == shape.Input || s.Elem != nil && s.Elem.Kind == shape.Input)
+}
+
+// IsHollow reports whether nothing is lost with the first value of data: it is
+// an empty optional, or an object from which steps have moved everything.
+func (e *Embeddings) IsHollow(s *shape.Shape, data string) bool {
+	switch {
+	case e == nil || s.Kind != shape.Input:
+	case isEmbedded(data):
+		v, failure, _ := e.read(data)
+		return failure == "" && v.Inner().IsZero()
+	case pack.ClassOf(data[0]) == pack.Map:
+		n, data := pack.Len(data)
+		for range n {
+			if data = pack.Skip(data, 1); !e.IsHollow(s, data) {
+				return false
+			}
+			data = pack.Skip(data, 1)
+		}
+		return true
+	}
+	return data[0] == pack.Nil
+}
+
+// read takes the first value of data as a report can show it.
+func (p *place) read(data string) (v value.Value, rest string) {
+	v, rest = value.Read(p.from, data)
+	return p.run.Embedded.Plain(v), rest
+}
+
+// failure returns why a step could not compute the first value of data, or "".
+func (p *place) failure(data string) string {
+	if p.run.Embedded == nil || data == "" {
+		return ""
+	}
+	v, _ := value.Read(p.from, data)
+	_, failure := p.run.Embedded.plain(v)
+	return failure
+}
+
+func (p *place) fromEmbedded(b []byte, data string) ([]byte, string, Outcome) {
+	number, data := pack.Int(data[len(embedMark):])
+	embedded := p.run.Embedded.list[number]
+	if embedded.failure != "" {
+		return b, "", Misfit
+	}
+	for len(p.embedded) <= int(number) {
+		p.embedded = append(p.embedded, nil)
+	}
+	if p.embedded[number] == nil {
+		p.embedded[number] = &place{run: p.run, parent: p, slot: -1, from: embedded.shape, to: p.to, method: choose(embedded.shape, p.to, false)}
+	}
+	return p.embedded[number].convert(b, data)
+}
