@@ -47,13 +47,7 @@ func (s *Store) Resume(snap snapshot.Snapshot) (migrate.Report, error) {
 	if err != nil {
 		return migrate.Report{}, err
 	}
-	for name := range snap.Labels() {
-		snap = snap.WithoutLabel(name)
-	}
-	for _, name := range snap.AttachmentNames() {
-		snap = snap.WithoutAttachment(name)
-	}
-	if err := s.become(snap); err != nil {
+	if err := s.become(snap.WithExtrasOf(snapshot.Snapshot{})); err != nil {
 		return migrate.Report{}, err
 	}
 	return report, nil

@@ -75,6 +75,22 @@ func (r *Reader) Int() int64 {
 // Len reads the start of a List or a Map.
 func (r *Reader) Len(class Class) int { return int(r.Token(class).Bits) }
 
+// Skip passes over n values of any shape.
+func (r *Reader) Skip(n int) {
+	for left := int64(n); left > 0 && r.Err == nil; left-- {
+		t, rest := Next(r.Rest)
+		switch t.Class {
+		case Invalid:
+			r.Missing("a value")
+		case List:
+			left += int64(t.Bits)
+		case Map:
+			left += 2 * int64(t.Bits)
+		}
+		r.Rest = rest
+	}
+}
+
 // Key reads one fixed key of a map.
 func (r *Reader) Key(name string) {
 	if r.Text() != name {

@@ -19,6 +19,11 @@ func Check(r *pack.Reader, s *shape.Shape) Value {
 	if r.Err != nil {
 		return Value{}
 	}
+	if plain(s.Kind, r.Rest) > 0 {
+		v, rest := Read(s, r.Rest)
+		r.Rest = rest
+		return v
+	}
 	c, start := checker{r: r}, r.Rest
 	rest := c.value(s, start, 0)
 	if r.Err != nil {
@@ -169,13 +174,28 @@ func (c *checker) entries(s *shape.Shape, data string, depth int) string {
 		if data = c.elements(s.Key, 1, data, depth); c.r.Err != nil {
 			return ""
 		}
-		if previous != "" && pack.Compare(previous, key) >= 0 {
+		if previous != "" && !ascends(s.Key.Kind, previous, key) {
 			c.r.Fail("the key %.40v is out of order", Packed(s.Key, key[:len(key)-len(data)]))
 			return ""
 		}
 		previous, data = key, c.elements(s.Elem, 1, data, depth)
 	}
 	return data
+}
+
+// ascends is pack.Compare(a, b) < 0, with the commonest keys spelled out.
+func ascends(k shape.Kind, a, b string) bool {
+	switch k {
+	case shape.String:
+		x, _ := pack.Text(a)
+		y, _ := pack.Text(b)
+		return x < y
+	case shape.Int:
+		x, _ := pack.Int(a)
+		y, _ := pack.Int(b)
+		return int64(x) < int64(y)
+	}
+	return pack.Compare(a, b) < 0
 }
 
 func (c *checker) nullable(s *shape.Shape, data string, depth int) string {

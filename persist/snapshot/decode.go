@@ -5,13 +5,16 @@ import (
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/internal/limit"
+	"github.com/carryover-go/carryover/internal/pack"
+	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/value"
 )
 
 // Header is what a snapshot's bytes tell without decoding the variables.
 type Header struct {
 	Game    string
 	Version int
-	// Fingerprint is a hash of the declared variables' names and types.
+	// Fingerprint is a hash of the declared variables' names and shapes.
 	Fingerprint uint64
 	Labels      map[string]string
 }
@@ -26,6 +29,22 @@ func ReadHeader(data []byte) (Header, error) {
 	return decodeHeader(header)
 }
 
+// ReadAttachment returns a copy of one attachment, such as a load menu's
+// thumbnail, or nil if there is none. It passes over the variables undecoded.
+func ReadAttachment(data []byte, name string) ([]byte, error) {
+	_, body, err := unseal(data)
+	if err != nil {
+		return nil, err
+	}
+	r := reader{Reader: pack.Reader{Rest: string(body)}}
+	r.Skip(2*r.Len(pack.Map) - 2)
+	attachment, found := r.attachments()[name]
+	if err := r.end(); err != nil || !found {
+		return nil, err
+	}
+	return []byte(attachment), nil
+}
+
 // UnmarshalBinary replaces s with the snapshot in data, and keeps no reference
 // to data. On an error, such as [ErrDamaged] or [ErrNewerFormat], s is unchanged.
 func (s *Snapshot) UnmarshalBinary(data []byte) error {
@@ -37,18 +56,14 @@ func (s *Snapshot) UnmarshalBinary(data []byte) error {
 	if err != nil {
 		return err
 	}
-	r := newReader(body)
-	vars := readVariables(r)
-	if r.err == nil && r.at < len(body)/8 {
-		// Names are cut from the reader's copy of the body, so through them a
-		// store would keep large attachments alive.
-		vars = readVariables(newReader(body[:r.at]))
+	r := reader{Reader: pack.Reader{Rest: string(body)}}
+	vars := r.variables(field(data, formatAt))
+	if used := len(body) - len(r.Rest); r.Err == nil && used < len(body)/8 {
+		// Names and values are cut from the reader's copy of the body, so through
+		// them a store would keep large attachments alive.
+		vars = (&reader{Reader: pack.Reader{Rest: string(body[:used])}}).variables(field(data, formatAt))
 	}
-	r.key("attachments")
-	attachments := readMap(r, r.mapLen(), r.bytes)
-	for name := range attachments {
-		r.check(limit.CheckName(name))
-	}
+	attachments := r.attachments()
 	if err := r.end(); err != nil {
 		return err
 	}
@@ -56,21 +71,59 @@ func (s *Snapshot) UnmarshalBinary(data []byte) error {
 	return nil
 }
 
+// reader reads a header or a body. Whatever stops it is damage, but for a limit.
+type reader struct {
+	pack.Reader
+	overLimit error
+}
+
+func (r *reader) end() error {
+	if r.overLimit != nil {
+		return fmt.Errorf("the snapshot is %w", r.overLimit)
+	}
+	if err := r.End(); err != nil {
+		return damaged("%v", err)
+	}
+	return nil
+}
+
+func (r *reader) section(keys int) {
+	if r.Len(pack.Map) != keys {
+		r.Missing(fmt.Sprintf("a map of %d keys", keys))
+	}
+}
+
+// count reads a key and the length of its map or list, which has one entry for
+// each variable at most.
+func (r *reader) count(key string, class pack.Class) int {
+	r.Key(key)
+	n := r.Len(class)
+	if err := limit.CheckCount(n); err != nil {
+		r.overLimit = err
+		r.Check(err)
+		return 0
+	}
+	return n
+}
+
 func decodeHeader(data []byte) (h Header, err error) {
-	r := newReader(data)
-	r.section()
-	r.key("game")
-	h.Game = r.text()
-	r.key("version")
-	version := r.int()
-	r.check(checkVersion(h.Game, version))
+	r := reader{Reader: pack.Reader{Rest: string(data)}}
+	r.section(4)
+	r.Key("game")
+	h.Game = r.Text()
+	r.Key("version")
+	version := r.Int()
+	r.Check(checkVersion(h.Game, version))
 	h.Version = int(version)
-	r.key("fingerprint")
-	h.Fingerprint = r.uint64()
-	r.key("labels")
-	h.Labels = readMap(r, r.mapLen(), r.text)
+	r.Key("fingerprint")
+	if r.Rest != "" && r.Rest[0] != pack.Uint64 {
+		r.Missing("a uint 64")
+	}
+	h.Fingerprint = r.Token(pack.Integer).Bits
+	r.Key("labels")
+	h.Labels = pack.ReadMap(&r.Reader, r.Len(pack.Map), r.Text)
 	for name, text := range h.Labels {
-		r.check(checkLabel(name, text))
+		r.Check(checkLabel(name, text))
 	}
 	if err := r.end(); err != nil {
 		return Header{}, err
@@ -78,49 +131,75 @@ func decodeHeader(data []byte) (h Header, err error) {
 	return h, nil
 }
 
-// count checks the length of a map or list that has one entry for each variable at most.
-func (r *reader) count(n int) int {
-	if err := limit.CheckCount(n); err != nil {
-		r.stop(fmt.Errorf("the snapshot is %w", err))
-		return 0
+func (r *reader) attachments() map[string]string {
+	r.Key("attachments")
+	attachments := pack.ReadMap(&r.Reader, r.Len(pack.Map), func() string { return r.Token(pack.Bytes).Text })
+	for name := range attachments {
+		r.Check(limit.CheckName(name))
 	}
-	return n
+	return attachments
 }
 
-// readVariables reads a body up to its attachments.
-func readVariables(r *reader) []Variable {
-	r.section()
-	r.key("empty")
-	empty := readMap(r, r.count(r.mapLen()), r.text)
-	r.key("undeclared")
-	undeclared := readList(r, nil, r.count(r.listLen()), r.text)
-	r.key("variables")
-	vars := make([]Variable, r.count(r.mapLen()))
+// variables reads a body up to its attachments.
+func (r *reader) variables(format uint32) []Variable {
+	var shapes map[string]*shape.Shape
+	if format == flatFormat {
+		r.section(4)
+	} else {
+		r.section(6)
+		r.Key("shapes")
+		table := shape.ReadTable(&r.Reader)
+		shapes = pack.ReadMap(&r.Reader, r.count("types", pack.Map), func() *shape.Shape { return table.ReadRef(&r.Reader) })
+	}
+	empty := pack.ReadMap(&r.Reader, r.count("empty", pack.Map), r.Text)
+	undeclared := make([]string, r.count("undeclared", pack.List))
+	for i := range undeclared {
+		undeclared[i] = r.Text()
+	}
+	vars := make([]Variable, r.count("variables", pack.Map))
 	name := ""
-	for i := 0; i < len(vars) && r.err == nil; i++ {
-		name = r.keyAfter(i, name)
-		r.check(limit.CheckName(name))
+	for i := 0; i < len(vars) && r.Err == nil; i++ {
+		name = r.KeyAfter(i, name)
+		r.Check(limit.CheckName(name))
 		v := &vars[i]
-		v.Name, v.Value = name, r.value()
-		if t := v.Value.Type(); (t.IsList() || t.IsMap()) && v.Value.Len() == 0 {
-			v.Value = emptyValue(r, *v, empty[name])
-			delete(empty, name)
+		if len(shapes) > 0 && shapes[name] != nil {
+			v.Name, v.Value = name, coerce.Value(value.Check(&r.Reader, shapes[name]))
+			delete(shapes, name)
+		} else {
+			v.Name, v.Value = name, coerce.Value(r.flat(name, empty))
 		}
 		if len(undeclared) > 0 && undeclared[0] == name {
 			v.Undeclared, undeclared = true, undeclared[1:]
 		}
 	}
-	if len(empty) > 0 || len(undeclared) > 0 {
-		r.fail("it has notes on variables that it does not hold")
+	if len(shapes)+len(empty)+len(undeclared) > 0 {
+		r.Fail("it has notes on variables that it does not hold")
 	}
 	return vars
 }
 
-// emptyValue gives an empty collection the type that was noted for it.
-func emptyValue(r *reader, v Variable, typeName string) coerce.Value {
-	t, err := coerce.ParseType(typeName)
-	if err != nil || t.IsList() != v.Value.Type().IsList() || t.IsMap() != v.Value.Type().IsMap() {
-		r.fail("the empty collection %q has no type", v.Name)
+var scalarTypes = [pack.Map + 1]coerce.Type{pack.Integer: coerce.Int, pack.Float: coerce.Float, pack.Bool: coerce.Bool, pack.String: coerce.String}
+
+// flat reads a value of one of the twelve types, which its first scalar tells.
+func (r *reader) flat(name string, empty map[string]string) value.Value {
+	class := r.Peek()
+	t := scalarTypes[class]
+	if class == pack.List || class == pack.Map {
+		ahead := r.Reader
+		n := ahead.Len(class)
+		if n == 0 {
+			t, _ = coerce.ParseType(empty[name])
+			delete(empty, name)
+		} else if class == pack.List {
+			t = scalarTypes[ahead.Peek()].List()
+		} else {
+			ahead.Text()
+			t = scalarTypes[ahead.Peek()].Map()
+		}
 	}
-	return t.Zero()
+	if t == 0 {
+		r.Fail("the variable %q has no type", name)
+		return value.Value{}
+	}
+	return value.Check(&r.Reader, shape.OfType(uint8(t)))
 }

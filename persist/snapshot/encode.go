@@ -8,8 +8,10 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/internal/limit"
+	"github.com/carryover-go/carryover/internal/pack"
+	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/value"
 )
 
 // MarshalBinary returns the snapshot's portable bytes. Equal snapshots give
@@ -21,35 +23,43 @@ func (s Snapshot) AppendBinary(b []byte) ([]byte, error) {
 	if err := s.check(); err != nil {
 		return b, err
 	}
-	w := newWriter(b[len(b):]) // b's spare room is the pages' scratch
-	var all encodedPage        // every page's notes, without their bytes
-	size := int64(frameSize)
+	var all encodedPage // every page's notes, without their bytes
+	size, scratch := int64(frameSize), b[len(b):]
 	for _, p := range s.vars.pages {
-		e, err := p.encode(w)
+		e, err := p.encode(&scratch)
 		if err != nil {
 			return b, err
 		}
-		size += int64(len(e.bytes))
+		size += int64(e.size)
 		all.fingerprint += e.fingerprint
-		all.empty = append(all.empty, e.empty...)
+		all.empty, all.shaped = append(all.empty, e.empty...), append(all.shaped, e.shaped...)
 		all.undeclared = append(all.undeclared, e.undeclared...)
 	}
 	for _, data := range s.attachments {
 		size += int64(len(data))
 	}
-	if err := checkSize(size); err != nil {
+	var shapes shape.Table
+	for _, v := range all.shaped {
+		shapes.Add(value.Value(v.Value).Shape())
+	}
+	if err := errors.Join(checkSize(size), shapes.Check()); err != nil {
 		return b, err
 	}
 
-	w.buf = append(slices.Grow(b, int(size)+1024), make([]byte, frameSize)...)
-	s.writeHeader(w, all.fingerprint)
-	headerLen := len(w.buf) - len(b) - frameSize
-	s.writeBody(w, all)
-	if err := checkSize(int64(len(w.buf) - len(b))); err != nil {
+	out := append(slices.Grow(b, int(size)+2048), make([]byte, frameSize)...)
+	out = s.appendHeader(out, all.fingerprint)
+	headerLen, format := len(out)-len(b)-frameSize, uint32(flatFormat)
+	if len(all.shaped) == 0 {
+		out = pack.AppendMap(out, 4)
+	} else {
+		out, format = appendShapes(pack.AppendMap(out, 6), &shapes, all.shaped), nestedFormat
+	}
+	out = s.appendBody(out, all)
+	if err := checkSize(int64(len(out) - len(b))); err != nil {
 		return b, err
 	}
-	seal(w.buf[len(b):], headerLen)
-	return w.buf, nil
+	seal(out[len(b):], headerLen, format)
+	return out, nil
 }
 
 // check refuses what the With methods let in, but for variables' names, which
@@ -81,88 +91,107 @@ func checkLabel(name, text string) error {
 	return nil
 }
 
-func (s Snapshot) writeHeader(w *writer, fingerprint uint64) {
-	w.mapLen(4)
-	w.text("game")
-	w.text(s.game)
-	w.text("version")
-	w.int(int64(s.version))
-	w.text("fingerprint")
-	w.uint64(fingerprint)
-	w.text("labels")
-	writeSorted(w, s.labels, w.text)
+func (s Snapshot) appendHeader(b []byte, fingerprint uint64) []byte {
+	b = pack.AppendText(pack.AppendText(pack.AppendMap(b, 4), "game"), s.game)
+	b = pack.AppendInt(pack.AppendText(b, "version"), int64(s.version))
+	b = pack.AppendWord(pack.AppendText(b, "fingerprint"), fingerprint)
+	return appendSorted(pack.AppendText(b, "labels"), s.labels, pack.AppendText)
 }
 
-func (s Snapshot) writeBody(w *writer, all encodedPage) {
-	w.mapLen(4)
-	w.text("empty")
-	w.mapLen(len(all.empty))
+func appendShapes(b []byte, table *shape.Table, shaped []*Variable) []byte {
+	b = table.Append(pack.AppendText(b, "shapes"))
+	b = pack.AppendMap(pack.AppendText(b, "types"), len(shaped))
+	for _, v := range shaped {
+		b = table.AppendRef(pack.AppendText(b, v.Name), value.Value(v.Value).Shape())
+	}
+	return b
+}
+
+// appendBody appends the four keys that both formats have.
+func (s Snapshot) appendBody(b []byte, all encodedPage) []byte {
+	b = pack.AppendMap(pack.AppendText(b, "empty"), len(all.empty))
 	for _, v := range all.empty {
-		w.text(v.Name)
-		w.text(v.Value.Type().String())
+		b = pack.AppendText(pack.AppendText(b, v.Name), v.Value.Type().String())
 	}
-	w.text("undeclared")
-	w.listLen(len(all.undeclared))
+	b = pack.AppendList(pack.AppendText(b, "undeclared"), len(all.undeclared))
 	for _, name := range all.undeclared {
-		w.text(name)
+		b = pack.AppendText(b, name)
 	}
-	w.text("variables")
-	w.mapLen(s.Len())
+	b = pack.AppendMap(pack.AppendText(b, "variables"), s.Len())
 	for _, p := range s.vars.pages {
-		w.buf = append(w.buf, p.encoded.Load().bytes...)
+		if cached := p.encoded.Load().bytes; cached != nil {
+			b = append(b, cached...)
+		} else {
+			b = p.appendEntries(b)
+		}
 	}
-	w.text("attachments")
-	writeSorted(w, s.attachments, w.bytes)
+	return appendSorted(pack.AppendText(b, "attachments"), s.attachments, pack.AppendBytes[string])
 }
 
-func writeSorted(w *writer, m map[string]string, write func(string)) {
-	w.mapLen(len(m))
+func appendSorted(b []byte, m map[string]string, appendValue func([]byte, string) []byte) []byte {
+	b = pack.AppendMap(b, len(m))
 	for _, name := range slices.Sorted(maps.Keys(m)) {
-		w.text(name)
-		write(m[name])
+		b = appendValue(pack.AppendText(b, name), m[name])
 	}
+	return b
 }
+
+// maxCached is the size past which a page's bytes are not worth keeping: they
+// are then mostly values that are packed already.
+const maxCached = 4096
 
 // encodedPage is one page's share of a snapshot's bytes.
 type encodedPage struct {
-	bytes       []byte // its entries in the variables map
+	bytes       []byte // its entries in the variables map, or nil past maxCached
+	size        int
 	fingerprint uint64
-	empty       []*Variable // collections whose type the bytes do not show
+	empty       []*Variable // collections of the twelve types whose bytes do not show which
+	shaped      []*Variable // those of any other shape
 	undeclared  []string
 }
 
-// encode returns the page's encoding, which it makes once, in w's buffer.
-func (p *page) encode(w *writer) (*encodedPage, error) {
+// encode returns the page's encoding, which it makes once.
+func (p *page) encode(scratch *[]byte) (*encodedPage, error) {
 	if e := p.encoded.Load(); e != nil {
 		return e, nil
 	}
 	e := new(encodedPage)
-	w.buf = w.buf[:0]
 	for i := range p.vars {
 		v := &p.vars[i]
 		if err := limit.CheckName(v.Name); err != nil {
 			return nil, err
 		}
-		w.text(v.Name)
-		t := v.Value.Type()
+		x := value.Value(v.Value)
+		e.size = min(e.size+len(v.Name)+x.Size(), limit.Bytes+1)
 		if v.Undeclared {
 			e.undeclared = append(e.undeclared, v.Name)
 		} else {
-			e.fingerprint += hashDeclaration(v.Name, t)
+			e.fingerprint += hashDeclaration(v.Name, x.Shape().Hash())
 		}
-		w.value(v.Value)
-		if (t.IsList() || t.IsMap()) && v.Value.Len() == 0 {
+		if x.Shape().Type == shape.Other {
+			e.shaped = append(e.shaped, v)
+		} else if x.Shape().Elem != nil && x.Len() == 0 {
 			e.empty = append(e.empty, v)
 		}
 	}
-	e.bytes = slices.Clone(w.buf)
+	if e.size <= maxCached {
+		*scratch = p.appendEntries((*scratch)[:0])
+		e.bytes, e.size = slices.Clone(*scratch), len(*scratch)
+	}
 	p.encoded.Store(e)
 	return e, nil
 }
 
+func (p *page) appendEntries(b []byte) []byte {
+	for i := range p.vars {
+		b = value.Value(p.vars[i].Value).Append(pack.AppendText(b, p.vars[i].Name))
+	}
+	return b
+}
+
 // hashDeclaration is one term of the fingerprint. It is well mixed, so that
 // swapping the types of two variables does not cancel in the sum.
-func hashDeclaration(name string, t coerce.Type) uint64 {
+func hashDeclaration(name string, shapeHash uint64) uint64 {
 	mix := func(h, word uint64) uint64 {
 		h = (h ^ word) * 0x9e3779b97f4a7c15
 		return h ^ h>>32
@@ -174,5 +203,5 @@ func hashDeclaration(name string, t coerce.Type) uint64 {
 	for i := range len(name) {
 		tail = tail<<8 | uint64(name[i])
 	}
-	return mix(mix(mix(h, tail), uint64(t)), 0)
+	return mix(mix(mix(h, tail), shapeHash), 0)
 }

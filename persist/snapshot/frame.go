@@ -24,8 +24,10 @@ var (
 // format and the frame's own checksum keep their places in every format, which
 // is how a newer format is told from a flipped bit.
 const (
-	magic  = "\x89CARRYS\n"
-	format = 1
+	magic = "\x89CARRYS\n"
+
+	flatFormat   = 1 // only the twelve types
+	nestedFormat = 2
 
 	formatAt    = 8
 	headerLenAt = 12
@@ -45,7 +47,7 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 func checksum(b []byte) uint32 { return crc32.Checksum(b, castagnoli) }
 
 // seal fills in the frame at the start of a whole snapshot.
-func seal(data []byte, headerLen int) {
+func seal(data []byte, headerLen int, format uint32) {
 	header, body := data[frameSize:frameSize+headerLen], data[frameSize+headerLen:]
 	put := func(at int, n uint32) { binary.BigEndian.PutUint32(data[at:], n) }
 	copy(data, magic)
@@ -68,9 +70,9 @@ func cutHeader(data []byte) (header, rest []byte, err error) {
 		return nil, nil, damaged("it is cut short, at %d bytes", len(data))
 	case field(data, frameSumAt) != checksum(data[:frameSumAt]), field(data, formatAt) == 0:
 		return nil, nil, damaged("its first bytes fail their checksum")
-	case field(data, formatAt) > format:
+	case field(data, formatAt) > nestedFormat:
 		return nil, nil, fmt.Errorf("%w: it has format %d and this build reads up to %d; update the game or tool",
-			ErrNewerFormat, field(data, formatAt), format)
+			ErrNewerFormat, field(data, formatAt), nestedFormat)
 	}
 	headerLen := int64(field(data, headerLenAt))
 	if err := checkSize(frameSize + headerLen + int64(field(data, bodyLenAt))); err != nil {

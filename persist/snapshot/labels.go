@@ -56,6 +56,23 @@ func (s Snapshot) WithoutAttachment(name string) Snapshot {
 	return s
 }
 
+// WithExtrasOf returns s with the labels and attachments of other, and none of
+// its own.
+func (s Snapshot) WithExtrasOf(other Snapshot) Snapshot {
+	s.labels, s.attachments = other.labels, other.attachments
+	return s
+}
+
+// WithExtras returns s with copies of these labels and attachments, and none of
+// its own.
+func (s Snapshot) WithExtras(labels map[string]string, attachments map[string][]byte) Snapshot {
+	s.labels, s.attachments = clone(labels), make(map[string]string, len(attachments))
+	for name, data := range attachments {
+		s.attachments[name] = string(data)
+	}
+	return s
+}
+
 // clone differs from maps.Clone in never returning nil.
 func clone(m map[string]string) map[string]string {
 	c := make(map[string]string, len(m)+1)

@@ -1,6 +1,9 @@
 package snapshot
 
-import "encoding/base64"
+import (
+	"bytes"
+	"encoding/base64"
+)
 
 // MarshalText returns the portable bytes in base64, for a place that holds only
 // text, such as a browser's localStorage or a field of a JSON document.
@@ -13,8 +16,9 @@ func (s Snapshot) MarshalText() ([]byte, error) {
 }
 
 // UnmarshalText is [Snapshot.UnmarshalBinary] for what [Snapshot.MarshalText] returns.
+// White space, which pasting adds, makes no difference.
 func (s *Snapshot) UnmarshalText(text []byte) error {
-	data, err := base64.StdEncoding.AppendDecode(nil, text)
+	data, err := base64.StdEncoding.AppendDecode(nil, bytes.Join(bytes.Fields(text), nil))
 	if err != nil {
 		return damaged("%v", err)
 	}
