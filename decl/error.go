@@ -7,6 +7,7 @@ import (
 
 // Position is a place in a declarations file. Lines and columns count
 // characters from 1. File is empty for declarations that came from [Parse].
+// For those from [New] there are no lines, and File is such as "Steps[2]".
 type Position struct {
 	File   string
 	Line   int
@@ -15,6 +16,9 @@ type Position struct {
 
 // String returns "file:line:column", or "line:column" if there is no file.
 func (p Position) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
 	if p.File == "" {
 		return fmt.Sprintf("%d:%d", p.Line, p.Column)
 	}
@@ -36,7 +40,7 @@ type Error struct {
 func (e *Error) Error() string {
 	lines := make([]string, len(e.Problems))
 	for i, p := range e.Problems {
-		lines[i] = p.Position.String() + ": " + p.Message
+		lines[i] = strings.TrimPrefix(p.Position.String()+": "+p.Message, ": ")
 	}
 	return strings.Join(lines, "\n")
 }

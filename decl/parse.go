@@ -2,13 +2,13 @@ package decl
 
 import (
 	"cmp"
-	"errors"
 	"slices"
-	"strings"
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/internal/jsonfile"
 	"github.com/carryover-go/carryover/internal/limit"
+	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/typedef"
 )
 
 // Parse reads declarations. Comments, trailing commas, a byte-order mark,
@@ -26,115 +26,113 @@ func Load(path string) (*Set, error) {
 }
 
 func parse(file string, data []byte) (*Set, error) {
-	r := reader{file: file}
-	root, faults := jsonfile.Parse(data)
-	for _, fault := range faults {
-		r.fail(fault.Pos, "%s", fault.Message)
+	b := builder{file: file}
+	var root *jsonfile.Node
+	if root, b.Faults = jsonfile.Parse(data); root == nil {
+		return b.result(nil)
 	}
-	var set *Set
-	if root != nil {
-		set = r.set(root)
-	}
-	if len(r.problems) == 0 {
-		return set, nil
-	}
-	slices.SortStableFunc(r.problems, func(a, b Problem) int {
-		return cmp.Or(a.Position.Line-b.Position.Line, a.Position.Column-b.Position.Column)
-	})
-	return nil, &Error{Problems: r.problems}
+	return b.result(b.set(root, nil))
 }
 
-func (r *reader) set(root *jsonfile.Node) *Set {
-	fields := r.object(root, "the declarations file", "game", "version", "variables", "migrations", "$schema")
+// builder is the one judge of declarations. Those written in Go reach it as
+// JSON nodes too, but for their variables, whose shapes are already made.
+type builder struct {
+	jsonfile.Reader
+	file  string
+	types *typedef.Types
+	funcs []*Func // by the index of the step, for declarations in Go
+}
+
+func (b *builder) position(p jsonfile.Position) Position {
+	if p.Line == 0 {
+		return goPosition(p)
+	}
+	return Position{b.file, p.Line, p.Column}
+}
+
+func (b *builder) result(s *Set) (*Set, error) {
+	if len(b.Faults) == 0 {
+		return s, nil
+	}
+	slices.SortStableFunc(b.Faults, func(x, y jsonfile.Error) int { return cmp.Or(x.Pos.Line-y.Pos.Line, x.Pos.Column-y.Pos.Column) })
+	invalid := new(Error)
+	for _, fault := range b.Faults {
+		invalid.Problems = append(invalid.Problems, Problem{b.position(fault.Pos), fault.Message})
+	}
+	return nil, invalid
+}
+
+func (b *builder) set(root *jsonfile.Node, vars []Variable) *Set {
+	fields := b.Object(root, "the declarations file", "game", "version", "variables", "migrations", "$schema", "types", "formerly")
 	if fields == nil {
 		return nil
 	}
-	s := &Set{version: 1, start: r.position(root.Pos), keys: map[string]Position{}}
+	s := &Set{version: 1, start: b.position(root.Pos), keys: map[string]Position{}}
 	for key, n := range fields {
-		s.keys[key] = r.position(n.KeyPos)
+		s.keys[key] = b.position(n.KeyPos)
 	}
-	if n := fields["game"]; n != nil {
-		s.game = r.name(n)
+	s.game = b.Name(fields["game"])
+	if n := fields["formerly"]; b.Is(n, jsonfile.Array, `"formerly"`) {
+		for i := range n.Items {
+			s.formerly = append(s.formerly, b.Name(&n.Items[i]))
+		}
 	}
 	if n := fields["version"]; n != nil {
-		s.version = r.version(n)
+		s.version = b.version(n)
 	}
-	if r.require(root, fields, "the declarations file", "variables") {
-		s.setVariables(r.variables(fields["variables"]))
+	b.types = typedef.Read(&b.Reader, fields["types"])
+	if b.Require(root, fields, "the declarations file", "variables") {
+		b.declare(s, append(vars, b.variables(fields["variables"])...), fields["variables"].Pos)
 	}
-	if n := fields["migrations"]; n != nil {
-		s.steps = r.steps(n, s.version)
-	}
+	s.steps = b.steps(fields["migrations"], s.version)
 	return s
 }
 
-func (s *Set) setVariables(vars []Variable) {
-	s.vars, s.index, s.sorted = vars, make(map[string]int, len(vars)), make([]signature, len(vars))
-	for i, v := range vars {
-		s.index[v.Name], s.sorted[i] = i, signature{v.Name, v.Type}
-	}
-	slices.SortFunc(s.sorted, func(a, b signature) int { return strings.Compare(a.name, b.name) })
-	// Every resume reads the names in this order, so they go side by side in memory.
-	var joined strings.Builder
-	for _, v := range s.sorted {
-		joined.WriteString(v.name)
-	}
-	names := joined.String()
-	for i, v := range s.sorted {
-		s.sorted[i].name, names = names[:len(v.name)], names[len(v.name):]
-	}
-}
-
-func (r *reader) variables(n *jsonfile.Node) []Variable {
-	if !r.is(n, jsonfile.Array, `"variables"`) {
+func (b *builder) variables(n *jsonfile.Node) []Variable {
+	if !b.Is(n, jsonfile.Array, `"variables"`) {
 		return nil
 	}
-	if err := limit.CheckCount(len(n.Items)); err != nil {
-		r.fail(n.Pos, "the list is %v", err)
-		return nil
-	}
-	vars := make([]Variable, 0, len(n.Items))
-	lines := make(map[string]int, len(n.Items))
+	vars := make([]Variable, len(n.Items))
 	for i := range n.Items {
-		v := r.variable(&n.Items[i])
-		if line, seen := lines[v.Name]; seen && v.Name != "" {
-			r.fail(n.Items[i].Pos, "duplicate name %q; it is already declared on line %d", v.Name, line)
-			continue
-		}
-		lines[v.Name] = v.Position.Line
-		vars = append(vars, v)
+		m, preset := b.types.Variable(&n.Items[i])
+		vars[i] = Variable{Name: m.Name, Definition: Definition(m.Shape.Ref()), Default: coerce.Value(preset),
+			Description: m.Description, Merge: m.Merge, Position: b.position(n.Items[i].Pos)}
 	}
 	return vars
 }
 
-func (r *reader) variable(n *jsonfile.Node) Variable {
-	v := Variable{Position: r.position(n.Pos)}
-	fields := r.object(n, "a variable", "name", "type", "default", "description")
-	if fields == nil {
-		return v
-	}
-	if r.require(n, fields, "a variable", "name") {
-		v.Name = r.name(fields["name"])
-	}
-	if n := fields["description"]; n != nil && r.is(n, jsonfile.String, "a description") {
-		v.Description = n.Text
-	}
-	if !r.require(n, fields, "a variable", "type") || !r.is(fields["type"], jsonfile.String, "a type") {
-		return v
-	}
-	var err error
-	if v.Type, err = coerce.ParseType(fields["type"].Text); err != nil {
-		r.fail(fields["type"].Pos, "%v", err)
-		return v
-	}
-	v.Default = v.Type.Zero()
-	if n := fields["default"]; n != nil {
-		v.Default, err = v.Coerce(n.Any())
-		if refusal, ok := errors.AsType[*coerce.Error](err); ok && v.Name != "" && refusal.Detail != "" {
-			r.fail(n.Pos, "bad default: %v (%s)", err, refusal.Detail)
-		} else if err != nil {
-			r.fail(n.Pos, "bad default: %v", err)
+// declare gives s its variables, of which it takes over the slice.
+func (b *builder) declare(s *Set, vars []Variable, at jsonfile.Position) {
+	s.vars, s.index = vars, make(map[string]int, len(vars))
+	var shapes shape.Table
+	for i := range vars {
+		v := &vars[i]
+		if v.Shape, v.Type = v.Default.Shape(), v.Default.Type(); v.Type == coerce.Other {
+			shapes.Add(v.Definition.shape().Stored)
+		}
+		pos := jsonfile.Position{Line: v.Position.Line, Column: v.Position.Column}
+		if first, seen := s.index[v.Name]; !seen || v.Name == "" {
+			s.index[v.Name] = i
+		} else if line := vars[first].Position.Line; line > 0 {
+			b.Fail(pos, "duplicate name %q; it is already declared on line %d", v.Name, line)
+		} else {
+			b.Fail(jsonfile.Position{}, "the variable %q is declared twice", v.Name)
 		}
 	}
-	return v
+	for _, err := range []error{limit.CheckCount(len(vars)), shapes.Check()} {
+		if err != nil {
+			b.Fail(at, "the list is %v", err)
+		}
+	}
+	s.sort()
+}
+
+// version returns 0 after a fault.
+func (b *builder) version(n *jsonfile.Node) int {
+	version, ok := n.Int()
+	if !ok || version < 1 || version > limit.Version {
+		b.Fail(n.Pos, "a version is a whole number from 1 to %d: a count of changes to the variables, not a release name", limit.Version)
+		return 0
+	}
+	return version
 }

@@ -1,22 +1,26 @@
 package decl
 
 import (
-	"errors"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/typedef"
 )
 
 // Set is one valid declarations file. It is immutable and safe for concurrent use.
 type Set struct {
-	game    string
-	version int
-	vars    []Variable
-	index   map[string]int // into vars
-	sorted  []signature
-	steps   []Step
-	start   Position
-	keys    map[string]Position
+	game     string
+	formerly []string
+	version  int
+	vars     []Variable
+	index    map[string]int // into vars
+	sorted   []signature
+	steps    []Step
+	start    Position
+	keys     map[string]Position
 }
 
 // signature is all that a resume reads of an unchanged variable, kept small
@@ -26,23 +30,68 @@ type signature struct {
 	typ  coerce.Type
 }
 
+func (s *Set) sort() {
+	s.sorted = make([]signature, len(s.vars))
+	for i, v := range s.vars {
+		s.sorted[i] = signature{v.Name, v.Type}
+	}
+	slices.SortFunc(s.sorted, func(a, b signature) int { return strings.Compare(a.name, b.name) })
+	// Every resume reads the names in this order, so they go side by side in memory.
+	var joined strings.Builder
+	for _, v := range s.sorted {
+		joined.WriteString(v.name)
+	}
+	names := joined.String()
+	for i, v := range s.sorted {
+		s.sorted[i].name, names = names[:len(v.name)], names[len(v.name):]
+	}
+}
+
 // Variable is one declaration.
 type Variable struct {
-	Name        string
+	Name string
+	// Type is one of the twelve, or coerce.Other.
 	Type        coerce.Type
 	Default     coerce.Value
 	Description string
 	Position    Position
+	Shape       coerce.Shape
+	Definition  Definition
+	// Merge is the rule for two diverged saves: "max", "min", "any", "union" or "".
+	Merge string
 }
 
+// Definition is a shape with what only declarations know of it: the names of its
+// types, and the defaults and merge rules of its fields.
+type Definition shape.Ref
+
+func (d Definition) shape() *shape.Shape { return shape.Ref(d).Shape() }
+
+// String names the type as declarations do, such as "list<Hero>".
+func (d Definition) String() string { return d.shape().String() }
+
+// MarshalText returns what [Definition.String] does.
+func (d Definition) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
 // Coerce converts a value for this variable. A refusal is a [*coerce.Error]
-// that names it.
+// that names it. For the twelve types the rule is that of [coerce.To]. Any other
+// shape takes a Go value as JSON would see it, and gives defaults to the fields
+// that it lacks.
 func (v Variable) Coerce(value any) (coerce.Value, error) {
-	out, err := coerce.To(v.Type, value)
-	if refusal, ok := errors.AsType[*coerce.Error](err); ok {
-		refusal.Name = v.Name
+	s := v.Definition.shape()
+	if v.Type != coerce.Other || s == nil {
+		if s = shape.Ref(v.Type.Shape()).Shape(); s == nil {
+			return coerce.To(v.Type, value)
+		}
 	}
-	return out, err
+	out, err := typedef.Coerce(v.Name, s, value)
+	return coerce.Value(out), err
+}
+
+// Accepts reports whether a save that names a game can be resumed: it names
+// none, this game or one under "formerly", or these declarations name none.
+func (s *Set) Accepts(game string) bool {
+	return game == "" || s.game == "" || game == s.game || slices.Contains(s.formerly, game)
 }
 
 // Game returns the game's name, or "" if the file gives none.
@@ -76,6 +125,11 @@ func (s *Set) Steps() []Step {
 	steps := slices.Clone(s.steps)
 	for i, step := range steps {
 		steps[i].Rename = slices.Clone(step.Rename)
+		steps[i].Move = slices.Clone(step.Move)
+		if step.Func != nil {
+			f := *step.Func
+			f.From, steps[i].Func = maps.Clone(f.From), &f
+		}
 		steps[i].Set = slices.Clone(step.Set)
 		steps[i].Drop = slices.Clone(step.Drop)
 	}

@@ -1,16 +1,22 @@
 package decl
 
 import (
+	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/internal/formula"
 )
 
-// Step is what happens to a save on its way up to one version: all renames at
-// once, then all formulas at once, then the drops.
+// Step is what happens to a save on its way up to one version. Its parts run in
+// the order Rename, Move, Set or Func, Keep, Drop; docs/steps.md has the rules.
 type Step struct {
 	Version int
-	Rename  []Rename     // by From
-	Set     []Assignment // by Name
-	Drop    []string
+	// In picks the records that the step works on. If empty, that is the save itself.
+	In     string
+	Rename []Rename     // by From
+	Move   []Rename     // the same, with paths for names
+	Set    []Assignment // by Name
+	Func   *Func
+	Keep   *Formula
+	Drop   []string
 	// Amended says why a step differs from the one that was released.
 	Amended  string
 	Position Position
@@ -22,7 +28,7 @@ type Rename struct {
 	Position Position
 }
 
-// Assignment gives a variable the result of a formula.
+// Assignment gives a variable or a field the result of a formula.
 type Assignment struct {
 	Name     string
 	Formula  *Formula
@@ -34,4 +40,23 @@ type Assignment struct {
 type Formula formula.Formula
 
 // String returns the formula as it was written.
-func (f *Formula) String() string { return (*formula.Formula)(f).Source() }
+func (f *Formula) String() string {
+	if f == nil {
+		return ""
+	}
+	return (*formula.Formula)(f).Source()
+}
+
+// Func is a formula written in Go, which carryover.Func makes. It reads the
+// fields of one record and sets those of another.
+type Func struct {
+	Name         string
+	Takes, Gives Definition
+	// From has the fields of Takes that come from elsewhere than the record
+	// itself, such as "key" or "root.Gold".
+	From map[string]string
+	// Call is nil in declarations that were read from JSON.
+	Call func(coerce.Value) (coerce.Value, error)
+	// Err is why the function's types cannot be used.
+	Err error
+}

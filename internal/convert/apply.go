@@ -164,7 +164,7 @@ func (p *place) fromAny(b []byte, data string) ([]byte, string, Outcome) {
 		return p.fromEmbedded(b, data)
 	case data[0] == pack.Nil && p.to.Kind.IsNullable():
 		return append(b, pack.Nil), data[1:], Kept
-	case data[0] == pack.Nil && input && nilMarks[p.to.Kind] != "":
+	case data[0] == pack.Nil && nilMarks[p.to.Kind] != "":
 		return append(b, nilMarks[p.to.Kind]...), data[1:], Kept
 	case data[0] == pack.Nil:
 		return b, "", Empty

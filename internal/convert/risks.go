@@ -26,11 +26,12 @@ const (
 // Risk is one thing that converting could do to some value.
 type Risk struct {
 	Cause Cause
-	// Path is where, such as Party[].HP. For a field, In is its record's path
-	// and Member its name. A path with ** stands for the deeper levels of a
-	// recursive shape, and follows a risk for the first level.
-	Path, In string
-	Member   string
+	// Path is where, such as Party[].HP. A path with ** stands for the deeper
+	// levels of a recursive shape, and follows a risk for the first level.
+	Path string
+	// Record is the stored shape of the nearest record around it, or nil.
+	Record *shape.Shape
+	Member string
 	// Key is true if it is about the keys of the map at Path.
 	Key bool
 	// From is nil for FieldAdded, and To for FieldDropped.
@@ -65,8 +66,10 @@ type riskWalk struct {
 
 func (w *riskWalk) add(p *place, r Risk) {
 	r.Path, r.From, r.To, r.Key = p.paths(), p.from, p.to, w.inKey > 0
-	if p.role == named {
-		r.In = p.parent.paths()
+	for outer := p.parent; outer != nil && r.Record == nil; outer = outer.parent {
+		if outer.from.Kind == shape.Record {
+			r.Record = outer.from
+		}
 	}
 	if !w.listed[r] {
 		w.listed[r], w.risks = true, append(w.risks, r)
@@ -124,7 +127,7 @@ func (w *riskWalk) child(p *place) {
 
 func (w *riskWalk) misfit(p *place) {
 	r := Risk{Cause: MayNotFit}
-	if hard := hardest(p.from); len(hard) > 0 {
+	if hard := Hardest(p.from); len(hard) > 0 {
 		r.Example = hard[0]
 	}
 	w.add(p, r)
@@ -138,7 +141,7 @@ func (w *riskWalk) scalar(p *place) {
 	if enums && renumbered(p.from, p.to) != "" {
 		w.add(p, Risk{Cause: Renumbered, Member: renumbered(p.from, p.to)})
 	}
-	for _, v := range hardest(p.from) {
+	for _, v := range Hardest(p.from) {
 		if _, ok := Scalar(p.to, v); ok {
 			continue
 		}
@@ -182,10 +185,10 @@ func mayMerge(p *place, seen map[[2]*shape.Shape]bool) bool {
 	return merges
 }
 
-// hardest returns values of a scalar shape such that a conversion which loses
+// Hardest returns values of a scalar shape such that a conversion which loses
 // any value loses one of these: the ends of its range, and what is not exact
 // in anything narrower.
-func hardest(s *shape.Shape) (values []value.Value) {
+func Hardest(s *shape.Shape) (values []value.Value) {
 	switch k := s.Kind; {
 	case k.IsInt():
 		least, greatest := k.Range()

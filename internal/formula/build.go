@@ -12,10 +12,10 @@ import (
 // builder turns syntax into nodes, refusing what the language lacks.
 type builder struct {
 	hosts    map[string]Func
-	nested   bool                // the formula is a step's, and may look into records
+	dialect Dialect
 	builtins map[string]function // made at the first call
-	inputs   []input
-	slots    map[string]int
+	inputs   []Input
+	slots    map[Input]int
 }
 
 // scope is what surrounds a part of a formula.
@@ -82,6 +82,8 @@ func (b *builder) atom(tok token, s scope) (*node, error) {
 		return literal(tok.at, nil), nil
 	case word == "nil":
 		return nil, errorAt(tok.at, "no variable can hold nil; to allow for a missing one, write $x ?? 0")
+	case word == "#" && !s.inBody && b.dialect == InnerStep:
+		return &node{op: "self", at: tok.at, run: (*evaluation).self}, nil
 	case word == "#", word == "#key", word == "#value", word == "#index":
 		if !s.inBody {
 			return nil, errorAt(tok.at, "%s has a meaning only in the second argument of map, filter, any, all, mapKeys or toMap", word)
@@ -92,7 +94,7 @@ func (b *builder) atom(tok token, s scope) (*node, error) {
 	case word == "$", strings.Contains(word[1:], "$"):
 		return nil, errorAt(tok.at, `%s is not a variable; write $name or var("any name")`, describe(word))
 	case word[0] == '$':
-		return b.variable(tok.at, word[1:], s)
+		return b.variable(tok.at, Own, word[1:], s)
 	}
 	return nil, errorAt(tok.at, "unknown word %s; a variable starts with $, text has quotes, and the bools are true and false", describe(tok.text))
 }
@@ -122,18 +124,18 @@ func mapKey(tok token) (*node, error) {
 	return nil, errorAt(tok.at, "the key %s needs quotes to be text, or parentheses to be computed", describe(tok.text))
 }
 
-func (b *builder) variable(at int, name string, s scope) (*node, error) {
+func (b *builder) variable(at int, where Where, name string, s scope) (*node, error) {
 	if err := limit.CheckName(name); err != nil {
 		return nil, errorAt(at, "%v", err)
 	}
-	slot, seen := b.slots[name]
+	slot, seen := b.slots[Input{Where: where, Name: name}]
 	if !seen {
 		slot = len(b.inputs)
-		b.slots[name] = slot
-		b.inputs = append(b.inputs, input{name: name, optional: true})
+		b.slots[Input{Where: where, Name: name}] = slot
+		b.inputs = append(b.inputs, Input{where, name, true})
 	}
-	b.inputs[slot].optional = b.inputs[slot].optional && s.optional
-	return &node{op: opVariable, at: at, value: name, slot: slot, run: (*evaluation).read}, nil
+	b.inputs[slot].Optional = b.inputs[slot].Optional && s.optional
+	return &node{op: opVariable, at: at, value: name, where: where, slot: slot, run: (*evaluation).read}, nil
 }
 
 func (b *builder) unary(tok token, s scope, operand *syntax) (*node, error) {
@@ -150,7 +152,7 @@ func (b *builder) unary(tok token, s scope, operand *syntax) (*node, error) {
 }
 
 func (b *builder) field(name token, s scope, of *syntax) (*node, error) {
-	if !b.nested {
+	if b.dialect == flat {
 		return nil, errorAt(name.at, badField)
 	}
 	n, err := b.fill(operation(opField, name.at), s, of)

@@ -44,11 +44,12 @@ func (f function) peeking(k kind) function { f.peeks = k; return f }
 // builtins returns every function of the language but var.
 func builtins() map[string]function {
 	return map[string]function{
-		"int":    takes(convert(coerce.Int), anyKind),
-		"float":  takes(convert(coerce.Float), anyKind),
-		"bool":   takes(convert(coerce.Bool), anyKind),
-		"string": takes(convert(coerce.String), anyKind),
+		"int":    takes(conversion(coerce.Int), anyKind),
+		"float":  takes(conversion(coerce.Float), anyKind),
+		"bool":   takes(conversion(coerce.Bool), anyKind),
+		"string": takes(conversion(coerce.String), anyKind),
 
+		"float32": takes(narrow, numberKind),
 		"abs":   takes(abs, numberKind),
 		"round": takes(rounding(math.Round), numberKind),
 		"floor": takes(rounding(math.Floor), numberKind),
@@ -58,6 +59,18 @@ func builtins() map[string]function {
 		"max":   takes(greatest, numberKind|listKind).repeating(),
 		"clamp": takes(clamp, numberKind, numberKind, numberKind),
 		"sum":   takes(sum, listKind),
+
+		"bit":        shifting(bit),
+		"shiftLeft":  shifting(shiftLeft),
+		"shiftRight": shifting(shiftRight),
+		"bitAnd":     bitwise(func(a, b uint64) uint64 { return a & b }),
+		"bitOr":      bitwise(func(a, b uint64) uint64 { return a | b }),
+		"bitXor":     bitwise(func(a, b uint64) uint64 { return a ^ b }),
+		"bitClear":   bitwise(func(a, b uint64) uint64 { return a &^ b }),
+
+		"time":     takes(makeTime, intKind|mapKind).orAlso(textKind),
+		"unix":     takes(unix, textKind).orAlso(textKind),
+		"calendar": takes(calendar, textKind),
 
 		"lower":      takes(lower, textKind),
 		"upper":      takes(upper, textKind),
@@ -74,6 +87,7 @@ func builtins() map[string]function {
 		"sort":    takes(sorted, listKind),
 		"reverse": takes(reversed, listKind),
 		"uniq":    takes(uniq, listKind),
+		"flatten": takes(flatten, listKind),
 		"keys":    takes(keys, mapKind),
 		"values":  takes(values, mapKind),
 		"merge":   takes(merge, mapKind, mapKind).orAlso(ruleKind),
@@ -84,6 +98,7 @@ func builtins() map[string]function {
 		"any":     loops(quantify, listKind|mapKind),
 		"all":     loops(quantify, listKind|mapKind),
 		"mapKeys": loops(mapKeys, mapKind).orAlso(ruleKind),
+		"groupBy": loops(groupBy, listKind|mapKind),
 		"toMap":   loops(toMap, listKind).orAlso(ruleKind),
 	}
 }
@@ -125,7 +140,10 @@ func operator(op string) function {
 
 func (b *builder) call(tok token, s scope, args []*syntax) (*node, error) {
 	if tok.text == "var" {
-		return b.namedVariable(tok, s, args)
+		return b.namedVariable(tok, s, Own, args)
+	}
+	if n, err := b.outward(tok, s, args); n != nil || err != nil {
+		return n, err
 	}
 	if b.builtins == nil {
 		b.builtins = builtins()
@@ -159,11 +177,11 @@ func (b *builder) call(tok token, s scope, args []*syntax) (*node, error) {
 	return n, nil
 }
 
-func (b *builder) namedVariable(tok token, s scope, args []*syntax) (*node, error) {
+func (b *builder) namedVariable(tok token, s scope, where Where, args []*syntax) (*node, error) {
 	if len(args) == 1 && args[0].form == atomForm && args[0].tok.kind == textToken {
-		return b.variable(tok.at, args[0].tok.value, s)
+		return b.variable(tok.at, where, args[0].tok.value, s)
 	}
-	return nil, errorAt(tok.at, `var takes one name in quotes, as in var("any name")`)
+	return nil, errorAt(tok.at, `%s takes one name in quotes, as in %[1]s("any name")`, tok.text)
 }
 
 func (f function) param(i int) kind { return f.params[min(i, len(f.params)-1)] }

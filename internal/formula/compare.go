@@ -14,6 +14,10 @@ func order(a, b any) (int, error) {
 	switch both := kindOf(a) | kindOf(b); both {
 	case intKind:
 		return cmp.Compare(a.(int64), b.(int64)), nil
+	case bigKind:
+		return cmp.Compare(a.(uint64), b.(uint64)), nil
+	case bigKind | intKind:
+		return cmp.Compare(kindOf(a), kindOf(b)), nil
 	case textKind:
 		return cmp.Compare(a.(string), b.(string)), nil
 	case floatKind, numberKind:

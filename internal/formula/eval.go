@@ -3,6 +3,7 @@ package formula
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/carryover-go/carryover/coerce"
 )
@@ -10,9 +11,13 @@ import (
 // evaluation is the state of one run of a formula.
 type evaluation struct {
 	get       func(string) (coerce.Value, bool)
+	scope     Scope // in place of get
 	variables []variable
-	steps     int64
-	current   cursor
+	keepAll bool
+	// overtime is work that counts for a whole save, but not against maxSteps.
+	overtime int64
+	steps    int64
+	current  cursor
 }
 
 type variable struct {
@@ -25,6 +30,7 @@ type variable struct {
 type absence struct {
 	at       int
 	variable string
+	inMap    bool
 	format   string // with one %s, for what
 	what     any
 }
@@ -33,7 +39,7 @@ func (a *absence) Error() string { return a.public().Error() }
 
 func (a *absence) public() error {
 	if a.variable != "" {
-		return &MissingError{Name: a.variable, Offset: a.at}
+		return &MissingError{Name: a.variable, Offset: a.at, InMap: a.inMap}
 	}
 	return &Error{Offset: a.at, Msg: fmt.Sprintf(a.format, describe(a.what))}
 }
@@ -56,7 +62,9 @@ func (e *evaluation) read(n *node) (any, error) {
 	v, name := &e.variables[n.slot], n.value.(string)
 	if !v.asked {
 		v.asked = true
-		if stored, ok := e.get(name); ok {
+		if e.scope != nil {
+			v.value = e.scope.Field(n.where, name)
+		} else if stored, ok := e.get(name); ok {
 			if err := e.spend(n, int64(stored.Len())); err != nil {
 				return nil, err
 			}
@@ -66,7 +74,7 @@ func (e *evaluation) read(n *node) (any, error) {
 	if v.value == nil {
 		return nil, &absence{at: n.at, variable: name}
 	}
-	return v.value, nil
+	return usable(v.value)
 }
 
 // apply runs a function or operator. It pays for the size of what goes in and
@@ -87,11 +95,27 @@ func (e *evaluation) apply(n *node) (any, error) {
 			}
 		}
 	}
+	if n.op == "float" && slowToParse(args[0]) {
+		if e.overtime += slowFloatWork; e.overtime > baseWork {
+			return nil, errorAt(n.at, "the formula reads too many long numbers from text")
+		}
+	}
 	result, err := n.fn.call(args)
 	if err != nil {
 		return nil, n.locate(err)
 	}
+	if result, err = usable(result); err != nil {
+		return nil, err
+	}
 	return result, e.spend(n, sizeOf(result))
+}
+
+// slowFloatWork is what the hardest text takes to become a float, in steps.
+const slowFloatWork = 400
+
+func slowToParse(v any) bool {
+	text, _ := v.(string)
+	return len(text) > 20 || strings.ContainsAny(text, "eE")
 }
 
 // locate gives n's position to an error of n's own function.

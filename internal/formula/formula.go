@@ -31,13 +31,7 @@ const (
 type Formula struct {
 	source string
 	root   *node
-	inputs []input
-}
-
-// input is a variable that a formula names.
-type input struct {
-	name     string
-	optional bool // every use is under the left of a ??
+	inputs []Input
 }
 
 // Func is a function that the host adds to the language.
@@ -73,6 +67,8 @@ func mismatchf(format string, args ...any) error { return mismatch{fmt.Errorf(fo
 type MissingError struct {
 	Name   string
 	Offset int // bytes into the source
+	// InMap means that it is a key, which other saves may well have.
+	InMap bool
 }
 
 func (e *MissingError) Error() string {
@@ -85,6 +81,10 @@ func Parse(src string) (*Formula, error) { return ParseWith(src, nil) }
 // ParseWith is [Parse] with the host's functions added, and with them the
 // literal nil. They cannot replace a function of the language.
 func ParseWith(src string, funcs map[string]Func) (*Formula, error) {
+	return parse(src, builder{hosts: funcs})
+}
+
+func parse(src string, b builder) (*Formula, error) {
 	tokens, err := scan(src)
 	if err != nil {
 		return nil, err
@@ -93,7 +93,7 @@ func ParseWith(src string, funcs map[string]Func) (*Formula, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := builder{hosts: funcs, slots: map[string]int{}}
+	b.slots = map[Input]int{}
 	root, err := b.build(tree, scope{})
 	if err != nil {
 		return nil, err
@@ -108,10 +108,10 @@ func (f *Formula) Source() string { return f.source }
 // optional ones appear only on the left of ??.
 func (f *Formula) Inputs() (required, optional []string) {
 	for _, in := range f.inputs {
-		if in.optional {
-			optional = append(optional, in.name)
+		if in.Optional {
+			optional = append(optional, in.Name)
 		} else {
-			required = append(required, in.name)
+			required = append(required, in.Name)
 		}
 	}
 	return required, optional
@@ -119,10 +119,10 @@ func (f *Formula) Inputs() (required, optional []string) {
 
 // Variable returns the variable's name if the formula is just one variable.
 func (f *Formula) Variable() (name string, ok bool) {
-	if f.root.op != opVariable {
+	if f.root.op != opVariable || f.inputs[0].Where != Own {
 		return "", false
 	}
-	return f.inputs[0].name, true
+	return f.inputs[0].Name, true
 }
 
 // Canonical returns text that is equal for two formulas that differ only in
@@ -151,9 +151,14 @@ func (f *Formula) Eval(get func(name string) (coerce.Value, bool)) (coerce.Value
 // itself. The result is a plain Go value, as a [Func] receives.
 func (f *Formula) EvalAny(get func(name string) (coerce.Value, bool)) (any, error) {
 	e := evaluation{get: get, variables: make([]variable, len(f.inputs))}
+	result, err := e.result(f)
+	return export(result), err
+}
+
+func (e *evaluation) result(f *Formula) (any, error) {
 	result, err := e.eval(f.root)
 	if err == nil {
-		return export(result), nil
+		return result, nil
 	}
 	if absent, ok := errors.AsType[*absence](err); ok {
 		return nil, absent.public()

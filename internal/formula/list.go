@@ -194,3 +194,14 @@ func uniq(args []any) (any, error) {
 		return repeat
 	}), list.elem), nil
 }
+
+func flatten(args []any) (any, error) {
+	var items []any
+	for _, item := range args[0].(*collection).items {
+		if kindOf(item) != listKind {
+			return nil, mismatchf("flatten needs a list of lists, not one with %s in it", describe(item))
+		}
+		items = append(items, item.(*collection).items...)
+	}
+	return newList(items, 0), nil
+}

@@ -14,7 +14,7 @@ func (e *evaluation) element(n *node) (any, error) {
 	case n.op == "#index":
 		return int64(c.index), nil
 	case n.op == "#value", n.op == "#" && !c.onKeys:
-		return c.over.items[c.index], nil
+		return usable(c.over.items[c.index])
 	case !c.over.isMap:
 		return nil, errorAt(n.at, "a list has no #key; its elements have an #index")
 	default:
@@ -70,7 +70,7 @@ func filter(e *evaluation, n *node, over *collection) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		if keep {
+		if keep || e.keepAll {
 			if out.items = append(out.items, item); over.isMap {
 				out.keys = append(out.keys, over.keys[i])
 			}
@@ -105,6 +105,30 @@ func toMap(e *evaluation, n *node, over *collection) (any, error) {
 		return nil, err
 	}
 	return n.buildMap(over.items, &collection{items: items})
+}
+
+func groupBy(e *evaluation, n *node, over *collection) (any, error) {
+	results, err := e.results(n, over)
+	if err != nil {
+		return nil, err
+	}
+	var keys []string
+	groups := map[string][]any{}
+	for i, result := range results {
+		key, err := keyOf(result)
+		if err != nil {
+			return nil, n.locate(err)
+		}
+		if groups[key] == nil {
+			keys = append(keys, key)
+		}
+		groups[key] = append(groups[key], over.items[i])
+	}
+	lists := make([]any, len(keys))
+	for i, key := range keys {
+		lists[i] = newList(groups[key], over.elem)
+	}
+	return Collect(keys, lists, true), nil
 }
 
 // buildMap gives keys to a collection's items, under n's rule if it has one.

@@ -2,11 +2,13 @@ package formula
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 
 	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/internal/shape"
 )
 
 const ruleNames = `"sum", "min", "max", "any", "all", "first" or "last"`
@@ -26,6 +28,8 @@ func combine(rule string, a, b any) (any, error) {
 		return a.(bool) || b.(bool), nil
 	case rule == "all" && both == boolKind:
 		return a.(bool) && b.(bool), nil
+	case both == mapKind:
+		return combineFields(rule, a.(*collection), b.(*collection))
 	case both&^numberKind != 0:
 	case rule == "sum":
 		return arithmetic(a, "+", b)
@@ -35,6 +39,30 @@ func combine(rule string, a, b any) (any, error) {
 		return greatest([]any{a, b})
 	}
 	return nil, mismatchf("%q cannot merge %s with %s", rule, describe(a), describe(b))
+}
+
+// combineFields merges two records field by field. Where the rule has no
+// meaning for a field, the two must be equal.
+func combineFields(rule string, a, b *collection) (any, error) {
+	keys, items := slices.Clone(a.keys), slices.Clone(a.items)
+	for i, key := range b.keys {
+		at, found := slices.BinarySearch(a.keys, key)
+		if !found {
+			keys, items = append(keys, key), append(items, b.items[i])
+			continue
+		}
+		merged, err := combine(rule, items[at], b.items[i])
+		if _, inapt := errors.AsType[mismatch](err); inapt {
+			if same, _ := equal(items[at], b.items[i]); same {
+				continue
+			}
+			err = fmt.Errorf("in %s, %s", describe(key), err.Error()) // other values may be equal, so it is no mismatch
+		}
+		if items[at] = merged; err != nil {
+			return nil, err
+		}
+	}
+	return Collect(keys, items, true), nil
 }
 
 func keyOf(v any) (string, error) {
@@ -89,11 +117,12 @@ func mapLiteral(args []any) (any, error) {
 
 // field is a.name. Unlike a["name"], it is missing as a variable is, so a step skips it.
 func field(args []any) (any, error) {
-	name := args[1].(string)
-	if item, _ := args[0].(*collection).lookup(name); item != nil {
+	m, name := args[0].(*collection), args[1].(string)
+	item, found := m.lookup(name)
+	if item != nil {
 		return item, nil
 	}
-	return nil, &absence{variable: name}
+	return nil, &absence{variable: name, inMap: found || m.source.Kind() != shape.Record}
 }
 
 func keys(args []any) (any, error) { return textList(args[0].(*collection).keys), nil }

@@ -13,6 +13,7 @@ type node struct {
 	run  func(*evaluation, *node) (any, error)
 
 	value any      // a literal's value, or a variable's name
+	where Where    // whose variable it is
 	slot  int      // a variable's place among the inputs
 	fn    function // what a call or an operator applies
 }
@@ -35,7 +36,7 @@ func literal(at int, v any) *node {
 
 // appendCanonical writes the tree in prefix form.
 func (n *node) appendCanonical(b []byte) []byte {
-	b = append(b, n.op...)
+	b = append(append(b, n.op...), "^^^"[:n.where]...)
 	if n.op == opLiteral || n.op == opVariable {
 		return appendConstant(b, n.value)
 	}

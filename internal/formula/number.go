@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/internal/value"
 )
 
 var errDivideByZero = errors.New("division by zero")
@@ -201,4 +202,13 @@ func clamp(args []any) (any, error) {
 		return nil, err
 	}
 	return least([]any{raised, high})
+}
+
+// narrow rounds a number on purpose, so that a float32 can hold it.
+func narrow(args []any) (any, error) {
+	f, err := exactFloat(args[0])
+	if rounded := float64(float32(f)); err != nil || math.IsInf(rounded, 0) == math.IsInf(f, 0) {
+		return value.ShortestFloat32(rounded), err
+	}
+	return nil, fmt.Errorf("%s overflows a float32", describe(f))
 }

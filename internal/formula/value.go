@@ -7,10 +7,8 @@ import (
 	"strings"
 
 	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/internal/value"
 )
-
-// While a formula runs, a value is nil, an int64, a float64, a bool, a string
-// or a *collection. Only the result has to be one of the twelve types.
 
 // collection is an immutable list or map.
 type collection struct {
@@ -21,6 +19,8 @@ type collection struct {
 	// zero. It keeps an empty result from changing type.
 	elem coerce.Type
 	size int64
+	// source is the stored value that this is, unchanged, or else absent.
+	source value.Value
 }
 
 func newList(items []any, elem coerce.Type) *collection {
@@ -57,19 +57,7 @@ func sizeOf(v any) int64 {
 	return 0
 }
 
-func load(v coerce.Value) any {
-	t := v.Type()
-	if !t.IsList() && !t.IsMap() {
-		return v.Any()
-	}
-	c := collection{isMap: t.IsMap(), elem: t.Elem(), items: make([]any, 0, v.Len())}
-	for key, item := range v.Elements() {
-		if c.items = append(c.items, item.Any()); c.isMap {
-			c.keys = append(c.keys, key)
-		}
-	}
-	return c.measured()
-}
+func load(v coerce.Value) any { return Load(value.Value(v)) }
 
 // export returns v as a fresh, plain Go value.
 func export(v any) any {
@@ -98,8 +86,10 @@ func export(v any) any {
 // describe names a value in an error, briefly and safely for a terminal.
 func describe(v any) string {
 	switch v := v.(type) {
-	case nil:
+	case nil, *Failed:
 		return "nothing"
+	case uint64:
+		return strconv.FormatUint(v, 10)
 	case *collection:
 		return kindOf(v).String()
 	case string:
@@ -112,7 +102,7 @@ func describe(v any) string {
 }
 
 // kind is a set of the sorts of value.
-type kind uint8
+type kind uint16
 
 const (
 	intKind kind = 1 << iota
@@ -122,6 +112,7 @@ const (
 	listKind
 	mapKind
 	nilKind
+	bigKind // a uint64 past the greatest int
 	ruleMark
 
 	numberKind = intKind | floatKind
@@ -134,6 +125,8 @@ func kindOf(v any) kind {
 	switch v := v.(type) {
 	case int64:
 		return intKind
+	case uint64:
+		return bigKind
 	case float64:
 		return floatKind
 	case bool:
@@ -162,7 +155,7 @@ func (k kind) String() string {
 	return strings.Join(names, " or ")
 }
 
-func convert(t coerce.Type) func([]any) (any, error) {
+func conversion(t coerce.Type) func([]any) (any, error) {
 	return func(args []any) (any, error) { return convertTo(t, args[0]) }
 }
 

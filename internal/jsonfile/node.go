@@ -13,6 +13,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/internal/pack"
+	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/value"
 )
 
 // Kind is the kind of a JSON value.
@@ -75,6 +78,42 @@ func (n *Node) Any() any {
 		return m
 	}
 	return nil
+}
+
+// Input returns the value for package convert to give a shape.
+func (n *Node) Input() value.Value {
+	return value.Packed(shape.Input.Shape(), string(n.appendInput(nil)))
+}
+
+func (n *Node) appendInput(b []byte) []byte {
+	switch n.Kind {
+	case Bool:
+		return pack.AppendBool(b, n.Text == "true")
+	case Number:
+		if f, ok := notFinite(n.Text); ok {
+			return pack.AppendFloat(b, f)
+		}
+		return value.Number(n.Text).Append(b)
+	case String:
+		return pack.AppendText(b, n.Text)
+	case Array:
+		b = pack.AppendList(b, len(n.Items))
+		for i := range n.Items {
+			b = n.Items[i].appendInput(b)
+		}
+		return b
+	case Object:
+		b = pack.AppendMap(b, len(n.Items))
+		entries := make([]pack.Entry, len(n.Items))
+		for i := range n.Items {
+			from := len(b)
+			b = n.Items[i].appendInput(pack.AppendText(b, n.Items[i].Key))
+			entries[i] = pack.Entry{From: uint32(from), To: uint32(len(b))}
+		}
+		pack.SortMap(b, entries)
+		return b
+	}
+	return append(b, pack.Nil)
 }
 
 // Equal reports whether two values are written alike, but for layout and the

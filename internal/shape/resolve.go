@@ -93,6 +93,14 @@ func CheckCounts(shapes, members int) error {
 	return nil
 }
 
+// CheckMerge refuses what is no rule for merging a field. "" is none.
+func CheckMerge(rule string) error {
+	if !slices.Contains([]string{"", "max", "min", "any", "union"}, rule) {
+		return fmt.Errorf("%q is not a merge rule; use max, min, any or union", rule)
+	}
+	return nil
+}
+
 func checkMembers(s *Shape) error {
 	if s.Kind == Enum && !s.Elem.Kind.IsInt() {
 		return errors.New("an enum's base must be a kind of int")
@@ -101,6 +109,9 @@ func checkMembers(s *Shape) error {
 	numbers := map[int64]string{}
 	for i, m := range s.Members {
 		if err := limit.CheckName(m.Name); err != nil {
+			return err
+		}
+		if err := CheckMerge(m.Merge); err != nil {
 			return err
 		}
 		if i > 0 && m.Name == s.Members[i-1].Name {

@@ -1,0 +1,104 @@
+package steps
+
+import (
+	"github.com/carryover-go/carryover/internal/convert"
+	"github.com/carryover-go/carryover/internal/pack"
+	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/value"
+)
+
+// Close packs n for the converter. What steps have changed or computed comes as
+// an Input, which the run's Embedded explains.
+func (r *Run) Close(n *Node) value.Value {
+	if n.repack(); !n.Dirty && !n.Computed && n.Failure() == "" {
+		return n.Value
+	}
+	r.buffer = r.appendNode(r.buffer[:0], n)
+	return value.Packed(shape.Input.Shape(), string(r.buffer))
+}
+
+// Shown returns what n holds as a value that could be saved. n may be nil.
+func (r *Run) Shown(n *Node) value.Value {
+	if n == nil {
+		return value.Value{}
+	}
+	if n.repack(); !n.Dirty {
+		return n.Value
+	}
+	if inferred := n.read().inferred; !inferred.IsZero() {
+		return inferred
+	}
+	return convert.Storable(r.Embedded.Plain(value.Packed(shape.Input.Shape(), string(r.appendKids(nil, n)))))
+}
+
+func (n *Node) count() (count int) {
+	for _, kid := range n.Kids {
+		if kid.Exists() {
+			count++
+		}
+	}
+	return count
+}
+
+// repack closes a list or a map of text keys that has only lost elements or
+// renamed keys, so that it keeps its shape.
+func (n *Node) repack() {
+	s := n.content().Shape()
+	if !n.Dirty || s == nil || s.Kind != shape.List && (s.Kind != shape.Map || s.Key != shape.String.Shape()) || n.read().Origin != "" {
+		return
+	}
+	for _, kid := range n.Kids {
+		if kid.Exists() && (kid.Dirty || kid.Failure() != "" || kid.Value.Shape() != s.Elem || kid.Computed && s.Type == shape.Other) {
+			return
+		}
+	}
+	b := pack.AppendList(nil, n.count())
+	if s.Kind == shape.Map {
+		b = pack.AppendMap(nil, n.count())
+	}
+	for _, kid := range n.Kids {
+		if !kid.Exists() {
+			continue
+		}
+		if s.Kind == shape.Map {
+			b = pack.AppendText(b, kid.Name)
+		}
+		b = kid.Value.Append(b)
+	}
+	n.Value, n.Dirty = value.Packed(s, string(b)), false
+}
+
+func (r *Run) appendNode(b []byte, n *Node) []byte {
+	switch {
+	case n.marks != nil && n.marks.failure != "":
+		return r.Embedded.Append(b, r.Shown(n), n.marks.failure)
+	case n.Dirty:
+		return r.appendKids(b, n)
+	case n.Computed:
+		return n.Value.Append(b)
+	}
+	return r.Embedded.Append(b, n.Value, "")
+}
+
+func (r *Run) appendKids(b []byte, n *Node) []byte {
+	switch count := n.count(); {
+	case n.Form == Variant && count == 0:
+		return append(b, pack.Nil)
+	case n.Form.hasNames():
+		b = pack.AppendMap(b, count)
+	default:
+		b = pack.AppendList(b, count)
+	}
+	for _, kid := range n.Kids {
+		switch {
+		case !kid.Exists():
+			continue
+		case n.Form.hasNames():
+			b = pack.AppendText(b, kid.Name)
+		case n.Form == Pairs:
+			b = r.Embedded.Append(pack.AppendList(b, 2), n.key(kid, 0), "")
+		}
+		b = r.appendNode(b, kid)
+	}
+	return b
+}

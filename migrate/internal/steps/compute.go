@@ -1,0 +1,242 @@
+package steps
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/convert"
+	"github.com/carryover-go/carryover/internal/formula"
+	"github.com/carryover-go/carryover/internal/paths"
+	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/value"
+)
+
+// Parsed returns the formula behind a declared one.
+func Parsed(f *decl.Formula) *formula.Formula { return (*formula.Formula)(f) }
+
+// Targets returns the names that a step's formulas or its function set.
+func Targets(step decl.Step) (names []string) {
+	for _, a := range step.Set {
+		names = append(names, a.Name)
+	}
+	if step.Func != nil {
+		for _, m := range shape.Ref(step.Func.Gives).Shape().Members {
+			names = append(names, m.Name)
+		}
+	}
+	return names
+}
+
+// Inputs returns what a step's formulas or its function read.
+func Inputs(step decl.Step) (inputs []formula.Input) {
+	for _, a := range step.Set {
+		inputs = append(inputs, Parsed(a.Formula).Reads()...)
+	}
+	if step.Keep != nil {
+		inputs = append(inputs, Parsed(step.Keep).Reads()...)
+	}
+	return append(inputs, FuncInputs(step.Func)...)
+}
+
+// outcome is what one target of one scope is to get: a result, or a reason why not.
+type outcome struct {
+	result *Node
+	why    *setback
+}
+
+// setback is a formula that was skipped or that failed, or a value that a
+// function replaces although it read only a part.
+type setback struct {
+	missing, failure string
+	partial          bool
+}
+
+// compute runs every formula, and marks its inputs, before any target changes.
+func (r *Run) compute(scopes []*scope) error {
+	targets := Targets(r.step)
+	if len(targets) == 0 && r.step.Func == nil {
+		return nil
+	}
+	if r.runner.Spend(len(scopes) * len(targets)); r.runner.Exhausted() {
+		return nil
+	}
+	clear(r.loaded)
+	r.trace.readFormulas(r, scopes)
+	outcomes, call := make([]outcome, len(scopes)*len(targets)), r.newCall()
+	for i, s := range scopes {
+		own := outcomes[i*len(targets):][:len(targets)]
+		for j, a := range r.step.Set {
+			if own[j] = r.evaluate(s, a); r.runner.Exhausted() {
+				return nil
+			}
+		}
+		if err := call.run(s, own); err != nil || r.runner.Exhausted() {
+			return err
+		}
+	}
+	for i, o := range outcomes {
+		r.assign(scopes[i/len(targets)], i%len(targets), targets[i%len(targets)], o)
+	}
+	return nil
+}
+
+func (r *Run) evaluate(s *scope, a decl.Assignment) outcome {
+	d, err := r.runner.Run(Parsed(a.Formula), s)
+	r.trace.ran(r, a.Name, err)
+	if err != nil {
+		return outcome{why: r.setback(s, a.Name, Parsed(a.Formula).Reads(), err)}
+	}
+	n := &r.nodes.take(1)[0]
+	if r.become(n, d); n.Dirty && s.parent == nil {
+		n.mark().inferred, _ = formula.Infer(d)
+	}
+	return outcome{result: n}
+}
+
+// setback also marks the inputs of what gave no result: dropping one now loses
+// what was to be carried over.
+func (r *Run) setback(s *scope, target string, inputs []formula.Input, err error) *setback {
+	why := &setback{}
+	var wanted string
+	if missing, ok := errors.AsType[*formula.MissingError](err); ok && (r.trace == nil || !missing.InMap) {
+		why.missing, wanted = missing.Name, r.label+" could not compute "+target+" from it without "+missing.Name
+	} else {
+		why.failure = r.label + " failed for " + target + ": " + err.Error()
+		wanted = why.failure
+	}
+	r.runner.Spend(len(inputs) + len(wanted)/8)
+	for _, in := range inputs {
+		if n := s.input(in.Where, in.Name); n.Exists() && (n.Dirty || n.Failure() != "" || !n.Value.Inner().IsZero()) {
+			n.mark().wanted = wanted
+		}
+	}
+	return why
+}
+
+func (r *Run) assign(s *scope, i int, name string, o outcome) {
+	old := r.field(s.node, name)
+	switch {
+	case o.why == nil:
+	case o.why.partial:
+		r.trace.fault(r, "", "replaces "+name+", of which it reads only a part")
+		if c := r.report(s, dropped, name, true); c != nil {
+			c.Old, c.Reason = r.Shown(old), r.label+" replaces it, and "+r.step.Func.Name+" read only a part of it"
+		}
+	case o.why.missing != "":
+		if c := r.report(s, skipped, name, false); c != nil {
+			c.Old, c.Reason = r.Shown(old), r.label+" needs "+o.why.missing+", which is not in the save"
+			c.New = c.Old
+		}
+		return
+	default:
+		if !old.Exists() {
+			old = &Node{Name: name}
+			r.trace.computed(r, old, nil, i)
+			s.node.put(old)
+		}
+		old.mark().failure = o.why.failure
+		s.touch()
+		return
+	}
+	n := o.result
+	if n.Name = name; s.parent == nil || !r.unchanged(old, n) {
+		if c := r.report(s, computed, name, false); c != nil {
+			c.Old, c.New, c.Reason = r.Shown(old), r.Shown(n), r.label+": "+r.source(i)
+		}
+	}
+	if was := old.read(); was.wanted != "" || was.undeclared {
+		n.mark().wanted, n.mark().undeclared = was.wanted, was.undeclared
+	}
+	r.trace.computed(r, n, old, i)
+	s.node.put(n)
+	s.touch()
+}
+
+func (r *Run) source(i int) string {
+	if r.step.Func != nil {
+		return "func " + r.step.Func.Name
+	}
+	return r.step.Set[i].Formula.String()
+}
+
+func (r *Run) unchanged(old, now *Node) bool {
+	if !old.Exists() || old.Failure() != "" || r.trace != nil {
+		return false
+	}
+	return Same(r.Shown(old), r.Shown(now))
+}
+
+// Same reports whether two values are the same to a player, whatever their shapes:
+// 3 and 3.0 are, and so are an enum's member and its name.
+func Same(a, b value.Value) bool {
+	switch {
+	case a.Shape() == b.Shape() || a.IsZero() || b.IsZero():
+		return a.Equal(b)
+	case isNumber(a) && isNumber(b):
+		back, ok := convert.Scalar(a.Shape(), b)
+		return ok && back == a
+	}
+	return slices.Equal(a.AppendView(nil, value.Stored), b.AppendView(nil, value.Stored))
+}
+
+func isNumber(v value.Value) bool { return v.Kind().IsInt() || v.Kind().IsFloat() }
+
+// keep decides for every element before it removes any.
+func (r *Run) keep(scopes []*scope) {
+	if r.step.Keep == nil {
+		return
+	}
+	clear(r.loaded)
+	r.trace.readFormulas(r, scopes)
+	var gone []*scope
+	for _, s := range scopes {
+		keep, err := r.keeps(s)
+		switch missing, _ := errors.AsType[*formula.MissingError](err); {
+		case r.runner.Exhausted():
+			return
+		case r.trace != nil:
+			r.trace.kept(r, s, err)
+		case err != nil:
+			if c := r.report(s, skipped, "", false); c != nil {
+				if c.Old, c.Reason = r.Shown(s.node), r.label+" keeps it, since its formula failed: "+err.Error(); missing != nil {
+					c.Reason = r.label + " keeps it, for want of " + missing.Name
+				}
+				c.New = c.Old
+			}
+		case !keep && s.parent != nil:
+			if c := r.report(s, dropped, "", false); c != nil {
+				c.Old, c.Reason = r.Shown(s.node), r.label+" keeps only "+r.step.Keep.String()
+			}
+			gone = append(gone, s)
+		}
+	}
+	lists := map[*Node]bool{}
+	for _, s := range gone {
+		s.node.remove()
+		s.parent.touch()
+		lists[s.parent.node] = true
+	}
+	for list := range lists {
+		if list.Form == List {
+			list.Kids = slices.DeleteFunc(list.Kids, func(kid *Node) bool { return !kid.Exists() })
+		}
+	}
+}
+
+func (r *Run) keeps(s *scope) (bool, error) {
+	d, err := r.runner.Run(Parsed(r.step.Keep), s)
+	keep, isBool := d.(bool)
+	if err == nil && !isBool {
+		err = &formula.Error{Msg: "keep needs true or false", Mismatch: true}
+	}
+	return keep, err
+}
+
+// Describe names a place for a message: a variable by its bare name.
+func Describe(path string) string {
+	if names, err := paths.Parse(path); err == nil && len(names) == 1 {
+		return names[0]
+	}
+	return path
+}

@@ -1,0 +1,282 @@
+package steps
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/carryover-go/carryover/internal/formula"
+	"github.com/carryover-go/carryover/internal/pack"
+	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/value"
+)
+
+// Form is how a node has been opened.
+type Form uint8
+
+// The forms.
+const (
+	Closed  Form = iota // no step has looked inside
+	Record              // Kids are fields, in name order
+	Object              // Kids are entries, in the order of their keys' text
+	Variant             // the one kid is named for a union's variant
+	List                // Kids are elements
+	Pairs               // Kids are entries, each named by its packed key
+)
+
+func (f Form) hasNames() bool { return Record <= f && f <= Variant }
+
+// Node is one value of a save on its way through the steps. It stays packed
+// until a step looks inside it. A node that is removed stays among its parent's
+// Kids, and no longer exists.
+type Node struct {
+	Name string
+	// Value is all of the node, unless it is Dirty.
+	Value value.Value
+	Kids  []*Node
+	marks *marks
+	Form  Form
+	// Dirty means that Kids have changed.
+	Dirty bool
+	// Computed means that a formula gave Value, which has yet to meet a shape.
+	Computed bool
+	picked   int32 // the last step whose "in" did, counting from 1
+}
+
+// marks is what few nodes need. All of it follows a rename.
+type marks struct {
+	failure    string      // why its formula failed; the value is then the one from before
+	wanted     string      // why a formula that reads it did not run to the end
+	undeclared bool        // a script created it
+	inferred   value.Value // what later formulas read of a list that mixes ints and floats
+	Traced
+}
+
+var noMarks marks
+
+func (n *Node) read() *marks {
+	if n == nil || n.marks == nil {
+		return &noMarks
+	}
+	return n.marks
+}
+
+func (n *Node) mark() *marks {
+	if n.marks == nil {
+		n.marks = new(marks)
+	}
+	return n.marks
+}
+
+// Exists reports whether n holds a value or a failure. n may be nil.
+func (n *Node) Exists() bool { return n != nil && (n.Dirty || !n.Value.IsZero() || n.Failure() != "") }
+
+// Failure says why a formula could not compute n, or is "".
+func (n *Node) Failure() string { return n.read().failure }
+
+// Undeclared reports whether n is a variable that a script created.
+func (n *Node) Undeclared() bool { return n.read().undeclared }
+
+func (n *Node) remove() { *n = Node{Name: n.Name} }
+
+// content is n's value, seen through optionals and anys.
+func (n *Node) content() value.Value {
+	v := n.Value
+	for v.Kind().IsNullable() && v.Kind() != shape.Union {
+		v = v.Inner()
+	}
+	return v
+}
+
+// slab hands out memory in pieces, since a step can open a million nodes.
+type slab[T any] struct{ free []T }
+
+func (s *slab[T]) take(n int) []T {
+	if n > len(s.free) {
+		s.free = make([]T, max(n, min(2*cap(s.free)+64, 256)))
+	}
+	piece := s.free[:n:n]
+	s.free = s.free[n:]
+	return piece
+}
+
+// open gives n its Kids, and reports whether it has parts at all.
+func (r *Run) open(n *Node) bool {
+	if !n.Exists() || n.Failure() != "" || n.read().Repeats {
+		return false
+	}
+	if n.Form != Closed {
+		return true
+	}
+	if r.trace != nil && !n.Computed {
+		return r.trace.open(n)
+	}
+	v := n.content()
+	if n.Form = formOf(v.Shape()); n.Form == Variant && v.Member() == "" {
+		n.Form = Closed
+	}
+	switch n.Form {
+	case Closed:
+		return false
+	case Variant:
+		n.Kids = []*Node{{Name: v.Member(), Value: v.Inner()}}
+		return true
+	}
+	s := v.Shape()
+	count, data := pack.Len(v.Packed())
+	nodes := r.nodes.take(count)
+	n.Kids = r.kids.take(count + 1)[:count] // with room for a new field
+	for i := range nodes {
+		kid, elem := &nodes[i], s.Elem
+		switch n.Form {
+		case Record:
+			kid.Name, elem = s.Members[i].Name, s.Members[i].Shape
+		case Object:
+			var key value.Value
+			key, data = value.Read(s.Key, data)
+			kid.Name = key.ScalarText()
+		case Pairs:
+			kid.Name, data = pack.Cut(data)
+		}
+		kid.Value, data = value.Read(elem, data)
+		kid.Computed, n.Kids[i] = n.Computed, kid
+	}
+	if n.Form == Object && s.Key.Kind != shape.String {
+		slices.SortFunc(n.Kids, func(a, b *Node) int { return strings.Compare(a.Name, b.Name) })
+	}
+	return true
+}
+
+func formOf(s *shape.Shape) Form {
+	switch {
+	case s == nil:
+	case s.Kind == shape.Record:
+		return Record
+	case s.Kind == shape.Union:
+		return Variant
+	case s.Kind == shape.List, s.Kind == shape.Array:
+		return List
+	case s.Kind == shape.Map && s.Key.Kind.IsScalar():
+		return Object
+	case s.Kind == shape.Map:
+		return Pairs
+	}
+	return Closed
+}
+
+func (n *Node) search(name string) (int, bool) {
+	low, high := 0, len(n.Kids)
+	for low < high {
+		if middle := (low + high) / 2; n.Kids[middle].Name < name {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return low, low < len(n.Kids) && n.Kids[low].Name == name
+}
+
+// find returns the part of an open node that a path names, and its index. It may
+// be nil, or not exist.
+func (r *Run) find(n *Node, name string) (*Node, int) {
+	if r.trace != nil && !n.Computed && n.Form != Record && n.Form != Variant {
+		return r.trace.find(n, name)
+	}
+	switch {
+	case n.Form.hasNames():
+		if i, found := n.search(name); found {
+			return n.Kids[i], i
+		}
+	case n.Form == List:
+		if i, err := strconv.Atoi(name); err == nil && i >= 0 && i < len(n.Kids) {
+			return n.Kids[i], i
+		}
+	case n.Form == Pairs:
+		if i := slices.IndexFunc(n.Kids, func(kid *Node) bool { return n.key(kid, 0).KeyText() == name }); i >= 0 {
+			return n.Kids[i], i
+		}
+	}
+	return nil, -1
+}
+
+// field returns the part of an open node that has this name, or nil.
+func (r *Run) field(n *Node, name string) *Node {
+	if !n.Form.hasNames() {
+		return nil
+	}
+	kid, _ := r.find(n, name)
+	return kid
+}
+
+// put makes kid the part of n with its name, in place of any other.
+func (n *Node) put(kid *Node) {
+	if i, found := n.search(kid.Name); found {
+		n.Kids[i] = kid
+	} else {
+		n.Kids = slices.Insert(n.Kids, i, kid)
+	}
+}
+
+// take detaches a part of n, and leaves one that does not exist in its place.
+func (r *Run) take(n, kid *Node) {
+	gone := &r.nodes.take(1)[0]
+	gone.Name = kid.Name
+	n.put(gone)
+}
+
+// datum returns n as a formula reads it.
+func datum(n *Node) formula.Datum {
+	switch m := n.read(); {
+	case n == nil:
+		return nil
+	case m.failure != "":
+		return &formula.Failed{Reason: m.failure, Old: n.Value}
+	case !m.inferred.IsZero():
+		return formula.Load(m.inferred)
+	case !n.Dirty:
+		return formula.Load(n.Value)
+	}
+	var keys []string
+	var items []formula.Datum
+	for _, kid := range n.Kids {
+		if !kid.Exists() {
+			continue
+		}
+		item := datum(kid)
+		if n.Form == Pairs {
+			item = formula.Collect(nil, []formula.Datum{formula.Load(n.key(kid, 0)), item}, false)
+		}
+		keys, items = append(keys, kid.Name), append(items, item)
+	}
+	return formula.Collect(keys, items, n.Form.hasNames())
+}
+
+// nodeWork is what making a node costs, as formulas count work.
+const nodeWork = 8
+
+// become gives n, which is blank, the result of a formula.
+func (r *Run) become(n *Node, d formula.Datum) {
+	if failed, ok := d.(*formula.Failed); ok {
+		n.Value, n.mark().failure = failed.Old, failed.Reason
+		return
+	}
+	if v, ok := formula.Plain(d); ok {
+		n.Value, n.Computed = v, v.Shape().Type != shape.Other || v.Kind() == shape.Uint64
+		return
+	}
+	keys, items, isMap := formula.Parts(d)
+	if r.runner.Spend(nodeWork * len(items)); r.runner.Exhausted() {
+		return
+	}
+	n.Form, n.Dirty, n.Computed, n.Kids = List, true, true, r.kids.take(len(items))
+	if isMap {
+		n.Form = Object
+	}
+	nodes := r.nodes.take(len(items))
+	for i, item := range items {
+		if n.Kids[i] = &nodes[i]; isMap {
+			nodes[i].Name = keys[i]
+		}
+		r.become(n.Kids[i], item)
+	}
+}

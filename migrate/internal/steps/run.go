@@ -1,0 +1,242 @@
+// Package steps is the one definition of what a migration step does. [Apply]
+// runs steps on a save. [NewTrace] runs the same code on a save that stands for
+// all those of a release, for the release check and for import.
+package steps
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/convert"
+	"github.com/carryover-go/carryover/internal/formula"
+	"github.com/carryover-go/carryover/internal/paths"
+	"github.com/carryover-go/carryover/internal/value"
+	"github.com/carryover-go/carryover/persist/snapshot"
+)
+
+// Kind has the values of migrate.Kind.
+type Kind string
+
+const (
+	dropped  Kind = "dropped"
+	renamed  Kind = "renamed"
+	computed Kind = "computed"
+	skipped  Kind = "skipped"
+)
+
+// Change is one thing that a step did, or did alike to many elements.
+type Change struct {
+	Kind Kind
+	// Name is the variable. Paths, Path and Count are set if it happened inside that.
+	Name, From  string
+	Paths, Path string
+	Count       int
+	Old, New    value.Value
+	Reason      string
+	Lossy       bool
+}
+
+// Run is one save on its way through steps.
+type Run struct {
+	Changes  []Change
+	Embedded convert.Embeddings
+
+	root    *Node
+	runner  *formula.Runner
+	itemize bool
+	trace   *Trace
+
+	// The step that is running.
+	step     decl.Step
+	index    int
+	label    string
+	patterns []string
+	rows     map[rowKey]int // into Changes
+	loaded   map[*Node]formula.Datum
+
+	nodes  slab[Node]
+	kids   slab[*Node]
+	scopes slab[scope]
+	buffer []byte
+}
+
+// Apply runs the steps above the snapshot's version. With itemize, each element
+// gets changes of its own. It reads only the variables that the steps name.
+func Apply(snap snapshot.Snapshot, steps []decl.Step, itemize bool) (*Run, error) {
+	names, all := Names(steps, snap.Version())
+	if all {
+		for name := range snap.All() {
+			names[name] = true
+		}
+	}
+	r, size := newRun(names), 0
+	for _, n := range r.root.Kids {
+		v, _ := snap.Get(n.Name)
+		if n.Value = value.Value(v); snap.Undeclared(n.Name) {
+			n.mark().undeclared = true
+		}
+		size += n.Value.Size()
+	}
+	r.runner, r.itemize = formula.NewRunner(size), itemize
+	return r, r.all(steps, snap.Version())
+}
+
+func newRun(names map[string]bool) *Run {
+	r := &Run{root: &Node{Form: Record, Dirty: true}, rows: map[rowKey]int{}, loaded: map[*Node]formula.Datum{}}
+	nodes := make([]Node, len(names))
+	for i, name := range slices.Sorted(maps.Keys(names)) {
+		nodes[i].Name, r.root.Kids = name, append(r.root.Kids, &nodes[i])
+	}
+	return r
+}
+
+// Variables returns, in name order, each variable that the steps name. One that
+// does not exist is not in the save any more.
+func (r *Run) Variables() []*Node { return r.root.Kids }
+
+// Names returns the variables that the steps above a version could touch. all is
+// true if that is every variable.
+func Names(steps []decl.Step, above int) (names map[string]bool, all bool) {
+	names = map[string]bool{}
+	for _, step := range steps {
+		if step.Version <= above {
+			continue
+		}
+		patterns, _ := paths.ParsePatterns(step.In)
+		for _, pattern := range patterns {
+			if all = all || pattern[0].Kind != paths.One; !all {
+				names[pattern[0].Name] = true
+			}
+		}
+		for _, in := range Inputs(step) {
+			if step.In == "" || in.Where != formula.Own {
+				names[in.Name] = true
+			}
+		}
+		if step.In != "" {
+			continue
+		}
+		for _, name := range slices.Concat(step.Drop, Targets(step)) {
+			names[name] = true
+		}
+		for _, r := range step.Rename {
+			names[r.From], names[r.To] = true, true
+		}
+		for _, m := range parseMoves(step.Move) {
+			names[m.From], names[m.from[0]], names[m.to[0]] = true, true, true
+		}
+	}
+	delete(names, "")
+	return names, all
+}
+
+func (r *Run) all(steps []decl.Step, above int) error {
+	for i, step := range steps {
+		if step.Version <= above {
+			continue
+		}
+		r.step, r.index, r.label = step, i, "step "+strconv.Itoa(step.Version)
+		if err := r.one(); err != nil {
+			return err
+		}
+		if r.runner.Exhausted() {
+			return fmt.Errorf("%s is %w", r.label, formula.ErrTooMuchWork)
+		}
+	}
+	return nil
+}
+
+// one runs each part of a step on all of its scopes before the next part, so
+// that the order of the scopes means nothing.
+func (r *Run) one() error {
+	clear(r.rows)
+	scopes := r.pick()
+	records := scopes
+	if step := r.step; len(step.Rename)+len(step.Move)+len(step.Set)+len(step.Drop) > 0 || step.Func != nil {
+		records = slices.DeleteFunc(slices.Clone(scopes), func(s *scope) bool { return !r.open(s.node) || !s.node.Form.hasNames() })
+		r.runner.Spend(len(records) * (len(step.Rename) + len(step.Move) + len(step.Drop)))
+	}
+	if r.runner.Exhausted() {
+		return nil
+	}
+	r.trace.readInputs(r, scopes)
+	r.move(records, renamesAsMoves(r.step.Rename), "renames")
+	r.move(records, parseMoves(r.step.Move), "moves")
+	if err := r.compute(records); err != nil {
+		return err
+	}
+	r.keep(scopes)
+	for _, s := range records {
+		r.drop(s)
+	}
+	return nil
+}
+
+func (r *Run) drop(s *scope) {
+	for _, name := range r.step.Drop {
+		n := r.field(s.node, name)
+		if !n.Exists() {
+			continue
+		}
+		m := n.read()
+		if c := r.report(s, dropped, name, m.wanted != ""); c != nil {
+			if c.Old, c.Reason = r.Shown(n), r.label+" drops it"; m.wanted != "" {
+				c.Reason += ", but " + m.wanted
+			} else if m.failure != "" {
+				c.Reason += "; " + m.failure
+			}
+		}
+		r.trace.use(n)
+		r.take(s.node, n)
+		s.touch()
+	}
+}
+
+type rowKey struct {
+	pattern        int32
+	lossy          bool
+	kind           Kind
+	variable, name string
+}
+
+// report counts a change to the field of s with that name, or to s itself if
+// name is "". It returns the change if it is the first of its kind, for the
+// caller to fill in at once.
+func (r *Run) report(s *scope, kind Kind, name string, lossy bool) *Change {
+	if name == "" {
+		return r.reportAt(s, kind, nil, "", lossy)
+	}
+	return r.reportAt(s, kind, []string{name}, name, lossy)
+}
+
+// reportAt is report for a path inside s, which id tells from others.
+func (r *Run) reportAt(s *scope, kind Kind, names []string, id string, lossy bool) *Change {
+	if r.trace != nil {
+		return nil
+	}
+	key := rowKey{s.pattern, lossy, kind, s.variable(), id}
+	if i, ok := r.rows[key]; ok {
+		r.Changes[i].Count++
+		return nil
+	}
+	c := Change{Kind: kind, Name: key.variable, Lossy: lossy}
+	if s.parent == nil && len(names) > 0 {
+		c.Name = names[0]
+	}
+	if inner := paths.Join(names...); s.parent != nil || len(names) > 1 {
+		c.Path, c.Paths, c.Count = paths.Extend(s.path(), inner), inner, 1
+		if s.parent != nil {
+			if c.Paths = paths.Extend(r.patterns[s.pattern], inner); c.Paths[0] == '*' {
+				c.Paths = paths.Extend(paths.Join(c.Name), c.Paths)
+			}
+		}
+		if !r.itemize {
+			r.rows[key] = len(r.Changes)
+		}
+	}
+	r.Changes = append(r.Changes, c)
+	return &r.Changes[len(r.Changes)-1]
+}
