@@ -2,6 +2,7 @@ package fuzz_test
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -84,6 +85,12 @@ func FuzzFormula(f *testing.F) {
 		if err != nil {
 			return
 		}
+		if _, err := formula.Parse(src); err != nil { // it reaches into records, which only steps can
+			if _, _, err := migrate.Reconcile(save, decls); err != nil && !errors.Is(err, formula.ErrTooMuchWork) {
+				t.Fatal(err)
+			}
+			return
+		}
 		spaced, spacedErr := formulaStep("\n( " + src + "\t)")
 		if lineErr != nil || spacedErr != nil {
 			t.Fatalf("a step takes it, but dialogue says %v and in parentheses %v", lineErr, spacedErr)
@@ -117,6 +124,9 @@ func FuzzFormula(f *testing.F) {
 			if change.Kind == migrate.Computed {
 				computed = change.New
 			}
+		}
+		if want.IsZero() && computed.Type() == coerce.Other { // only a step's result may nest
+			want = computed
 		}
 		if computed != want || err != nil {
 			t.Fatalf("migration gave %v, %v; want %v", computed, err, want)

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/jsonfile"
+	"github.com/carryover-go/carryover/migrate/internal/steps"
 )
 
 // Check says, without any save, what current can lose for a player who comes
@@ -22,17 +24,24 @@ func Check(current *decl.Set, released ...*decl.Set) []Finding {
 	released = slices.Clone(released)
 	slices.SortStableFunc(released, func(a, b *decl.Set) int { return b.Version() - a.Version() })
 	c := checker{current: current, steps: current.Steps(), latest: released[0].Version(), seen: map[findingKey]int{}}
-	var traces []*trace
+	var surveys []*survey
 	for _, release := range released {
-		t := newTrace(release, c.steps)
-		traces = append(traces, t)
+		s := newSurvey(release, current, c.steps, steps.FirstLook)
+		surveys = append(surveys, s)
 		c.checkIdentity(release)
 		c.checkReleasedSteps(release)
-		c.checkRemoved(t)
-		c.checkKept(t)
+		if s.Err != nil {
+			c.add(0, Finding{Rule: RuleStepWrongType, Position: current.Position("migrations"),
+				Message: fmt.Sprintf("the steps cannot be checked against version %d: %v", release.Version(), s.Err)})
+			continue
+		}
+		c.checkRemoved(s)
+		c.checkRetyped(s)
+		c.checkDefaults(s)
 	}
-	c.checkInputs(traces)
-	c.checkFormulas(traces)
+	c.checkNumbering(surveys)
+	c.checkInputs(surveys)
+	c.checkFormulas(surveys)
 	slices.SortFunc(c.findings, func(a, b Finding) int {
 		return cmp.Or(a.Position.Line-b.Position.Line, a.Position.Column-b.Position.Column,
 			cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Message, b.Message))
@@ -51,6 +60,7 @@ type checker struct {
 type findingKey struct {
 	rule Rule
 	name string
+	path coerce.Path
 	step int
 }
 
@@ -59,12 +69,12 @@ type findingKey struct {
 func (c *checker) add(step int, f Finding) {
 	f.Level = cmp.Or(f.Level, LevelError)
 	if f.step != nil {
-		if f.step.version <= c.latest && f.step.amended == "" {
-			f.step.amended = "say why"
+		if f.step.Version <= c.latest && f.step.Amended == "" {
+			f.step.Amended = "say why"
 		}
 		f.Fix = f.step.String()
 	}
-	key := findingKey{f.Rule, f.Name, step}
+	key := findingKey{f.Rule, f.Name, f.Path, step}
 	if i, ok := c.seen[key]; !ok {
 		c.seen[key] = len(c.findings)
 		c.findings = append(c.findings, f)
@@ -77,7 +87,7 @@ func (c *checker) add(step int, f Finding) {
 func (c *checker) nextVersion() int { return max(c.current.Version(), c.latest+1) }
 
 func (c *checker) checkIdentity(release *decl.Set) {
-	if differentGames(release.Game(), c.current.Game()) {
+	if !c.current.Accepts(release.Game()) {
 		c.add(0, Finding{Rule: RuleGameChanged, Position: c.current.Position("game"),
 			Message: fmt.Sprintf("the game was %q in version %d and is now %q, so those saves would be refused",
 				release.Game(), release.Version(), c.current.Game()),
@@ -99,6 +109,6 @@ func (c *checker) checkIdentity(release *decl.Set) {
 func sameVariables(a, b *decl.Set) bool {
 	return a.Len() == b.Len() && !slices.ContainsFunc(a.Variables(), func(v decl.Variable) bool {
 		other, _ := b.Lookup(v.Name)
-		return other.Type != v.Type
+		return other.Shape != v.Shape
 	})
 }

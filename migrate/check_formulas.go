@@ -3,62 +3,171 @@ package migrate
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
-	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/convert"
+	"github.com/carryover-go/carryover/internal/formula"
+	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/value"
+	"github.com/carryover-go/carryover/migrate/internal/steps"
 )
 
-// checkFormulas reports new formulas that their types alone defeat, in saves of
-// every release that runs them. Where only some releases are at fault, it is
-// their inputs that differ.
-func (c *checker) checkFormulas(traces []*trace) {
-	faults, works := map[target]string{}, map[target]bool{}
-	for _, t := range traces {
-		misfits := c.misfits(t)
-		for formula, err := range t.ran {
-			switch {
-			case err != nil:
-				faults[formula] = cmp.Or(faults[formula], "would fail for the types that saves have: "+err.Error())
-			case misfits[formula] != "":
-				faults[formula] = cmp.Or(faults[formula], misfits[formula])
-			default:
-				works[formula] = true
+// use is one formula of a step, or its function.
+type use struct {
+	steps.Target
+	formula  *formula.Formula // nil for a function
+	inputs   []formula.Input
+	position decl.Position
+	name     string // for a message
+}
+
+func (c *checker) uses(i int) (all []use) {
+	step := c.steps[i]
+	for _, a := range step.Set {
+		f := steps.Parsed(a.Formula)
+		all = append(all, use{steps.Target{Step: i, Name: a.Name}, f, f.Reads(), a.Position, "formula for " + a.Name})
+	}
+	if f := steps.Parsed(step.Keep); f != nil {
+		all = append(all, use{steps.Target{Step: i, Name: steps.KeepTarget}, f, f.Reads(), step.Position, `formula for "keep"`})
+	}
+	if step.Func != nil {
+		all = append(all, use{steps.Target{Step: i}, nil, steps.FuncInputs(step.Func), step.Position, "func " + step.Func.Name})
+	}
+	return all
+}
+
+// probe is how the results of one formula met their declarations, over many samples.
+type probe struct {
+	result
+	fits           bool
+	misfit         value.Value
+	lost, leftOver *convert.Change
+}
+
+// probe runs a release's steps on harder and harder samples.
+func (c *checker) probe(first *survey) map[steps.Target]*probe {
+	probes := map[steps.Target]*probe{}
+	isNew := func(r result) bool { return c.steps[r.node.Traced().Formula.Step].Version > c.latest }
+	if !slices.ContainsFunc(first.results, isNew) {
+		return nil
+	}
+	const mixedRounds = 16 // in which samples no longer move in step
+	for round := steps.FirstLook; round < first.Rounds+mixedRounds; round++ {
+		s := first
+		if round != steps.FirstLook {
+			s = newSurvey(first.release, c.current, c.steps, round)
+		}
+		for _, r := range s.results {
+			if target := r.node.Traced().Formula; isNew(r) && r.node.Failure() == "" {
+				probes[target] = cmp.Or(probes[target], &probe{result: r})
+				probes[target].try(s, r, round)
 			}
 		}
 	}
-	for _, step := range c.steps {
-		for _, a := range step.Set {
-			formula := target{step.Version, a.Name}
-			if step.Version <= c.latest || faults[formula] == "" || works[formula] || acceptsFallback(a) {
+	return probes
+}
+
+func (p *probe) try(s *survey, r result, round int) {
+	converter := convert.Converter{Path: r.path, To: r.to, Embedded: &s.Embedded}
+	if _, err := converter.Convert(s.Close(r.node)); err != nil {
+		return
+	}
+	shown, fits := s.Shown(r.node), true
+	for _, change := range converter.Changes {
+		switch {
+		case change.Reason == convert.NotDeclared:
+			p.leftOver = cmp.Or(p.leftOver, change)
+		case change.Lossy() && !change.Old.IsZero():
+			if fits = false; p.lost == nil && round != steps.FirstLook {
+				p.result, p.lost, p.misfit = r, change, shown
+			}
+		}
+	}
+	// An empty collection fits any other, and so shows nothing.
+	p.fits = p.fits || fits && (shown.Kind().IsScalar() || shown.Inner().Len() > 0)
+}
+
+// checkFormulas reports new formulas that their types alone defeat, in saves of
+// every release that runs them, and those with results that may not fit. Where
+// only some releases defeat one, it is their inputs that differ.
+func (c *checker) checkFormulas(surveys []*survey) {
+	faults, works, doubts := map[steps.Target]string{}, map[steps.Target]bool{}, map[steps.Target]*probe{}
+	for _, s := range surveys {
+		probes := c.probe(s)
+		for target, fault := range s.Ran {
+			p := probes[target]
+			if fault == "" && p != nil && p.lost != nil && !p.fits && p.misfit.Shape().Type != shape.Other && p.to.Type != shape.Other {
+				fault = fmt.Sprintf("gives the type %v, which never fits %s, declared as %v", p.misfit.Shape(), steps.Describe(p.path), p.to)
+			}
+			if faults[target] = cmp.Or(faults[target], fault); fault != "" {
 				continue
 			}
-			f := Finding{Rule: RuleStepWrongType, Name: a.Name, Position: a.Position,
-				Message: fmt.Sprintf("the formula for %s in step %d %s", a.Name, step.Version, faults[formula])}
-			c.add(step.Version, excused(f, step))
+			if works[target] = true; p != nil && (p.lost != nil || p.leftOver != nil) {
+				doubts[target] = cmp.Or(doubts[target], p)
+			}
+		}
+	}
+	for i, step := range c.steps {
+		for _, u := range c.uses(i) {
+			f := Finding{Rule: RuleStepWrongType, Name: u.Name, Position: u.position, Message: fmt.Sprintf("the %s in step %d ", u.name, step.Version)}
+			copied, _ := u.copies()
+			switch p := doubts[u.Target]; {
+			case step.Version <= c.latest:
+				continue
+			case faults[u.Target] != "" && !works[u.Target] && (copied != u.Name || u.formula == nil):
+				f.Message += faults[u.Target]
+			case p != nil && p.leftOver != nil:
+				f.Rule = RuleStepMayNotFit
+				f.Message += "gives " + p.leftOver.Paths + ", which is not declared, so its value would be lost"
+			case p != nil && !c.acceptsFallback(u, p) && !c.inputsDiffer(u):
+				c.mayNotFit(&f, u, p)
+			default:
+				continue
+			}
+			if u.Name == steps.KeepTarget {
+				f.Name = ""
+			}
+			c.add(i+1, excused(f, step))
 		}
 	}
 }
 
-// acceptsFallback reports whether a is "x": "$x".
-func acceptsFallback(a decl.Assignment) bool {
-	name, _ := parsed(a).Variable()
-	return name == a.Name
-}
-
-// misfits says why, for each formula whose result can never fit its declaration.
-func (c *checker) misfits(t *trace) map[target]string {
-	found := map[target]string{}
-	for name, held := range t.final {
-		if d, ok := c.current.Lookup(name); ok && held.formula.step != 0 && held.typ != 0 && !canFit(held.typ, d.Type) {
-			found[held.formula] = fmt.Sprintf("gives the type %v, which never fits %s, declared as %v", held.typ, name, d.Type)
-		}
+func (c *checker) mayNotFit(f *Finding, u use, p *probe) {
+	f.Rule = RuleStepMayNotFit
+	f.Message += fmt.Sprintf("can give what does not fit %s (%s), so that value would be lost; ", steps.Describe(p.lost.Paths), p.lost.Reason)
+	if u.formula == nil || rounding(p.misfit.Shape(), content(p.to), "") == "" {
+		f.Message += `make every result fit, or say in "amended" why no save gives that one`
+		return
 	}
-	return found
+	f.Message += "this formula rounds it"
+	if c.steps[u.Step].Amended == "" {
+		f.step = c.edit(u.Step)
+		f.step.Set = names{u.Name: rounding(p.misfit.Shape(), content(p.to), u.formula.Source())}
+	}
 }
 
-// canFit reports whether any value of one type, but an empty collection, fits another.
-func canFit(from, to coerce.Type) bool {
-	_, asNumber := coerce.To(to, holding(from, "1", "1", "1"))
-	_, asBool := coerce.To(to, holding(from, "1", "1", "true"))
-	return asNumber == nil || asBool == nil
+// copies returns the field that is all of the formula.
+func (u use) copies() (name string, ok bool) {
+	if u.formula == nil {
+		return "", false
+	}
+	return u.formula.Variable()
+}
+
+// acceptsFallback reports whether u is "x": "$x", or else a copy, which often
+// fits, of a variable that keeps its value.
+func (c *checker) acceptsFallback(u use, p *probe) bool {
+	name, ok := u.copies()
+	_, declared := c.current.Lookup(name)
+	step := c.steps[u.Step]
+	return ok && (name == u.Name || p.fits && declared && step.In == "" && !slices.Contains(slices.Concat(step.Drop, steps.Targets(step)), name))
+}
+
+// inputsDiffer reports whether a finding about u's inputs has to be fixed first.
+func (c *checker) inputsDiffer(u use) bool {
+	return slices.ContainsFunc(u.inputs, func(in formula.Input) bool {
+		_, found := c.seen[findingKey{rule: RuleStepInputDiffers, name: in.Name, step: u.Step + 1}]
+		return found
+	})
 }

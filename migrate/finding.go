@@ -19,13 +19,16 @@ type Rule string
 
 // The rules. Later releases may add more.
 const (
-	RuleRemoved          Rule = "removed"            // a variable is gone, and no step says so
+	RuleRemoved          Rule = "removed"            // a variable or a field is gone, and no step says so
 	RuleRetypeLoses      Rule = "retype-loses"       // some old values will not fit the new type
 	RuleVersionNotRaised Rule = "version-not-raised" // the variables or steps changed, and the version did not rise
 	RuleStepChanged      Rule = "step-changed"       // a released step was edited, added or removed
 	RuleStepUnknownName  Rule = "step-unknown-name"  // a new step reads or writes a name that leads nowhere
 	RuleStepInputDiffers Rule = "step-input-differs" // what a formula finds depends on the save's release
 	RuleStepWrongType    Rule = "step-wrong-type"    // a new formula's inputs or result are of a type that cannot work
+	RuleStepMayNotFit    Rule = "step-may-not-fit"   // some results of a new formula will not fit their declaration
+	RuleMemberRemoved    Rule = "member-removed"     // an enum's member or a union's variant is gone, and no step says so
+	RuleRenumbered       Rule = "renumbered"         // an enum's member has another number
 	RuleGameChanged      Rule = "game-changed"       // old saves would be refused
 	RuleDefaultChanged   Rule = "default-changed"    // old saves keep their value
 )
@@ -46,5 +49,18 @@ type Finding struct {
 	// Example is, for RuleRetypeLoses, an old value that would fall back.
 	Example coerce.Value
 
+	// Path is the place concerned, if that is inside a variable.
+	Path coerce.Path
+	// Doubtful is true if Fix is a guess that [Suggest] leaves out.
+	Doubtful bool
+
 	step *draft // Fix, where that is a step
+}
+
+// Step returns Fix as a step, if it is one. Its GoString is what a schema needs.
+func (f Finding) Step() (decl.StepSpec, bool) {
+	if f.step == nil {
+		return decl.StepSpec{}, false
+	}
+	return f.step.StepSpec, true
 }

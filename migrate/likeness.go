@@ -13,8 +13,10 @@ import (
 const (
 	// alike is the least likeness that is worth a suggestion.
 	alike = 0.6
+	// sure is the least likeness of names that needs no other sign.
+	sure = 0.75
 	// maxPairs bounds the comparisons. Past it, findings come without guesses.
-	maxPairs = 1_000_000
+	maxPairs = 250_000
 	// maxCompared bounds the part of a name that is compared.
 	maxCompared = 64
 )
@@ -22,6 +24,7 @@ const (
 // heir is the added variable that seems to take the place of one that is gone.
 type heir struct {
 	decl.Variable
+	doubtful bool // the two have little in common
 	newUnits bool // both are numbers, and their defaults suggest a factor
 }
 
@@ -46,7 +49,7 @@ func findHeirs(gone, added []decl.Variable) map[string]heir {
 	heirs, taken := map[string]heir{}, map[string]bool{}
 	for _, p := range pairs {
 		if from, to := gone[p.from], added[p.to]; heirs[from.Name].Name == "" && !taken[to.Name] {
-			heirs[from.Name], taken[to.Name] = heir{to, rescaled(from, to)}, true
+			heirs[from.Name], taken[to.Name] = heir{to, !rescaled(from, to) && !isSure(from, to), rescaled(from, to)}, true
 		}
 	}
 	// One number left on each side, with defaults far apart, is most likely a
@@ -54,12 +57,14 @@ func findHeirs(gone, added []decl.Variable) map[string]heir {
 	gone = slices.DeleteFunc(slices.Clone(gone), func(v decl.Variable) bool { return heirs[v.Name].Name != "" || !isAmount(v) })
 	added = slices.DeleteFunc(slices.Clone(added), func(v decl.Variable) bool { return taken[v.Name] || !isAmount(v) })
 	if len(gone) == 1 && len(added) == 1 && rescaled(gone[0], added[0]) {
-		heirs[gone[0].Name] = heir{added[0], true}
+		heirs[gone[0].Name] = heir{added[0], false, true}
 	}
 	return heirs
 }
 
-func hasOwnDefault(v decl.Variable) bool { return v.Default != v.Default.Type().Zero() }
+func hasOwnDefault(v decl.Variable) bool {
+	return !v.Default.IsZero() && !v.Default.Equal(v.Default.Shape().Zero())
+}
 
 func isAmount(v decl.Variable) bool {
 	return (v.Type == coerce.Int || v.Type == coerce.Float) && hasOwnDefault(v)
@@ -76,37 +81,87 @@ func rescaled(from, to decl.Variable) bool {
 // likeness is that of the names, from 0 to 1, plus what else the two share.
 func likeness(a, b decl.Variable) float64 {
 	score := nameLikeness(a.Name, b.Name)
-	if a.Type != b.Type {
+	if !sameKind(a, b) {
 		score -= 0.2
 	}
-	if a.Description != "" && a.Description == b.Description {
+	if sameDescription(a, b) {
 		score += alike
 	}
-	// Sharing the default true, or 1, says little.
-	if text := a.Default.String(); a.Default == b.Default && hasOwnDefault(a) && text != "true" && text != "1" {
+	if sameDefault(a, b) {
 		score += alike
 	}
 	return score
 }
 
+func isSure(a, b decl.Variable) bool {
+	score := nameLikeness(a.Name, b.Name)
+	return score >= sure || sameDescription(a, b) || sameDefault(a, b) && (score >= alike || !isAmount(a))
+}
+
+// sameKind takes two records as alike whatever their fields, which may change too.
+func sameKind(a, b decl.Variable) bool { return a.Shape.String() == b.Shape.String() }
+
+func sameDescription(a, b decl.Variable) bool {
+	return a.Description != "" && a.Description == b.Description
+}
+
+func sameDefault(a, b decl.Variable) bool {
+	if a.Default != b.Default || !hasOwnDefault(a) {
+		return false
+	}
+	text := a.Default.String()
+	return text != "true" && text != "1" // sharing one of those says little
+}
+
 // closest returns the name, other than itself, that name may be a slip for, or "".
-func closest(name string, vars []decl.Variable) (best string) {
+func closest(name string, others []string) (best string) {
 	least := alike
-	for _, v := range vars {
-		if score := nameLikeness(name, v.Name); score >= least && v.Name != name {
-			best, least = v.Name, score
+	for _, other := range others {
+		if score := nameLikeness(name, other); score >= least && other != name {
+			best, least = other, score
 		}
 	}
 	return best
 }
 
+// nameLikeness leaves out the words that both names start or end with, since
+// Stats.Classic is no more like Stats.Losses than Classic is like Losses.
 func nameLikeness(a, b string) float64 {
 	x, y := letters(a), letters(b)
+	if slices.Equal(x, y) {
+		return 1
+	}
+	p, q := words(a), words(b)
+	for len(p) > 1 && len(q) > 1 && p[0] == q[0] {
+		p, q = p[1:], q[1:]
+	}
+	for len(p) > 1 && len(q) > 1 && p[len(p)-1] == q[len(q)-1] {
+		p, q = p[:len(p)-1], q[:len(q)-1]
+	}
+	x, y = letters(strings.Join(p, "")), letters(strings.Join(q, ""))
 	score := 1 - float64(editDistance(x, y))/float64(max(len(x), len(y), 1))
 	if min(len(x), len(y)) >= 4 && (strings.Contains(string(x), string(y)) || strings.Contains(string(y), string(x))) {
 		return max(score, 0.7)
 	}
 	return score
+}
+
+// words splits a name at punctuation, before a capital and around digits.
+func words(name string) (all []string) {
+	previous := ' '
+	for _, r := range name {
+		switch {
+		case !unicode.IsLetter(r) && !unicode.IsDigit(r):
+			r = ' '
+		case previous == ' ' || unicode.IsUpper(r) && unicode.IsLower(previous) || unicode.IsDigit(r) != unicode.IsDigit(previous):
+			all = append(all, "")
+			fallthrough
+		default:
+			all[len(all)-1] += string(unicode.ToLower(r))
+		}
+		previous = r
+	}
+	return all
 }
 
 // letters drops what differs between playerName and player_name.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
-	"github.com/carryover-go/carryover/internal/limit"
+	"github.com/carryover-go/carryover/migrate/internal/steps"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
@@ -17,6 +17,9 @@ var (
 	ErrNewer = errors.New("the save is from a newer version of the game")
 	// ErrOtherGame means that the save and the declarations name different games.
 	ErrOtherGame = errors.New("the save is from another game")
+	// ErrNeedsGame means that the save needs a step written in Go, and that the
+	// declarations were read from JSON, which has only its name.
+	ErrNeedsGame = steps.ErrNeedsGame
 )
 
 // Reconcile returns snap as decls would have it, and a report of every change.
@@ -24,28 +27,28 @@ var (
 // It runs each step above the snapshot's version, lowest first. Then a
 // declared variable that is absent gets its default, and one of another type
 // is converted or else falls back to its default. Any other name is dropped,
-// unless a script created it. Labels and attachments pass through untouched,
+// unless a script created it. The same goes for each field of a record. Labels and attachments pass through untouched,
 // and reconciling the result again changes nothing.
 func Reconcile(snap snapshot.Snapshot, decls *decl.Set) (snapshot.Snapshot, Report, error) {
 	if err := admit(snap, decls); err != nil {
 		return snapshot.Snapshot{}, Report{}, err
 	}
 	m := &migration{decls: decls, snap: snap}
-	if snap.Version() < decls.Version() {
-		m.runSteps(decls.Steps())
-	}
-	if err := m.fit(); err != nil {
+	if err := m.run(); err != nil {
 		return snapshot.Snapshot{}, Report{}, err
 	}
-	out := m.snap.WithGame(cmp.Or(decls.Game(), snap.Game())).WithVersion(decls.Version())
-	return out, Report{FromVersion: snap.Version(), ToVersion: decls.Version(), Changes: m.changes}, nil
+	report := Report{FromVersion: snap.Version(), ToVersion: decls.Version(), Changes: m.changes}
+	if slices.ContainsFunc(m.changes, func(c Change) bool { return c.Count > 1 }) {
+		report.source, report.decls = new(snap), decls
+	}
+	return m.snap.WithGame(cmp.Or(decls.Game(), snap.Game())).WithVersion(decls.Version()), report, nil
 }
 
 func admit(snap snapshot.Snapshot, decls *decl.Set) error {
 	switch {
 	case snap.Version() < 1:
 		return errors.New("the zero Snapshot cannot be resumed; check the error of the call that returned it")
-	case differentGames(snap.Game(), decls.Game()):
+	case !decls.Accepts(snap.Game()):
 		return fmt.Errorf("%w: it is of %q and the declarations are of %q", ErrOtherGame, snap.Game(), decls.Game())
 	case snap.Version() > decls.Version():
 		return fmt.Errorf("%w: it has version %d and the declarations have version %d; update the game to open it",
@@ -54,15 +57,41 @@ func admit(snap snapshot.Snapshot, decls *decl.Set) error {
 	return nil
 }
 
-func differentGames(a, b string) bool { return a != "" && b != "" && a != b }
-
 // migration is one snapshot on its way through Reconcile.
 type migration struct {
 	decls   *decl.Set
 	snap    snapshot.Snapshot
-	touched map[string]entry    // what the steps have made of a name
-	edits   []snapshot.Variable // what fit has decided
+	itemize bool
+	steps   *steps.Run
+	touched map[string]*steps.Node // what steps computed, changed inside or failed for
+	edits   []snapshot.Variable    // what fit has decided
 	changes []Change
+}
+
+func (m *migration) run() (err error) {
+	if m.snap.Version() == m.decls.Version() {
+		return m.fit()
+	}
+	if m.steps, err = steps.Apply(m.snap, m.decls.Steps(), m.itemize); err != nil {
+		return err
+	}
+	for _, c := range m.steps.Changes {
+		m.report(Change{Kind: Kind(c.Kind), Name: c.Name, From: c.From, Old: coerce.Value(c.Old), New: coerce.Value(c.New),
+			Reason: c.Reason, Lossy: c.Lossy}.at(c.Paths, c.Path, c.Count))
+	}
+	m.touched = map[string]*steps.Node{}
+	edits := make([]snapshot.Variable, len(m.steps.Variables()))
+	for i, n := range m.steps.Variables() {
+		edits[i] = snapshot.Variable{Name: n.Name, Value: coerce.Value(n.Value), Undeclared: n.Undeclared()}
+		if n.Dirty {
+			edits[i].Value = coerce.Bool.Zero() // holds its place until fit packs it
+		}
+		if n.Dirty || n.Computed || n.Failure() != "" {
+			m.touched[n.Name] = n
+		}
+	}
+	m.snap = m.snap.WithVariables(edits...)
+	return m.fit()
 }
 
 func (m *migration) report(c Change) {
@@ -72,83 +101,4 @@ func (m *migration) report(c Change) {
 		m.changes, m.edits = make([]Change, 0, room), slices.Grow(m.edits, room)
 	}
 	m.changes = append(m.changes, c)
-}
-
-// settle reports a change whose new value is final.
-func (m *migration) settle(c Change) {
-	m.report(c)
-	m.edits = append(m.edits, snapshot.Variable{Name: c.Name, Value: c.New})
-}
-
-// fit walks the saved and the declared variables together, both in name order.
-func (m *migration) fit() error {
-	next, count := 0, m.decls.Len()
-	for saved := range m.snap.Variables() {
-		declared := false
-		for ; next < count && !declared; next++ {
-			name, t := m.decls.Sorted(next)
-			if declared = name == saved.Name; declared {
-				if saved.Value.Type() != t || saved.Undeclared || m.failure(name) != "" {
-					m.fitDeclared(saved)
-				}
-			} else if name < saved.Name {
-				m.fitDeclared(snapshot.Variable{Name: name})
-			} else {
-				break
-			}
-		}
-		if !declared {
-			if err := m.fitUndeclared(saved); err != nil {
-				return err
-			}
-		}
-	}
-	for ; next < count; next++ {
-		name, _ := m.decls.Sorted(next)
-		m.fitDeclared(snapshot.Variable{Name: name})
-	}
-	m.reportUnusedFailures()
-	m.snap = m.snap.WithVariables(m.edits...)
-	return limit.CheckCount(m.snap.Len())
-}
-
-func (m *migration) fitDeclared(saved snapshot.Variable) {
-	d, _ := m.decls.Lookup(saved.Name)
-	c := Change{Name: d.Name, Old: saved.Value, New: d.Default}
-	switch failure := m.failure(d.Name); {
-	case failure != "":
-		c.Kind, c.Reason, c.Lossy = FellBack, failure, true
-	case saved.Value.IsZero():
-		c.Kind, c.Reason = Added, "not in the save"
-	case saved.Value.Type() == d.Type:
-		// A script created it, and now it is declared.
-		m.edits = append(m.edits, snapshot.Variable{Name: d.Name, Value: saved.Value})
-		return
-	default:
-		v, err := d.Coerce(saved.Value)
-		if err != nil {
-			c.Kind, c.Reason, c.Lossy = FellBack, explain(err), true
-		} else {
-			c.Kind, c.New, c.Reason = Converted, v, "from "+saved.Value.Type().String()+" to "+d.Type.String()
-		}
-	}
-	m.settle(c)
-}
-
-func (m *migration) fitUndeclared(saved snapshot.Variable) error {
-	// A failed formula leaves a value in its old units, which is not kept.
-	failure := m.failure(saved.Name)
-	if saved.Undeclared && failure == "" {
-		return limit.CheckName(saved.Name)
-	}
-	m.settle(Change{Kind: Dropped, Name: saved.Name, Old: saved.Value, Reason: cmp.Or(failure, "not declared"), Lossy: true})
-	return nil
-}
-
-// explain is a refusal with the element that caused it.
-func explain(err error) string {
-	if refusal, ok := errors.AsType[*coerce.Error](err); ok && refusal.Detail != "" {
-		return err.Error() + ": " + refusal.Detail
-	}
-	return err.Error()
 }

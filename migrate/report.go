@@ -1,13 +1,16 @@
 package migrate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
-// Kind is what happened to a variable.
+// Kind is what happened to a variable, or to a part of one.
 type Kind string
 
 // The kinds of change.
@@ -32,11 +35,38 @@ type Change struct {
 	Reason   string
 	// Lossy is true if a value was lost that no step meant to lose.
 	Lossy bool
+
+	// Path is where in the variable it happened, such as Party[2].HP, and is empty
+	// for the variable as a whole. The same change in Count elements is one Change,
+	// with a Path such as Party[].HP; Old, New and Reason are then those of Example.
+	Path, Example coerce.Path
+	Count         int
+
+	pattern string
+}
+
+// Where returns Path, or Name if that is empty.
+func (c Change) Where() string { return cmp.Or(string(c.Path), c.Name) }
+
+// Pattern is [Change.Where] with [] for each index or key, by which the changes
+// of many saves can be grouped.
+func (c Change) Pattern() string { return cmp.Or(c.pattern, c.Where()) }
+
+// at places c, which happened count times in the places that pattern describes.
+func (c Change) at(pattern, first string, count int) Change {
+	if c.Path, c.Count, c.pattern = coerce.Path(first), count, pattern; count > 1 {
+		c.Path, c.Example = coerce.Path(pattern), coerce.Path(first)
+	}
+	return c
 }
 
 // String describes the change on one line, for a log.
 func (c Change) String() string {
-	return fmt.Sprintf("%s %s: %v -> %v (%s)", c.Kind, c.Name, c.Old, c.New, c.Reason)
+	where := c.Where()
+	if c.Count > 1 {
+		where = fmt.Sprintf("%s, %d times, such as %s", where, c.Count, c.Example)
+	}
+	return fmt.Sprintf("%s %s: %v -> %v (%s)", c.Kind, where, c.Old, c.New, c.Reason)
 }
 
 // Report is everything that [Reconcile] did.
@@ -45,6 +75,21 @@ type Report struct {
 	FromVersion, ToVersion int
 	// Changes has those of the steps as they ran, then the rest by name.
 	Changes []Change
+
+	// What Itemized needs, if any change has a Count above 1.
+	source *snapshot.Snapshot
+	decls  *decl.Set
+}
+
+// Itemized returns the changes with one for each element, so that every lost
+// value can be listed. It reconciles the save again.
+func (r Report) Itemized() ([]Change, error) {
+	if r.source == nil {
+		return r.Changes, nil
+	}
+	m := &migration{decls: r.decls, snap: *r.source, itemize: true}
+	err := m.run()
+	return m.changes, err
 }
 
 // Lossy reports whether anything fell back or was dropped. A drop step does

@@ -1,95 +1,94 @@
 package migrate
 
 import (
-	"fmt"
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/carryover-go/carryover/decl"
-	"github.com/carryover-go/carryover/internal/jsonfile"
 )
 
-// SuggestSteps merges the fixes of findings from [Check] into one step for
-// each version, since a file may have no more. Each is JSON that includes, and
-// so takes the place of, any step that current has for that version.
-func SuggestSteps(current *decl.Set, findings []Finding) []string {
-	steps, drafts := current.Steps(), map[int]*draft{}
+// Suggest merges the fixes of findings from [Check], but for doubtful ones, into
+// as few steps as it can. For each version that needs a fix it returns all the
+// steps, which so take the place of those that current has for that version.
+func Suggest(current *decl.Set, findings []Finding) []decl.StepSpec {
+	all, versions := current.Steps(), map[int][]*draft{}
 	for _, f := range findings {
-		if f.step == nil {
+		if f.step == nil || f.Doubtful {
 			continue
 		}
-		if drafts[f.step.version] == nil {
-			drafts[f.step.version] = draftOf(stepOf(steps, f.step.version))
+		drafts, started := versions[f.step.Version]
+		if !started {
+			for _, step := range stepsOf(all, f.step.Version) {
+				drafts = append(drafts, &draft{StepSpec: step.Spec(), edits: 1 + slices.IndexFunc(all, func(s decl.Step) bool { return s.Position == step.Position })})
+			}
 		}
-		drafts[f.step.version].merge(f.step)
+		i := slices.IndexFunc(drafts, f.step.belongsIn)
+		if i < 0 {
+			i, drafts = len(drafts), append(drafts, &draft{StepSpec: decl.Step{Version: f.step.Version, In: f.step.In}.Spec()})
+		}
+		drafts[i].merge(f.step)
+		versions[f.step.Version] = drafts
 	}
-	var out []string
-	for _, version := range slices.Sorted(maps.Keys(drafts)) {
-		out = append(out, drafts[version].String())
+	var out []decl.StepSpec
+	for _, version := range slices.Sorted(maps.Keys(versions)) {
+		for _, d := range versions[version] {
+			out = append(out, d.StepSpec)
+		}
+	}
+	return out
+}
+
+// SuggestSteps is [Suggest] with each step as JSON.
+func SuggestSteps(current *decl.Set, findings []Finding) (out []string) {
+	for _, step := range Suggest(current, findings) {
+		out = append(out, step.String())
 	}
 	return out
 }
 
 // draft is a step being written.
 type draft struct {
-	version int
-	rename  map[string]string
-	set     map[string]string
-	unset   string // a target to take out when merging
-	drop    []string
-	amended string
+	decl.StepSpec
+	edits int    // one more than the index of the step that it corrects, or 0 if it is new
+	unset string // a target to take out when merging
 }
 
-func draftOf(step decl.Step) *draft {
-	d := &draft{version: step.Version, rename: map[string]string{}, set: map[string]string{}, drop: step.Drop, amended: step.Amended}
-	for _, r := range step.Rename {
-		d.rename[r.From] = r.To
+type names = map[string]string
+
+// isPlain reports whether d is of the kind that a version has only one of.
+func (d *draft) isPlain() bool { return d.In == "" && len(d.Move) == 0 && d.Func == nil }
+
+func (d *draft) belongsIn(other *draft) bool {
+	if d.edits != 0 || d.isPlain() || other.isPlain() {
+		return d.edits != 0 && d.edits == other.edits || d.edits == 0 && d.isPlain() && other.isPlain()
 	}
-	for _, a := range step.Set {
-		d.set[a.Name] = a.Formula.String()
-	}
-	return d
+	return other.edits == 0 && d.In == other.In && (d.Keep == "" || other.Keep == "")
 }
 
 func (d *draft) merge(fix *draft) {
-	d.version = fix.version
-	for from, to := range fix.rename {
-		maps.DeleteFunc(d.rename, func(_, taken string) bool { return taken == to })
-		d.rename[from] = to
+	for _, pair := range [][2]names{{d.Rename, fix.Rename}, {d.Move, fix.Move}} {
+		for from, to := range pair[1] {
+			maps.DeleteFunc(pair[0], func(_, taken string) bool { return taken == to })
+			pair[0][from] = to
+		}
 	}
-	delete(d.set, fix.unset)
-	maps.Copy(d.set, fix.set)
-	d.drop = append(d.drop, fix.drop...)
-	if fix.amended != "" {
-		d.amended = fix.amended
-	}
+	delete(d.Set, fix.unset)
+	maps.Copy(d.Set, fix.Set)
+	d.Drop = slices.Compact(slices.Sorted(slices.Values(append(d.Drop, fix.Drop...))))
+	d.Keep, d.Amended = cmp.Or(fix.Keep, d.Keep), cmp.Or(fix.Amended, d.Amended)
 }
 
-func (d *draft) String() string {
-	parts := []string{fmt.Sprintf(`"version": %d`, d.version)}
-	object := func(key string, m map[string]string) {
-		var members []string
-		for _, name := range slices.Sorted(maps.Keys(m)) {
-			members = append(members, jsonfile.Quote(name)+": "+jsonfile.Quote(m[name]))
-		}
-		if len(members) > 0 {
-			parts = append(parts, jsonfile.Quote(key)+": {"+strings.Join(members, ", ")+"}")
-		}
-	}
-	object("rename", d.rename)
-	object("set", d.set)
-	if drops := slices.Compact(slices.Sorted(slices.Values(d.drop))); len(drops) > 0 {
-		for i, name := range drops {
-			drops[i] = jsonfile.Quote(name)
-		}
-		parts = append(parts, `"drop": [`+strings.Join(drops, ", ")+"]")
-	}
-	if d.amended != "" {
-		parts = append(parts, `"amended": `+jsonfile.Quote(d.amended))
-	}
-	return "{" + strings.Join(parts, ", ") + "}"
+// newStep starts a fix that runs after the steps that there are.
+func (c *checker) newStep(in string) *draft {
+	return &draft{StepSpec: decl.StepSpec{Version: c.nextVersion(), In: in}}
+}
+
+// edit starts a fix to step number i.
+func (c *checker) edit(i int) *draft {
+	return &draft{StepSpec: decl.StepSpec{Version: c.steps[i].Version, In: c.steps[i].In}, edits: i + 1}
 }
 
 // reference is how a formula names a variable.

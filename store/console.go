@@ -21,7 +21,7 @@ const (
 )
 
 // Console is the five console-variable functions on one surface. It knows
-// declared names only. Each function checks for a blank name, then an unknown
+// only the declared variables of the twelve types. Each function checks for a blank name, then an unknown
 // name, then the surface, then the value; every refusal matches [ErrRefused].
 type Console struct {
 	store   *Store
@@ -35,21 +35,23 @@ func (s *Store) On(surface Surface) Console { return Console{s, surface} }
 func (c Console) Names() []string {
 	names := make([]string, 0, c.store.decls.Len())
 	for _, d := range c.store.decls.Variables() {
-		names = append(names, d.Name)
+		if d.Type != coerce.Other {
+			names = append(names, d.Name)
+		}
 	}
 	return names
 }
 
 // Type is cvar_type: the declared type, which prints as "int" or "list<string>".
 func (c Console) Type(name string) (coerce.Type, error) {
-	d, err := c.store.declaration("cvar_type", name)
+	d, err := c.declaration("cvar_type", name)
 	return d.Type, err
 }
 
 // Get is cvar_get: what the variable holds now or, on [EditorConsole] and
 // [Agent], its default.
 func (c Console) Get(name string) (coerce.Value, error) {
-	d, err := c.store.declaration("cvar_get", name)
+	d, err := c.declaration("cvar_get", name)
 	if err != nil || c.designTime() {
 		return d.Default, err
 	}
@@ -77,7 +79,7 @@ func (c Console) Reset(name string) error {
 func (c Console) designTime() bool { return c.surface == EditorConsole || c.surface == Agent }
 
 func (c Console) writable(function, name string) (decl.Variable, error) {
-	switch d, err := c.store.declaration(function, name); {
+	switch d, err := c.declaration(function, name); {
 	case err != nil, c.surface == ScriptNode, c.surface == PlaythroughConsole:
 		return d, err
 	case c.surface == Passage:
@@ -87,6 +89,14 @@ func (c Console) writable(function, name string) (decl.Variable, error) {
 	default:
 		return d, refusal{fmt.Errorf("store.Surface(%d) is not one of the five surfaces", c.surface)}
 	}
+}
+
+func (c Console) declaration(function, name string) (decl.Variable, error) {
+	d, err := c.store.declaration(function, name)
+	if d.Type == coerce.Other {
+		return decl.Variable{}, refusal{fmt.Errorf("%w %q", ErrUnknownName, name)}
+	}
+	return d, err
 }
 
 func (s *Store) declaration(function, name string) (decl.Variable, error) {

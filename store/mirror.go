@@ -41,7 +41,7 @@ func (m *mirror) store(v coerce.Value) {
 
 // load reads the mirror into out. It reports false if T is no scalar or a
 // writer was in the way.
-func load[T coerce.Native](m *mirror, changing *atomic.Uint64, out *T) bool {
+func load[T any](m *mirror, changing *atomic.Uint64, out *T) bool {
 	before := changing.Load()
 	word, text := m.word.Load(), m.text.Load()
 	if before%2 == 1 || changing.Load() != before {
@@ -50,6 +50,9 @@ func load[T coerce.Native](m *mirror, changing *atomic.Uint64, out *T) bool {
 	switch out := any(out).(type) {
 	case *int64:
 		*out = int64(word)
+	case *int:
+		*out = int(word)
+		return int64(*out) == int64(word)
 	case *float64:
 		*out = math.Float64frombits(word)
 	case *bool:
@@ -63,7 +66,7 @@ func load[T coerce.Native](m *mirror, changing *atomic.Uint64, out *T) bool {
 }
 
 // own reads a value as its own type, which cannot be refused.
-func own[T coerce.Native](v coerce.Value) T {
+func own[T any](v coerce.Value) T {
 	x, _ := coerce.As[T](v)
 	return x
 }

@@ -2,6 +2,10 @@ package store
 
 import (
 	"fmt"
+	"reflect"
+
+	"github.com/carryover-go/carryover/internal/bind"
+	"github.com/carryover-go/carryover/internal/value"
 
 	"github.com/carryover-go/carryover/coerce"
 )
@@ -10,24 +14,38 @@ import (
 // could never land. Other writers cannot get in the way that often in a row.
 const maxAttempts = 1 << 20
 
-// Var is a typed handle on one declared variable. For a scalar, Get takes no
-// lock and neither Get nor Set allocates. Lists and maps are copied both ways.
-type Var[T coerce.Native] struct {
+// Var is a typed handle on one declared variable. For an int, int64, float64,
+// bool or string, Get takes no lock and neither Get nor Set allocates. Anything
+// else is copied both ways.
+type Var[T any] struct {
 	store  *Store
 	cell   *cell
 	mirror *mirror
+	plan   *bind.Plan // nil if T is one of the twelve types as Go spells them
 }
 
-// Bind returns a handle on a declared variable whose type is exactly T. The
-// handle stays good across [Store.Resume] and [Store.Restart].
-func Bind[T coerce.Native](s *Store, name string) (*Var[T], error) {
+// Bind returns a handle on a declared variable whose shape is exactly T's: an
+// int binds to int64, int or a named type of those, and a record to a struct with
+// the same fields. The handle stays good across [Store.Resume] and [Store.Restart].
+func Bind[T any](s *Store, name string) (*Var[T], error) {
 	d, err := s.declaration("store.Bind", name)
 	if err != nil {
 		return nil, err
 	}
+	plan, err := bind.For(reflect.TypeFor[T]())
+	if err != nil {
+		return nil, refusal{fmt.Errorf("%s cannot bind to %v: %w", name, reflect.TypeFor[T](), err)}
+	}
 	var zero T
-	if v, _ := coerce.From(zero); v.Type() != d.Type {
+	switch {
+	case coerce.Shape(plan.Shape().Stored.Ref()) == d.Shape:
+	case d.Type != coerce.Other:
 		return nil, refusal{fmt.Errorf("%s is declared as %v, so it binds to %T and not to %T", name, d.Type, d.Default.Any(), zero)}
+	default:
+		return nil, refusal{fmt.Errorf("%s is declared as %v, and %T has another shape", name, d.Definition, zero)}
+	}
+	if d.Type != coerce.Other && reflect.TypeOf(d.Default.Any()) == reflect.TypeFor[T]() {
+		plan = nil
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -36,7 +54,7 @@ func Bind[T coerce.Native](s *Store, name string) (*Var[T], error) {
 		c.mirror = new(mirror)
 		c.mirror.store(c.value)
 	}
-	return &Var[T]{s, c, c.mirror}, nil
+	return &Var[T]{s, c, c.mirror, plan}, nil
 }
 
 // Get returns what the variable holds.
@@ -44,7 +62,23 @@ func (v *Var[T]) Get() (x T) {
 	if load(v.mirror, &v.store.changing, &x) {
 		return x
 	}
-	return own[T](v.value())
+	held, _ := v.Read()
+	return held
+}
+
+// Read is Get for a T that may be unable to hold the value, as a type with a
+// marshaler or an int on a 32-bit machine may. Get then gives the zero T.
+func (v *Var[T]) Read() (T, error) { return v.decode(v.value()) }
+
+func (v *Var[T]) decode(held coerce.Value) (x T, err error) {
+	if v.plan == nil {
+		return own[T](held), nil
+	}
+	filled := new(T)
+	if err := v.plan.Decode(value.Value(held), filled); err != nil {
+		return x, fmt.Errorf("%s: %w", v.cell.name, err)
+	}
+	return *filled, nil
 }
 
 func (v *Var[T]) value() coerce.Value {
@@ -71,7 +105,11 @@ func (v *Var[T]) Set(x T) error {
 func (v *Var[T]) Update(fn func(T) T) error {
 	for range maxAttempts {
 		old := v.value()
-		value, err := v.coerce(fn(own[T](old)))
+		x, err := v.decode(old)
+		if err != nil {
+			return err
+		}
+		value, err := v.coerce(fn(x))
 		if err != nil {
 			return err
 		}
@@ -85,8 +123,33 @@ func (v *Var[T]) Update(fn func(T) T) error {
 }
 
 func (v *Var[T]) coerce(x T) (coerce.Value, error) {
-	if value, err := coerce.From(x); err == nil {
-		return value, nil
+	if held, native, err := fromNative(x); native && err == nil {
+		return held, nil
+	} else if v.plan == nil {
+		return v.store.coerce(v.cell.name, x)
 	}
-	return v.store.coerce(v.cell.name, x) // for the refusal's sentence
+	held, err := v.plan.Encode(new(x))
+	if err != nil {
+		return coerce.Value{}, refusal{fmt.Errorf("%s: %w", v.cell.name, err)}
+	}
+	return coerce.Value(held), nil
+}
+
+// fromNative converts a plain scalar with no allocation.
+func fromNative[T any](x T) (v coerce.Value, native bool, err error) {
+	switch x := any(&x).(type) {
+	case *int:
+		v, err = coerce.From(int64(*x))
+	case *int64:
+		v, err = coerce.From(*x)
+	case *float64:
+		v, err = coerce.From(*x)
+	case *bool:
+		v, err = coerce.From(*x)
+	case *string:
+		v, err = coerce.From(*x)
+	default:
+		return v, false, nil
+	}
+	return v, true, err
 }

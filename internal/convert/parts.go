@@ -8,7 +8,8 @@ import (
 	"github.com/carryover-go/carryover/internal/value"
 )
 
-const notDeclared = "not declared"
+// NotDeclared is the reason for dropping a field that has no place.
+const NotDeclared = "not declared"
 
 func (p *place) fields(b []byte, data string) ([]byte, string, Outcome) {
 	_, data = pack.Len(data)
@@ -18,7 +19,7 @@ func (p *place) fields(b []byte, data string) ([]byte, string, Outcome) {
 		case field.from == nil:
 			b = field.add(b)
 		case field.to == nil:
-			data = field.drop(data, notDeclared)
+			data = field.drop(data, NotDeclared)
 		default:
 			b, data = field.fill(b, data)
 		}
@@ -41,7 +42,7 @@ func (p *place) mapToRecord(b []byte, data string) ([]byte, string, Outcome) {
 			b, data = fields[0].fill(b, data)
 			fields = fields[1:]
 		} else {
-			data = extra.unknown(name).drop(data, notDeclared)
+			data = extra.unknown(name).drop(data, NotDeclared)
 		}
 	}
 	for _, field := range fields {

@@ -1,86 +1,91 @@
 package foreign
 
 import (
+	"maps"
 	"slices"
 	"sort"
 	"strings"
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
-	"github.com/carryover-go/carryover/internal/formula"
+	"github.com/carryover-go/carryover/internal/jsonfile"
+	"github.com/carryover-go/carryover/migrate/internal/steps"
 )
 
 // declared takes shapes from declarations, seen from a save that may still
 // have steps to run.
 type declared struct {
-	decls *decl.Set
-	steps []pendingStep
+	decls   *decl.Set
+	steps   []decl.Step
+	version int
+	named   []string // by those steps, in order
+	all     bool     // they may touch any name
+	fates   map[string]fate
 }
 
-type pendingStep struct {
-	renames map[string]string
-	uses    map[string]bool // read, set or dropped
+// fate is what becomes of a saved name.
+type fate struct {
+	typ    coerce.Type // that it is declared with after its renames, unless it is used
+	used   bool        // a step reads, sets or drops it
+	opened bool        // a step looks inside it
 }
 
 func newDeclared(decls *decl.Set, version int) declared {
-	d := declared{decls: decls}
-	for _, step := range decls.Steps() {
-		if step.Version <= version {
-			continue
-		}
-		p := pendingStep{map[string]string{}, map[string]bool{}}
-		for _, r := range step.Rename {
-			p.renames[r.From] = r.To
-		}
-		used := step.Drop
-		for _, a := range step.Set {
-			used = append(append(used, a.Name), slices.Concat((*formula.Formula)(a.Formula).Inputs())...)
-		}
-		for _, name := range used {
-			p.uses[name] = true
-		}
-		d.steps = append(d.steps, p)
-	}
-	return d
+	names, all := steps.Names(decls.Steps(), version)
+	return declared{decls, decls.Steps(), version, slices.Sorted(maps.Keys(names)), all, map[string]fate{}}
 }
 
-// follow returns the type that a saved name is declared with after its renames.
-// If a step uses it on the way, it is one variable whose type is unknown.
-func (d declared) follow(name string) (t coerce.Type, used bool) {
-	for _, step := range d.steps {
-		if to, ok := step.renames[name]; ok {
-			name = to
-		}
-		if step.uses[name] {
-			return 0, true
-		}
+func (d declared) follow(name string) fate {
+	if _, named := slices.BinarySearch(d.named, name); !named && !d.all {
+		v, _ := d.decls.Lookup(name)
+		return fate{typ: v.Type}
 	}
-	v, _ := d.decls.Lookup(name)
-	return v.Type, false
+	f, known := d.fates[name]
+	if !known {
+		var final string
+		final, f.used, f.opened = steps.Fate(d.steps, d.version, name)
+		if v, _ := d.decls.Lookup(final); !f.used || v.Type == coerce.Other {
+			f.typ = v.Type
+		}
+		d.fates[name] = f
+	}
+	return f
+}
+
+func (d declared) isWhole(path string, n *jsonfile.Node) bool {
+	f := d.follow(path)
+	if f.typ == coerce.Other {
+		return true
+	}
+	wanted := !isScalar(n) && f.opened || !allScalars(n) && (f.used || f.typ.IsList())
+	return wanted && !d.hasChildren(path) && !hasChildren(path, len(d.named), func(i int) string { return d.named[i] })
 }
 
 func (d declared) typeOf(name string) coerce.Type {
-	t, _ := d.follow(name)
-	return t
+	return d.follow(name).typ
 }
 
 func (d declared) isMap(path string) bool {
-	t, used := d.follow(path)
-	return used || t.IsMap()
+	f := d.follow(path)
+	return f.used || f.typ.IsMap()
 }
 
 func (d declared) isList(path string, empty bool) bool {
-	switch t, used := d.follow(path); {
-	case used || t.IsList():
+	switch f := d.follow(path); {
+	case f.used || f.typ.IsList():
 		return true
 	case !empty:
 		return d.typeOf(path+".0") == 0
 	default:
-		return t == 0 && !hasChildren(path, d.decls.Len(), func(i int) string {
-			name, _ := d.decls.Sorted(i)
-			return name
-		})
+		return f.typ == 0 && !d.hasChildren(path)
 	}
+}
+
+func (d declared) hasChildren(path string) bool {
+	return hasChildren(path, d.decls.Len(), func(i int) string {
+		name, _ := d.decls.Sorted(i)
+		return name
+	})
 }
 
 // hasChildren reports whether any of n sorted names lies under path.

@@ -8,13 +8,19 @@ import (
 	"slices"
 
 	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/jsonfile"
+	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/typedef"
+	"github.com/carryover-go/carryover/internal/value"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 const (
-	exportKey    = "carryover_export"
-	exportFormat = 1
+	exportKey = "carryover_export"
+	// exportFormat is the newest. It adds "shapes" to format 1, which is still
+	// written where that holds the save.
+	exportFormat = 2
 )
 
 // Export returns JSON with all that snap holds. [Import] reads it back as an
@@ -25,21 +31,28 @@ func Export(snap snapshot.Snapshot) ([]byte, error) {
 		return nil, err
 	}
 	doc := struct {
-		Format      int                     `json:"carryover_export"`
-		Game        string                  `json:"game"`
-		Version     int                     `json:"version"`
-		Labels      map[string]string       `json:"labels"`
-		Variables   map[string]coerce.Value `json:"variables"`
-		Types       map[string]string       `json:"types"`
-		Undeclared  []string                `json:"undeclared"`
-		Attachments map[string][]byte       `json:"attachments"`
-	}{exportFormat, snap.Game(), snap.Version(), snap.Labels(), map[string]coerce.Value{}, map[string]string{}, []string{}, map[string][]byte{}}
+		Format      int                        `json:"carryover_export"`
+		Game        string                     `json:"game"`
+		Version     int                        `json:"version"`
+		Labels      map[string]string          `json:"labels"`
+		Variables   map[string]json.RawMessage `json:"variables"`
+		Types       map[string]string          `json:"types"`
+		Shapes      json.RawMessage            `json:"shapes,omitempty"`
+		Undeclared  []string                   `json:"undeclared"`
+		Attachments map[string][]byte          `json:"attachments"`
+	}{1, snap.Game(), snap.Version(), snap.Labels(), map[string]json.RawMessage{}, map[string]string{}, nil, []string{}, map[string][]byte{}}
+	var shapes typedef.Writer
 	for v := range snap.Variables() {
-		doc.Variables[v.Name], doc.Types[v.Name] = v.Value, v.Value.Type().String()
+		held := value.Value(v.Value)
+		doc.Variables[v.Name], doc.Types[v.Name] = held.AppendJSON(nil, value.Exact), shapes.Spell(held.Shape(), v.Name)
+		if v.Value.Type() == coerce.Other || string(doc.Variables[v.Name]) == "null" {
+			doc.Format = exportFormat
+		}
 		if v.Undeclared {
 			doc.Undeclared = append(doc.Undeclared, v.Name)
 		}
 	}
+	doc.Shapes = json.RawMessage(shapes.Types())
 	for _, name := range snap.AttachmentNames() {
 		doc.Attachments[name], _ = snap.Attachment(name)
 	}
@@ -74,16 +87,18 @@ func readExport(root *jsonfile.Node) (snap snapshot.Snapshot, err error) {
 		return snap, faultAt(parts["version"], `an export needs a "version" that is a whole number`)
 	}
 	out := snap.WithGame(parts["game"].Text).WithVersion(version).WithVariables(vars...)
+	labels, attachments := map[string]string{}, map[string][]byte{}
 	for _, label := range parts["labels"].Items {
-		out = out.WithLabel(label.Key, label.Text)
+		labels[label.Key] = label.Text
 	}
 	for _, attachment := range parts["attachments"].Items {
 		data, err := base64.StdEncoding.DecodeString(attachment.Text)
 		if err != nil {
 			return snap, faultAt(&attachment, "the attachment %q is not base64", attachment.Key)
 		}
-		out = out.WithAttachment(attachment.Key, data)
+		attachments[attachment.Key] = data
 	}
+	out = out.WithExtras(labels, attachments)
 	if _, err := out.MarshalBinary(); err != nil {
 		return snap, err
 	}
@@ -104,6 +119,7 @@ func exportParts(root *jsonfile.Node) (map[string]*jsonfile.Node, error) {
 	for key, kind := range map[string]jsonfile.Kind{
 		exportKey: jsonfile.Number, "game": jsonfile.String, "version": jsonfile.Number, "labels": jsonfile.Object,
 		"variables": jsonfile.Object, "types": jsonfile.Object, "undeclared": jsonfile.Array, "attachments": jsonfile.Object,
+		"shapes": jsonfile.Object,
 	} {
 		parts[key] = &jsonfile.Node{Kind: kind, Pos: root.Pos}
 	}
@@ -116,7 +132,7 @@ func exportParts(root *jsonfile.Node) (map[string]*jsonfile.Node, error) {
 			return nil, faultAt(item, "%q must be %v, not %v", item.Key, want.Kind, item.Kind)
 		}
 		notText := slices.IndexFunc(item.Items, func(n jsonfile.Node) bool { return n.Kind != jsonfile.String })
-		if notText >= 0 && item.Key != "variables" {
+		if notText >= 0 && item.Key != "variables" && item.Key != "shapes" {
 			return nil, faultAt(&item.Items[notText], "everything in %q must be text", item.Key)
 		}
 		parts[item.Key] = item
@@ -125,21 +141,29 @@ func exportParts(root *jsonfile.Node) (map[string]*jsonfile.Node, error) {
 }
 
 func exportVariables(parts map[string]*jsonfile.Node) (vars []snapshot.Variable, err error) {
-	types, undeclared := map[string]coerce.Type{}, map[string]bool{}
+	var r jsonfile.Reader
+	shapes, types, undeclared := typedef.Read(&r, parts["shapes"]), map[string]*shape.Shape{}, map[string]bool{}
 	for _, item := range parts["types"].Items {
-		if types[item.Key], err = coerce.ParseType(item.Text); err != nil {
-			return nil, faultAt(&item, "%v", err)
-		}
+		types[item.Key] = shapes.Shape(&item)
 	}
+	if len(r.Faults) > 0 {
+		return nil, r.Faults[0]
+	}
+	format, _ := parts[exportKey].Int()
 	for _, item := range parts["undeclared"].Items {
 		undeclared[item.Text] = true
 	}
 	for _, item := range parts["variables"].Items {
 		v := snapshot.Variable{Name: item.Key, Undeclared: undeclared[item.Key]}
-		if t, ok := types[item.Key]; ok {
-			v.Value, err = coerce.To(t, item.Any())
-		} else {
+		switch s := types[item.Key]; {
+		case s == nil:
 			v.Value, err = coerce.Of(item.Any())
+		case s.Type != shape.Other && (format == 1 || item.Kind != jsonfile.Null):
+			v.Value, err = coerce.To(coerce.Type(s.Type), item.Any())
+		default:
+			var held value.Value
+			held, err = convert.Exact(item.Input(), s, "")
+			v.Value = coerce.Value(held)
 		}
 		if err != nil {
 			return nil, faultAt(&item, "the variable %q: %v", item.Key, err)

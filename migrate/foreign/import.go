@@ -55,8 +55,8 @@ func (n Note) Change() migrate.Change {
 
 // Import reads a save into a snapshot. opts may be nil.
 //
-// decls says which objects are maps and which numbers are floats, and nothing
-// more: the snapshot has every value of the save, declared or not. Pass it to a
+// decls says which values are one variable and which numbers are floats, and
+// nothing more: the snapshot has every value of the save, declared or not. Pass it to a
 // store's Resume or to migrate.Reconcile, as with any other save.
 func Import(data []byte, decls *decl.Set, opts *Options) (snapshot.Snapshot, []Note, error) {
 	var o Options

@@ -8,9 +8,11 @@ import (
 	"strings"
 
 	"github.com/carryover-go/carryover/coerce"
-	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/jsonfile"
 	"github.com/carryover-go/carryover/internal/limit"
+	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/typedef"
+	"github.com/carryover-go/carryover/internal/value"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
@@ -21,13 +23,24 @@ import (
 // Variables are in the order first met, with no defaults: a save shows where a
 // player got to, not where the game starts.
 func Infer(saves map[string][]byte) ([]byte, error) {
-	roots := map[string]source{}
+	roots, err := parseAll(saves)
+	if err != nil {
+		return nil, err
+	}
+	return inferFlat(roots)
+}
+
+func parseAll(saves map[string][]byte) (roots map[string]source, err error) {
+	roots = map[string]source{}
 	for _, name := range slices.Sorted(maps.Keys(saves)) {
-		var err error
 		if roots[name], err = parse(saves[name], ""); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
+	return roots, nil
+}
+
+func inferFlat(roots map[string]source) ([]byte, error) {
 	// A path that is a scalar in one save and a list in another has to nest.
 	// Its elements can clash in turn, at most once for each level of depth.
 	for nested := (nesting{}); ; {
@@ -44,7 +57,8 @@ func Infer(saves map[string][]byte) ([]byte, error) {
 			}
 		}
 		if len(nested) == settled {
-			return s.declarations()
+			vars, err := s.variables()
+			return declarations(s.game, s.version, vars), err
 		}
 	}
 }
@@ -54,6 +68,8 @@ func Infer(saves map[string][]byte) ([]byte, error) {
 type nesting map[string]bool
 
 func (nesting) typeOf(string) coerce.Type { return 0 }
+
+func (nesting) isWhole(string, *jsonfile.Node) bool { return false }
 
 func (nesting) isMap(string) bool { return false }
 
@@ -65,6 +81,7 @@ type sighting struct {
 	scalar, list, mapping bool
 	scalars               []any
 	hollow                jsonfile.Kind // Array or Object, if it was seen empty
+	shape                 *shape.Shape  // if an export has it as none of the twelve types
 }
 
 type survey struct {
@@ -98,6 +115,9 @@ func (s *survey) add(src source, nested nesting) error {
 		}
 		seen.list = seen.list || e.node.Kind == jsonfile.Array
 		seen.mapping = seen.mapping || e.node.Kind == jsonfile.Object
+		if r.holdsInts[e.name] {
+			seen.scalars = append(seen.scalars, 0)
+		}
 		for i := range e.node.Items {
 			seen.scalars = append(seen.scalars, e.node.Items[i].Any())
 		}
@@ -115,6 +135,12 @@ func (s *survey) addExport(snap snapshot.Snapshot) error {
 	s.version = max(s.version, snap.Version())
 	for name, v := range snap.All() {
 		seen, t := s.sighting(name), v.Type()
+		if held := value.Value(v).Shape(); t == coerce.Other {
+			if seen.shape = cmp.Or(seen.shape, held); seen.shape != held {
+				return fmt.Errorf("%q has another shape than in another save; infer from saves of one version", name)
+			}
+			continue
+		}
 		seen.scalar, seen.list, seen.mapping = seen.scalar || t == t.Elem(), seen.list || t.IsList(), seen.mapping || t.IsMap()
 		if t == t.Elem() {
 			seen.scalars = append(seen.scalars, v)
@@ -128,17 +154,20 @@ func (s *survey) addExport(snap snapshot.Snapshot) error {
 	return nil
 }
 
-func (s *survey) variables() ([]decl.Variable, error) {
+func (s *survey) variables() ([]shape.Member, error) {
 	if err := limit.CheckCount(len(s.order)); err != nil {
 		return nil, fmt.Errorf("the saves are %w", err)
 	}
 	names := slices.Sorted(maps.Keys(s.byName))
-	var vars []decl.Variable
+	var vars []shape.Member
 	for _, seen := range s.order {
-		v, kind := decl.Variable{Name: seen.name}, seen.hollow
+		v, kind := shape.Member{Name: seen.name, Shape: seen.shape}, seen.hollow
 		switch {
-		case seen.scalar && (seen.list || seen.mapping), seen.list && seen.mapping:
+		case seen.scalar && (seen.list || seen.mapping), seen.list && seen.mapping, seen.shape != nil && (seen.scalar || seen.list || seen.mapping):
 			return nil, fmt.Errorf("no one type holds %q in all the saves; infer from saves of one format and version", seen.name)
+		case seen.shape != nil:
+			vars = append(vars, v)
+			continue
 		case seen.scalar:
 			kind = jsonfile.String
 		case seen.list:
@@ -153,31 +182,29 @@ func (s *survey) variables() ([]decl.Variable, error) {
 			elem = all.Type().Elem()
 		}
 		if len(seen.scalars) == 0 {
-			v.Description = "Empty in every save, so its type is a guess."
+			v.Description = guessed
 		}
-		v.Type = shaped(kind, elem)
+		v.Shape = shape.Ref(shaped(kind, elem).Shape()).Shape()
 		vars = append(vars, v)
 	}
 	return vars, nil
 }
 
+const guessed = "Empty in every save, so its type is a guess."
+
 // declarations lays the file out as a person would, a variable to a line.
-func (s *survey) declarations() ([]byte, error) {
-	vars, err := s.variables()
-	if err != nil {
-		return nil, err
-	}
+func declarations(game string, version int, vars []shape.Member) []byte {
+	var w typedef.Writer
 	lines := make([]string, len(vars))
 	for i, v := range vars {
-		lines[i] = fmt.Sprintf("\n    {\"name\": %s, \"type\": \"%v\"", jsonfile.Quote(v.Name), v.Type)
-		if v.Description != "" {
-			lines[i] += `, "description": ` + jsonfile.Quote(v.Description)
-		}
-		lines[i] += "}"
+		lines[i] = "\n    " + w.Field(v, value.Value{})
 	}
-	game := ""
-	if s.game != "" {
-		game = `  "game": ` + jsonfile.Quote(s.game) + ",\n"
+	if game != "" {
+		game = `  "game": ` + jsonfile.Quote(game) + ",\n"
 	}
-	return fmt.Appendf(nil, "{\n%s  \"version\": %d,\n  \"variables\": [%s\n  ],\n  \"migrations\": []\n}\n", game, s.version, strings.Join(lines, ",")), nil
+	types := w.Types()
+	if types != "" {
+		types = `  "types": ` + types + ",\n"
+	}
+	return fmt.Appendf(nil, "{\n%s  \"version\": %d,\n%s  \"variables\": [%s\n  ],\n  \"migrations\": []\n}\n", game, version, types, strings.Join(lines, ","))
 }

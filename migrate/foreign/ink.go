@@ -50,7 +50,7 @@ func (r *reader) inkVariable(n *jsonfile.Node, version int) error {
 		how = "this version of ink saves a bool as 0 or 1"
 	case n.Kind == jsonfile.Number, n.Kind == jsonfile.Bool:
 	case list != nil && list.Kind == jsonfile.Object && allNumbers(list):
-		out = *list
+		out, r.holdsInts[name] = *list, true
 		if t.IsList() {
 			out, how = inkItems(list), "an ink list's items, without their numbers"
 		}

@@ -8,11 +8,12 @@ import (
 	"github.com/carryover-go/carryover/internal/limit"
 )
 
-// topList names a save that is nothing but an array of scalars.
+// topList names a save that is nothing but one list, or one map by ids.
 const topList = "items"
 
 func (r *reader) plain(root *jsonfile.Node) error {
-	if root.Kind == jsonfile.Array && allScalars(root) {
+	isOne := r.shapes.isWhole(topList, root) && (root.Kind == jsonfile.Array || hasIDs(root))
+	if isOne || root.Kind == jsonfile.Array && allScalars(root) {
 		return r.walk(topList, root)
 	}
 	return r.nest("", root)
@@ -20,7 +21,7 @@ func (r *reader) plain(root *jsonfile.Node) error {
 
 func (r *reader) walk(path string, n *jsonfile.Node) error {
 	switch t := r.shapes.typeOf(path); {
-	case len(path) > limit.Name, isScalar(n):
+	case len(path) > limit.Name, isScalar(n), r.shapes.isWhole(path, n):
 		return r.add(path, n) // which refuses a path that is too long
 	case len(n.Items) == 0 && t.IsList():
 		// Lua writes every empty table alike, and Go writes a nil one as null.

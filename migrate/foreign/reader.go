@@ -4,21 +4,26 @@ import (
 	"fmt"
 
 	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/jsonfile"
 	"github.com/carryover-go/carryover/internal/limit"
+	"github.com/carryover-go/carryover/internal/shape"
 )
 
 // shapes decides where JSON can be read in more than one way.
 type shapes interface {
 	// typeOf returns the type that a name should have, or zero if that is unknown.
 	typeOf(name string) coerce.Type
+	// isWhole reports whether the value at a path is one variable, with all that is in it.
+	isWhole(path string, n *jsonfile.Node) bool
 	// isMap reports whether the object at a path is one variable.
 	isMap(path string) bool
 	// isList reports whether the array of scalars at a path is one variable.
 	isList(path string, empty bool) bool
 }
 
-// entry is one variable of a save: a scalar, or an array or object of scalars.
+// entry is one variable of a save: a scalar, an array or object of scalars, or
+// anything that the shapes take whole.
 type entry struct {
 	name string
 	node *jsonfile.Node
@@ -26,14 +31,17 @@ type entry struct {
 
 // reader cuts one save into variables.
 type reader struct {
-	shapes  shapes
-	entries []entry
-	byName  map[string]*jsonfile.Node
-	notes   []Note
-	hollow  []entry // empty arrays and objects that gave no variable
+	shapes    shapes
+	entries   []entry
+	byName    map[string]*jsonfile.Node
+	notes     []Note
+	hollow    []entry         // empty arrays and objects that gave no variable
+	holdsInts map[string]bool // ink's lists, even empty ones
 }
 
-func newReader(s shapes) *reader { return &reader{shapes: s, byName: map[string]*jsonfile.Node{}} }
+func newReader(s shapes) *reader {
+	return &reader{shapes: s, byName: map[string]*jsonfile.Node{}, holdsInts: map[string]bool{}}
+}
 
 func (r *reader) read(root *jsonfile.Node, format Format) error {
 	switch {
@@ -78,6 +86,9 @@ func (r *reader) lose(name, reason string) {
 // converts it and reports that. JSON does not tell an int from a float, or what
 // an empty list holds, so for those the declaration decides.
 func (r *reader) value(e entry) coerce.Value {
+	if r.shapes.isWhole(e.name, e.node) {
+		return asAny(e.node)
+	}
 	raw := e.node.Any()
 	natural, err := coerce.Of(raw)
 	t := r.shapes.typeOf(e.name)
@@ -94,6 +105,32 @@ func (r *reader) value(e entry) coerce.Value {
 	text, _ := coerce.To(shaped(e.node.Kind, coerce.String), raw)
 	r.notes = append(r.notes, Note{Name: e.name, Value: text, Reason: "read as text, which alone holds it exactly"})
 	return text
+}
+
+// asAny leaves it to the migrator to give n a shape.
+func asAny(n *jsonfile.Node) coerce.Value {
+	v, err := convert.Exact(n.Input(), shape.Any.Shape(), "")
+	if err != nil {
+		quoteOddNumbers(n)
+		v, _ = convert.Exact(n.Input(), shape.Any.Shape(), "")
+	}
+	return coerce.Value(v)
+}
+
+// quoteOddNumbers turns the numbers that an any cannot hold, such as NaN, into
+// text, which converts just as well.
+func quoteOddNumbers(n *jsonfile.Node) {
+	if n.Kind == jsonfile.Number && !fits(n, shape.Any) {
+		n.Kind = jsonfile.String
+	}
+	for i := range n.Items {
+		quoteOddNumbers(&n.Items[i])
+	}
+}
+
+func fits(n *jsonfile.Node, kind shape.Kind) bool {
+	_, err := convert.Exact(n.Input(), kind.Shape(), "")
+	return err == nil
 }
 
 func isNumeric(t coerce.Type) bool { return t.Elem() == coerce.Int || t.Elem() == coerce.Float }

@@ -130,11 +130,12 @@ func (r *Run) assign(s *scope, i int, name string, o outcome) {
 		}
 		return
 	default:
+		was := old
 		if !old.Exists() {
 			old = &Node{Name: name}
-			r.trace.computed(r, old, nil, i)
 			s.node.put(old)
 		}
+		r.trace.computed(r, old, was, i)
 		old.mark().failure = o.why.failure
 		s.touch()
 		return

@@ -24,6 +24,8 @@ type Trace struct {
 	Matched map[Read]bool
 	// Fields has the names in the scopes of each step with an "in".
 	Fields map[int][]string
+	// Records counts the scopes of each such step that have names at all.
+	Records map[int]int
 	// Ran has each formula that found its inputs, with what their shapes alone
 	// make wrong, or "". Missing has the name for which one was skipped.
 	Ran, Missing map[Target]string
@@ -84,8 +86,11 @@ type Traced struct {
 // Traced returns what the trace knows of n.
 func (n *Node) Traced() Traced { return n.read().Traced }
 
+// FirstLook is round 0 with filters that keep everything, so that no list is empty.
+const FirstLook = -1
+
 // NewTrace runs the steps above a version on the variables that shapeOf knows,
-// with the samples of one round. variables is called if steps could touch any.
+// with the samples of one round, from 0, or of FirstLook. variables is called if steps could touch any.
 func NewTrace(steps []decl.Step, version, round int, shapeOf func(name string) *shape.Shape, variables func() []decl.Variable) *Trace {
 	names, all := Names(steps, version)
 	if all {
@@ -93,10 +98,10 @@ func NewTrace(steps []decl.Step, version, round int, shapeOf func(name string) *
 			names[v.Name] = true
 		}
 	}
-	t := &Trace{Run: newRun(names), round: round, Reads: map[Read]*shape.Shape{}, Matched: map[Read]bool{}, Fields: map[int][]string{},
+	t := &Trace{Run: newRun(names), round: max(round, 0), Reads: map[Read]*shape.Shape{}, Matched: map[Read]bool{}, Fields: map[int][]string{}, Records: map[int]int{},
 		Ran: map[Target]string{}, Missing: map[Target]string{}, scalars: map[*shape.Shape][]value.Value{}}
 	t.trace, t.runner = t, formula.NewRunner(0)
-	t.runner.KeepAll = true
+	t.runner.KeepAll = round == FirstLook
 	for _, step := range steps {
 		for _, a := range step.Set {
 			if step.Version > version && len(t.literals) < maxRounds {
@@ -225,6 +230,9 @@ func (t *Trace) readInputs(r *Run, scopes []*scope) {
 		return
 	}
 	for _, s := range scopes {
+		if s.node.Form.hasNames() {
+			t.Records[r.index]++
+		}
 		for _, kid := range s.node.Kids {
 			if kid.Exists() && kid.Name != "" {
 				t.Fields[r.index] = append(t.Fields[r.index], kid.Name)
@@ -344,7 +352,7 @@ func Fate(steps []decl.Step, version int, name string) (final string, used, open
 		}
 		return nil
 	}
-	t := NewTrace(steps, version, 0, only, func() []decl.Variable { return []decl.Variable{{Name: name}} })
+	t := NewTrace(steps, version, FirstLook, only, func() []decl.Variable { return []decl.Variable{{Name: name}} })
 	for _, n := range t.Variables() {
 		if traced := n.Traced(); traced.Origin == paths.Join(name) {
 			return n.Name, traced.Used, n.Form != Closed

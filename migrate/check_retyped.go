@@ -1,0 +1,197 @@
+package migrate
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/internal/convert"
+	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/value"
+)
+
+// checkRetyped finds the saved values that may not fit their new shape.
+func (c *checker) checkRetyped(s *survey) {
+	flat := map[string][2]coerce.Type{}
+	for _, pair := range s.kept {
+		if old, now := pair[0], pair[1]; old.Type != now.Type && old.Type != coerce.Other && now.Type != coerce.Other {
+			flat[now.Name] = [2]coerce.Type{old.Type, now.Type}
+		}
+	}
+	for _, g := range groups(s.risks, convert.MayNotFit, convert.TooLong, convert.KeysCollide) {
+		f := c.findingAt(RuleRetypeLoses, g.path)
+		from, to, what := fmt.Sprint(g.From), fmt.Sprint(g.To), "the type of "
+		f.Example = coerce.Value(g.Example)
+		if types, ok := flat[f.Name]; ok {
+			// These fit whole or not at all, so the finding is about the variable.
+			from, to, f.Path, f.Example = types[0].String(), types[1].String(), "", wholeExample(types[0], g.Example)
+			if g.all = []string{g.path}; g.depth > 0 {
+				g.path, g.To = strings.TrimSuffix(g.path, "[]"), shapeOfType(types[1])
+			}
+		} else if g.From == nil {
+			from = "record"
+		} else if g.Key {
+			what = "the type of the keys of "
+		}
+		loss := "some saved values would fall back to the default"
+		switch {
+		case g.Cause == convert.TooLong:
+			loss = fmt.Sprintf("elements after the first %d would be lost", g.To.Len)
+		case g.Cause == convert.KeysCollide:
+			loss = "two keys could become one"
+		case !f.Example.IsZero():
+			loss = fmt.Sprintf("a saved %v would fall back to the default", f.Example)
+		}
+		formula, advice := reference(g.field), "write a formula that converts it, or paste this one as it is to accept that"
+		if rounded := rounding(g.From, g.To, formula); rounded != "" && g.depth == 0 && !g.Key {
+			formula, advice = rounded, "this formula rounds it instead"
+		}
+		f.Message = fmt.Sprintf("%s%v was %s in version %d and is now %s, so %s; %s", what, g, from, s.release.Version(), to, loss, advice)
+		f.step = c.newStep(g.in)
+		f.step.Set = names{g.field: formula}
+		c.add(0, f)
+	}
+	for _, g := range groups(s.risks, convert.MemberGone) {
+		c.add(0, c.membersGone(g, s.release.Version()))
+	}
+}
+
+func shapeOfType(t coerce.Type) *shape.Shape { return shape.Ref(t.Shape()).Shape() }
+
+// wholeExample returns a value of type t that holds the scalar v, or any if v is absent.
+func wholeExample(t coerce.Type, v value.Value) coerce.Value {
+	if v.IsZero() {
+		v = convert.Hardest(shapeOfType(t.Elem()))[0]
+	}
+	held := coerce.Value(v).Any()
+	if t.IsList() {
+		held = []any{held}
+	} else if t.IsMap() {
+		held = map[string]any{"key": held}
+	}
+	whole, _ := coerce.To(t, held) // v is of the element's type
+	return whole
+}
+
+// rounding returns the formula that makes a float fit, or "".
+func rounding(from, to *shape.Shape, formula string) string {
+	switch {
+	case from == nil || !from.Kind.IsFloat():
+	case to.Kind == shape.Int:
+		return "round(" + formula + ")"
+	case to.Kind == shape.Float32:
+		return "float32(" + formula + ")"
+	}
+	return ""
+}
+
+func (c *checker) membersGone(g *group, release int) Finding {
+	f := c.findingAt(RuleMemberRemoved, g.path)
+	f.Message = fmt.Sprintf(`%v can hold "%s" in saves of version %d, which is no longer declared, so such values would be lost; `,
+		g, strings.Join(g.members, `" or "`), release)
+	heirs, orphans := names{}, []string{}
+	for _, name := range g.members {
+		if heir := memberHeir(g.From, g.To, name, heirs); heir != "" {
+			heirs[name] = heir
+		} else {
+			orphans = append(orphans, name)
+		}
+	}
+	advice, inside := "was it renamed?", strings.Join(g.all, " | ")
+	if len(orphans) > 0 {
+		advice = "remove them if that is meant, or else give them another"
+	}
+	f.step = c.newStep(inside)
+	isUnion := g.To.Kind == shape.Union
+	switch {
+	case g.depth > 0 && !g.Key && len(orphans) > 0:
+		var tests []string
+		for _, name := range orphans {
+			if tests = append(tests, "# != "+strconv.Quote(name)); isUnion {
+				tests[len(tests)-1] = strconv.Quote(name) + " not in #"
+			}
+		}
+		f.step.Keep = strings.Join(tests, " && ")
+	case g.Key || isUnion:
+		f.step.Rename, f.step.Drop = heirs, orphans
+	case g.depth > 1:
+		f.step = nil
+	default:
+		subject, formula := reference(g.field), ""
+		if g.depth == 1 {
+			subject = "#"
+		}
+		for _, name := range g.members {
+			heir := "MEMBER" // which does not parse, so it cannot ship unread
+			if heirs[name] != "" {
+				heir = strconv.Quote(heirs[name])
+			}
+			formula += fmt.Sprintf("%s == %q ? %s : ", subject, name, heir)
+		}
+		if formula += subject; g.depth == 1 {
+			formula = "map(" + reference(g.field) + ", " + formula + ")"
+		}
+		if f.step.In, f.step.Set = g.in, (names{g.field: formula}); len(orphans) > 0 {
+			advice = "write what they become in place of MEMBER"
+		}
+	}
+	f.Message += advice
+	return f
+}
+
+// memberHeir returns the new member that has nearly the name of one that is gone, or "".
+func memberHeir(from, to *shape.Shape, name string, taken names) string {
+	for _, m := range to.Members {
+		if from != nil && from.Find(m.Name) >= 0 || nameLikeness(name, m.Name) < sure {
+			continue
+		}
+		if !slices.ContainsFunc(from.Members, func(old shape.Member) bool { return taken[old.Name] == m.Name }) {
+			return m.Name
+		}
+	}
+	return ""
+}
+
+// checkNumbering notes members with new numbers. That is an error where some
+// release stored the numbers alone, which would now mean other members.
+func (c *checker) checkNumbering(surveys []*survey) {
+	plain := map[string]int{}
+	for _, s := range surveys {
+		for _, r := range s.risks {
+			if r.Cause == convert.IntToEnum {
+				plain[r.Path] = s.release.Version()
+			}
+		}
+	}
+	for _, s := range surveys {
+		for _, g := range groups(s.risks, convert.Renumbered) {
+			f := c.findingAt(RuleRenumbered, g.path)
+			f.Message = fmt.Sprintf("in %v, %q has another number than in version %d; ", g, g.Member, s.release.Version())
+			if i := slices.IndexFunc(g.all, func(path string) bool { return plain[path] != 0 }); i >= 0 {
+				f.Message += fmt.Sprintf("saves of version %d have plain numbers there, which would now mean other members, so put the numbers back, "+
+					"or turn them into names with a step", plain[g.all[i]])
+			} else {
+				f.Level = LevelNote
+				f.Message += "saves go by name, but an array that is indexed by it needs a step"
+			}
+			c.add(0, f)
+		}
+	}
+}
+
+func (c *checker) checkDefaults(s *survey) {
+	for _, pair := range s.kept {
+		old, now := pair[0], pair[1]
+		if old.Default == now.Default || now.Type == coerce.Other && !shapeOf(now).Kind.IsScalar() {
+			continue
+		}
+		_, retyped := c.seen[findingKey{rule: RuleRetypeLoses, name: now.Name}]
+		if was, _ := now.Coerce(old.Default); !was.Equal(now.Default) && !retyped {
+			c.add(0, Finding{Rule: RuleDefaultChanged, Level: LevelNote, Name: now.Name, Position: now.Position,
+				Message: fmt.Sprintf("the default of %s was %v in version %d and is now %v; old saves keep their value, "+
+					`so if its units changed it needs a "set" step`, now.Name, old.Default, s.release.Version(), now.Default)})
+		}
+	}
+}

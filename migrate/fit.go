@@ -1,0 +1,176 @@
+package migrate
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/convert"
+	"github.com/carryover-go/carryover/internal/limit"
+	"github.com/carryover-go/carryover/internal/paths"
+	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/typedef"
+	"github.com/carryover-go/carryover/internal/value"
+	"github.com/carryover-go/carryover/migrate/internal/steps"
+	"github.com/carryover-go/carryover/persist/snapshot"
+)
+
+// fit gives each variable its declared shape, after the steps. It walks the saved
+// and the declared variables together, both in name order.
+func (m *migration) fit() (err error) {
+	next, count := 0, m.decls.Len()
+	for saved := range m.snap.Variables() {
+		declared := false
+		for ; next < count && !declared && err == nil; next++ {
+			name, t := m.decls.Sorted(next)
+			if declared = name == saved.Name; declared {
+				if saved.Value.Type() != t || t == coerce.Other || saved.Undeclared || m.node(name) != nil {
+					err = m.fitDeclared(saved)
+				}
+			} else if name < saved.Name {
+				err = m.fitDeclared(snapshot.Variable{Name: name})
+			} else {
+				break
+			}
+		}
+		if !declared && err == nil {
+			err = m.fitUndeclared(saved)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for ; next < count && err == nil; next++ {
+		name, _ := m.decls.Sorted(next)
+		err = m.fitDeclared(snapshot.Variable{Name: name})
+	}
+	m.reportUnusedFailures()
+	m.snap = m.snap.WithVariables(m.edits...)
+	return cmp.Or(err, limit.CheckCount(m.snap.Len()))
+}
+
+func (m *migration) node(name string) *steps.Node {
+	if len(m.touched) == 0 {
+		return nil
+	}
+	return m.touched[name]
+}
+
+// shown is a variable's value after the steps, for a report.
+func (m *migration) shown(saved snapshot.Variable) coerce.Value {
+	if n := m.node(saved.Name); n != nil {
+		return coerce.Value(m.steps.Shown(n))
+	}
+	return saved.Value
+}
+
+func (m *migration) set(name string, v coerce.Value) {
+	m.edits = append(m.edits, snapshot.Variable{Name: name, Value: v})
+}
+
+// settle reports a change whose new value is final.
+func (m *migration) settle(c Change) {
+	m.report(c)
+	m.set(c.Name, c.New)
+}
+
+func (m *migration) fitDeclared(saved snapshot.Variable) error {
+	d, _ := m.decls.Lookup(saved.Name)
+	n := m.node(d.Name)
+	if n != nil && n.Failure() == "" && d.Type == coerce.Other {
+		return m.convert(d, m.steps.Close(n))
+	}
+	c := Change{Name: d.Name, Old: m.shown(saved), New: d.Default}
+	switch {
+	case n.Failure() != "":
+		c.Kind, c.Reason, c.Lossy = FellBack, n.Failure(), true
+	case c.Old.IsZero():
+		c.Kind, c.Reason = Added, "not in the save"
+	case c.Old.Shape() == d.Shape:
+		if n != nil || saved.Undeclared {
+			m.set(d.Name, c.Old)
+		}
+		return nil
+	case n != nil && (n.Dirty || c.Old.Type() == coerce.Other):
+		return m.convert(d, m.steps.Close(n))
+	case d.Type == coerce.Other || c.Old.Type() == coerce.Other:
+		return m.convert(d, value.Value(c.Old))
+	default:
+		// One of the twelve types fits another whole, or not at all.
+		if v, err := d.Coerce(c.Old); err != nil {
+			c.Kind, c.Reason, c.Lossy = FellBack, typedef.Explain(err), true
+		} else {
+			c.Kind, c.New, c.Reason = Converted, v, "from "+c.Old.Type().String()+" to "+d.Type.String()
+		}
+	}
+	m.settle(c)
+	return nil
+}
+
+var kinds = [...]Kind{convert.Added: Added, convert.Converted: Converted, convert.Dropped: Dropped, convert.FellBack: FellBack}
+
+func shapeOf(v decl.Variable) *shape.Shape { return shape.Ref(v.Definition).Shape() }
+
+func (m *migration) convert(d decl.Variable, v value.Value) error {
+	converter := convert.Converter{Path: paths.Join(d.Name), To: shapeOf(d), Default: value.Value(d.Default).Packed(), Itemize: m.itemize}
+	if m.steps != nil {
+		converter.Embedded = &m.steps.Embedded
+	}
+	out, err := converter.Convert(v)
+	if err != nil {
+		return err
+	}
+	for _, row := range converter.Changes {
+		c := Change{Kind: kinds[row.Kind], Name: d.Name, Old: coerce.Value(row.Old), New: coerce.Value(row.New), Reason: row.Reason, Lossy: row.Lossy()}
+		if row.Path != converter.Path {
+			c = c.at(row.Paths, row.Path, row.Count)
+		}
+		m.report(c)
+	}
+	m.set(d.Name, coerce.Value(out))
+	return nil
+}
+
+func (m *migration) fitUndeclared(saved snapshot.Variable) error {
+	n := m.node(saved.Name)
+	c := Change{Kind: Dropped, Name: saved.Name, Old: m.shown(saved), Reason: "not declared", Lossy: true}
+	switch {
+	case n.Failure() != "":
+		// A failed formula leaves a value in its old units, which is not kept.
+		c.Reason = n.Failure()
+	case saved.Undeclared && n == nil:
+		return limit.CheckName(saved.Name)
+	case saved.Undeclared && c.Old.Type() == coerce.Other:
+		c.Reason = "a script's variable cannot hold what the steps made of it"
+	case saved.Undeclared:
+		m.edits = append(m.edits, snapshot.Variable{Name: saved.Name, Value: c.Old, Undeclared: true})
+		return limit.CheckName(saved.Name)
+	case value.Value(c.Old).Inner().IsZero(), n != nil && !n.Computed && isHollow(m.steps, n):
+		m.set(saved.Name, coerce.Value{})
+		return nil
+	}
+	m.settle(c)
+	return nil
+}
+
+// isHollow reports whether steps have moved or dropped everything in a record.
+func isHollow(run *steps.Run, n *steps.Node) bool {
+	if !n.Dirty {
+		return false
+	}
+	v := run.Close(n)
+	return v.Kind() == shape.Input && run.Embedded.IsHollow(v.Shape(), v.Packed())
+}
+
+// reportUnusedFailures covers failed targets that neither hold a value nor
+// are declared, which the walk in fit never meets.
+func (m *migration) reportUnusedFailures() {
+	for _, name := range slices.Sorted(maps.Keys(m.touched)) {
+		_, saved := m.snap.Get(name)
+		if _, declared := m.decls.Lookup(name); !declared && !saved && m.touched[name].Failure() != "" {
+			m.report(Change{Kind: Dropped, Name: name, Reason: m.touched[name].Failure(), Lossy: true})
+		}
+	}
+}
