@@ -9,6 +9,10 @@ import (
 // their bytes from the file, so that not even [Recover] brings them back.
 func (f *File) Delete(slot string) error {
 	f.queue.wait()
+	return f.delete(slot)
+}
+
+func (f *File) delete(slot string) error {
 	_, err := f.update([]string{slot}, backend.RecordOnly, func(_ int, e *edit) error {
 		if len(e.Entries) == 0 && e.Marks&backend.Lost == 0 {
 			return absent(e.Record)

@@ -35,6 +35,9 @@ type Options struct {
 	// LockTimeout is how long to wait for a file that is open elsewhere. Zero
 	// means one second, and a negative time means not to wait.
 	LockTimeout time.Duration
+	// Repair deals with damage as [Recover] does, when Open or a [Slot] meets it.
+	// What a slot may have lost is stored with it, for its next load to tell.
+	Repair bool
 	// Clock gives the time of each save. Nil means the system's.
 	Clock interface{ Now() time.Time }
 }
@@ -83,6 +86,7 @@ type shared struct {
 	// sawDamage is set once a read has found damage. From then on a save checks
 	// the whole of the revision before it, whoever wrote that.
 	sawDamage atomic.Bool
+	repaired  atomic.Bool // the file has been rebuilt since it was asked for
 
 	using   sync.RWMutex // shared by each call to backend, and held alone to close it
 	backend Backend
@@ -96,16 +100,20 @@ type shared struct {
 // [ErrDamaged] if they are unsound; a revision is checked when it is read.
 // Until Close, any other Open of the file gets [ErrLocked], unless both are
 // read-only.
+//
+// In a browser, path names an IndexedDB database, which many tabs can have open.
 func Open(path string, options *Options) (*File, error) {
 	o, err := options.checked()
 	if err != nil {
 		return nil, fault.In(path, err)
 	}
-	b, err := openPath(path, o)
+	b, repaired, err := openPath(path, o)
 	if err != nil {
 		return nil, fault.In(path, err)
 	}
-	return New(b, &o)
+	f, err := New(b, &o)
+	f.repaired.Store(repaired)
+	return f, err
 }
 
 // New returns the saves that b keeps. Closing them closes b. Options may be nil,

@@ -2,15 +2,32 @@
 
 package persist
 
-import "github.com/carryover-go/carryover/persist/internal/boltfile"
+import (
+	"errors"
 
-// This file and open_wasm.go are all that package persist knows of its built-in
-// back ends.
+	"github.com/carryover-go/carryover/persist/internal/boltfile"
+)
 
-func openPath(path string, o Options) (Backend, error) {
-	return boltfile.Open(path, boltfile.Options{
-		ReadOnly: o.ReadOnly, Create: !o.ReadOnly && !o.MustExist, Keep: o.Keep, Wait: o.LockTimeout,
-	})
+// The open_*.go files are all that package persist knows of its built-in back ends.
+
+func openPath(path string, o Options) (b Backend, repaired bool, err error) {
+	options := boltfile.Options{ReadOnly: o.ReadOnly, Create: !o.ReadOnly && !o.MustExist, Keep: o.Keep, Wait: o.LockTimeout}
+	b, err = boltfile.Open(path, options)
+	if repaired = errors.Is(err, ErrDamaged) && o.Repair && !o.ReadOnly; repaired {
+		if _, err = boltfile.Recover(path, true); err == nil {
+			b, err = boltfile.Open(path, options)
+		}
+	}
+	return b, repaired, err
+}
+
+// rebuild recovers b if it is the save file, and reports whether it is.
+func rebuild(b Backend) (ok bool, err error) {
+	file, ok := b.(*boltfile.File)
+	if ok {
+		_, err = file.Repair()
+	}
+	return ok, err
 }
 
 // isSaveFile reports whether b is the save file, whose format 1 has no ancestry.

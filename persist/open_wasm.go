@@ -7,7 +7,7 @@ import (
 
 var errNoFiles = fmt.Errorf("%w: there are no save files under WebAssembly", errors.ErrUnsupported)
 
-func openPath(string, Options) (Backend, error) { return nil, errNoFiles }
+func rebuild(Backend) (ok bool, err error) { return false, nil }
 
 func isSaveFile(Backend) bool { return false }
 

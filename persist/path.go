@@ -1,11 +1,13 @@
 package persist
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
+	"slices"
+	"strings"
 
 	"github.com/carryover-go/carryover/internal/limit"
 )
@@ -15,14 +17,16 @@ import (
 //
 //	Windows  %AppData%
 //	macOS    ~/Library/Application Support
+//	Android  the app's private files folder
 //	others   $XDG_DATA_HOME, or ~/.local/share
 //
-// The name must be fit for a folder on every one of them.
+// In a browser it is the name of a database. The name must be fit for a folder on every one of them.
 func DefaultPath(game string) (string, error) {
-	// Windows has the strictest rules, with names that it keeps for devices.
-	unfit := regexp.MustCompile(`(?i)[/\\:*?"<>|]|\.$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)`)
-	if limit.CheckName(game) != nil || unfit.MatchString(game) {
+	if limit.CheckName(game) != nil || !fitsWindows(game) {
 		return "", fmt.Errorf("%.80q cannot name a folder; use letters, digits, spaces and dashes", game)
+	}
+	if runtime.GOOS == "js" {
+		return game + "/saves.db", nil
 	}
 	base, err := dataFolder()
 	if err == nil {
@@ -34,10 +38,28 @@ func DefaultPath(game string) (string, error) {
 	return filepath.Join(base, game, "saves.db"), nil
 }
 
+// fitsWindows applies the strictest rules, with names that are kept for devices.
+func fitsWindows(name string) bool {
+	stem, _, _ := strings.Cut(strings.ToLower(name), ".")
+	numbered := len(stem) == 4 && (stem[:3] == "com" || stem[:3] == "lpt") && '0' <= stem[3] && stem[3] <= '9'
+	return !strings.ContainsAny(name, `/\:*?"<>|`) && !strings.HasSuffix(name, ".") &&
+		!numbered && !slices.Contains([]string{"con", "prn", "aux", "nul"}, stem)
+}
+
+// androidFolder goes by TMPDIR, which gomobile sets to the app's cache folder.
+func androidFolder() (string, error) {
+	if app, last := filepath.Split(filepath.Clean(os.Getenv("TMPDIR"))); last == "cache" && filepath.IsAbs(app) {
+		return filepath.Join(app, "files"), nil
+	}
+	return "", errors.New("on Android only the app knows its private folder, which is Context.getFilesDir()")
+}
+
 func dataFolder() (string, error) {
 	switch runtime.GOOS {
 	case "windows", "darwin", "ios":
 		return os.UserConfigDir()
+	case "android":
+		return androidFolder()
 	}
 	if folder := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(folder) {
 		return folder, nil

@@ -28,7 +28,8 @@ type RecoveredSlot struct {
 // Recover rebuilds a damaged file from every intact revision in its bytes,
 // however little of its structure is left. Each slot then loads as its newest
 // intact revision. The original is kept beside it, with ".damaged" added to its
-// name. A file with nothing intact becomes a save file with no slots.
+// name. If nothing is intact it answers [ErrDamaged] and leaves the file where it
+// is, unless that was cut short or is all zeros.
 //
 // It needs the file closed, and room on the disk for two more of its size. A
 // crash leaves the old file or the new.

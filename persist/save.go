@@ -96,7 +96,7 @@ func (f *File) save(saves []pending) error {
 				return err
 			}
 		}
-		f.addSave(e, p)
+		f.addSave(e, p.data)
 		e.prune()
 		return nil
 	})
@@ -150,13 +150,14 @@ func encode(b []byte, saves []pending) ([]byte, error) {
 	return b, nil
 }
 
-// addSave adds p as a revision that the player saved just now.
-func (f *File) addSave(e *edit, p *pending) {
+// addSave adds a revision that the player saved just now.
+func (f *File) addSave(e *edit, data []byte) {
 	now := time.Now()
 	if f.options.Clock != nil {
 		now = f.options.Clock.Now()
 	}
-	entry := backend.Entry{Time: now.UnixNano(), Fingerprint: p.fingerprint, Version: p.snap.Version()}
+	header, _ := snapshot.ReadHeader(data) // the bytes were made or checked here
+	entry := backend.Entry{Time: now.UnixNano(), Fingerprint: header.Fingerprint, Version: header.Version}
 	// Equal times mark a migration, so a clock that has not moved on is nudged.
 	if last, ok := e.Newest(); ok && entry.Time <= last.Time && entry.Time > last.Time-int64(time.Millisecond) {
 		entry.Time = last.Time + 1
@@ -165,7 +166,7 @@ func (f *File) addSave(e *edit, p *pending) {
 		entry.ID = e.id
 	}
 	e.Marks = 0
-	e.add(entry, p.data)
+	e.add(entry, data)
 }
 
 // mayFollow refuses to save over a revision that the game saving snap cannot have

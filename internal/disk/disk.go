@@ -1,93 +1,70 @@
 // Package disk holds what differs between systems: locking a file, and putting
-// a finished one in place so that a crash leaves the old one or the new.
+// a finished one in place so that a crash leaves the old one or the new, and
+// no save made meanwhile is overwritten.
 package disk
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
-	"time"
+	"strings"
 )
 
 var (
-	// ErrBusy means that another holder kept the lock for the whole wait.
-	ErrBusy = errors.New("locked")
+	// ErrBusy means that another program kept the file for the whole wait.
+	ErrBusy = errors.New("the file is in use")
 	// ErrIrregular means that the path is a folder, a pipe or a device.
 	ErrIrregular = errors.New("not a regular file")
+	// ErrChanged means that a file was not replaced, as another program had written to it.
+	ErrChanged = errors.New("another program has changed the file")
 )
 
 // TempSuffix ends the name of a file that is not finished yet.
 const TempSuffix = ".carryover-tmp"
 
-// CreateTemp makes a hidden, empty file beside path, for [Publish] or [Replace].
+// CreateTemp makes a hidden, empty file beside path, for [Publish].
 func CreateTemp(path string) (*os.File, error) {
 	folder, _ := filepath.Split(path) // Dir would clean "link/.." into another folder
 	return os.OpenFile(folder+"."+rand.Text()+TempSuffix, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
 }
 
-// Lock opens the regular file at path and locks it, alone for writing or shared
-// for reading. bbolt can take its own lock on the file that it returns.
-func Lock(path string, write bool, wait time.Duration) (f *os.File, err error) {
-	// The file is closed between tries, or Windows could not replace it.
-	err = retry(wait, func() error {
-		f, err = tryLock(path, write)
-		return err
-	})
-	return f, err
+// Fill writes content to an empty file, syncs it and closes it.
+func Fill(f *os.File, content io.Reader) error {
+	_, err := io.Copy(io.NewOffsetWriter(f, 0), content)
+	if err == nil {
+		err = f.Sync()
+	}
+	return cmp.Or(err, f.Close())
 }
 
-// retry calls try for as long as it answers ErrBusy and there is time left.
-func retry(wait time.Duration, try func() error) error {
-	const pause = 10 * time.Millisecond
-	for start := time.Now(); ; time.Sleep(pause) {
-		if err := try(); !errors.Is(err, ErrBusy) || time.Since(start)+pause > wait {
-			return err
-		}
+// Beside returns path with suffix added. A name that would be too long for a
+// file system is cut short, and kept unique by a checksum of the whole.
+func Beside(path, suffix string) string {
+	const longest = 255
+	folder, name := filepath.Split(path)
+	if len(name)+len(suffix) <= longest {
+		return path + suffix
 	}
+	suffix = fmt.Sprintf("~%08x%s", crc32.ChecksumIEEE([]byte(name)), suffix)
+	return folder + strings.ToValidUTF8(name[:longest-len(suffix)], "") + suffix
 }
 
-func tryLock(path string, write bool) (*os.File, error) {
-	// Opening a pipe can wait for ever, and opening a device can act on it.
-	if info, err := os.Stat(path); err != nil {
-		return nil, err
-	} else if !info.Mode().IsRegular() {
-		return nil, ErrIrregular
-	}
-	flag := os.O_RDONLY
-	if write {
-		flag = os.O_RDWR
-	}
-	f, err := os.OpenFile(path, flag, 0)
-	if err != nil {
-		return nil, err
-	}
-	if err = lock(f, write); err == nil {
-		err = stillAt(f, path)
-	}
-	if err != nil {
-		Release(f)
-		return nil, err
-	}
-	return f, nil
-}
+// IsFile reports whether mode is an ordinary file's. Unlike
+// [fs.FileMode.IsRegular] it accepts a file in a OneDrive folder, which Go
+// calls irregular.
+func IsFile(mode fs.FileMode) bool { return mode.Type()&^fs.ModeIrregular == 0 }
 
-// stillAt catches a holder that replaced the file and then let go of the old one.
-func stillAt(f *os.File, path string) error {
-	held, err := f.Stat()
-	if err != nil {
-		return err
-	}
-	named, err := os.Stat(path)
-	if err == nil && !os.SameFile(held, named) {
-		return ErrBusy
-	}
+// Preload reads f from start to end, to bring it into the system's cache. That
+// is several times faster than faulting it in page by page through a map.
+func Preload(f *os.File) error {
+	onlyWriter := struct{ io.Writer }{io.Discard} // so that the copy uses this buffer
+	_, err := io.CopyBuffer(onlyWriter, io.NewSectionReader(f, 0, math.MaxInt64), make([]byte, 1<<20))
 	return err
-}
-
-// Release unlocks and closes a file from [Lock]. Closing alone is not enough
-// while a memory map or a newly forked process shares the file.
-func Release(f *os.File) {
-	unlock(f)
-	f.Close()
 }

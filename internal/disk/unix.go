@@ -8,12 +8,11 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-func lock(f *os.File, write bool) error {
+func flock(f *os.File, write bool) error {
 	how := unix.LOCK_SH
 	if write {
 		how = unix.LOCK_EX
@@ -25,7 +24,42 @@ func lock(f *os.File, write bool) error {
 	return os.NewSyscallError("flock", err)
 }
 
-func unlock(f *os.File) { _ = unix.Flock(int(f.Fd()), unix.LOCK_UN) }
+// Closing alone is not enough while a memory map or a newly forked process
+// shares the file.
+func unlockAndClose(f *os.File) {
+	_ = unix.Flock(int(f.Fd()), unix.LOCK_UN)
+	f.Close()
+}
+
+// Resolve returns the name that an existing file or folder has with every link followed.
+func Resolve(path string) (string, error) { return filepath.EvalSymlinks(path) }
+
+func target(path string) (string, error) { return Resolve(path) }
+
+// An open file can be renamed and renamed over, so its own lock lasts throughout.
+
+func lockForRename(path string) (*os.File, error) { return Lock(path, true, patience) }
+func closeForRename(*os.File)                     {}
+func beingReplaced(string) bool                   { return false }
+func orBusy(err error) error                      { return err }
+func rename(from, to string) error                { return os.Rename(from, to) }
+
+func reread(held *os.File, _ string, read func(*os.File) error) error { return read(held) }
+
+// swap renames from over to, and returns where the file that it displaced now
+// is, or "" if that is gone.
+func swap(from, to string) (aside string, err error) {
+	switch err := exchange(from, to); {
+	case errors.Is(err, errors.ErrUnsupported), errors.Is(err, unix.EINVAL):
+		return linkAndRename(from, to)
+	case err != nil:
+		return "", &os.LinkError{Op: "rename", Old: from, New: to, Err: err}
+	}
+	if _, err := os.Lstat(from); errors.Is(err, fs.ErrNotExist) {
+		return "", nil // macOS does a plain rename where it cannot exchange
+	}
+	return from, nil
+}
 
 // Publish durably gives the file temp the name path, in the same folder, or
 // fails with [fs.ErrExist]. The caller removes temp if it is still there.
@@ -41,16 +75,21 @@ func Publish(temp, path string) error {
 }
 
 // renameIfAbsent serves file systems with no hard links, such as an SD card's.
-// The folder's lock keeps two creators from both finding the name free.
+// A lock file keeps two creators from both finding the name free.
 func renameIfAbsent(temp, path string) error {
-	folder, err := openFolder(path)
+	var lock *os.File
+	name := Beside(path, ".lock"+TempSuffix)
+	err := retry(patience, func() (err error) {
+		if lock, err = tryLock(name, os.O_RDWR|os.O_CREATE); errors.Is(err, fs.ErrNotExist) {
+			return ErrBusy // its last holder has just removed it
+		}
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	defer Release(folder)
-	if err := retry(time.Second, func() error { return lock(folder, true) }); err != nil {
-		return err
-	}
+	defer Release(lock)
+	defer os.Remove(name)
 	if _, err := os.Lstat(path); err == nil {
 		return fs.ErrExist
 	} else if !errors.Is(err, fs.ErrNotExist) {
@@ -59,29 +98,9 @@ func renameIfAbsent(temp, path string) error {
 	return os.Rename(temp, path)
 }
 
-// Replace durably renames temp over path, which the caller may have locked.
-func Replace(temp, path string, _ *os.File) error {
-	// Until the folder is synced a power cut can bring the old file back, so
-	// nobody may save to the new one.
-	next, err := Lock(temp, true, time.Second)
-	if err != nil {
-		return err
-	}
-	defer Release(next)
-	if err := os.Rename(temp, path); err != nil {
-		return err
-	}
-	return syncFolder(path)
-}
-
-// openFolder does without [filepath.Dir], which misreads ".." after a link.
-func openFolder(path string) (*os.File, error) {
-	folder, _ := filepath.Split(path)
-	return os.Open(folder + ".")
-}
-
 func syncFolder(path string) error {
-	folder, err := openFolder(path)
+	name, _ := filepath.Split(path) // Dir would clean "link/.." into another folder
+	folder, err := os.Open(name + ".")
 	if err != nil {
 		return err
 	}

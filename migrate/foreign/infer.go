@@ -44,7 +44,7 @@ func inferFlat(roots map[string]source) ([]byte, error) {
 	// A path that is a scalar in one save and a list in another has to nest.
 	// Its elements can clash in turn, at most once for each level of depth.
 	for nested := (nesting{}); ; {
-		s := survey{version: 1, byName: map[string]*sighting{}}
+		s := survey{version: 1, byName: map[string]*sighting{}, split: map[string]bool{}}
 		for _, name := range slices.Sorted(maps.Keys(roots)) {
 			if err := s.add(roots[name], nested); err != nil {
 				return nil, fmt.Errorf("%s: %w", name, err)
@@ -52,7 +52,7 @@ func inferFlat(roots map[string]source) ([]byte, error) {
 		}
 		settled := len(nested)
 		for _, seen := range s.order {
-			if seen.list && seen.scalar {
+			if seen.list && (seen.scalar || s.split[seen.name]) {
 				nested[seen.name] = true
 			}
 		}
@@ -89,6 +89,7 @@ type survey struct {
 	version int    // their highest
 	order   []*sighting
 	byName  map[string]*sighting
+	split   map[string]bool // the paths that nest in some save
 }
 
 func (s *survey) sighting(name string) *sighting {
@@ -121,6 +122,9 @@ func (s *survey) add(src source, nested nesting) error {
 		for i := range e.node.Items {
 			seen.scalars = append(seen.scalars, e.node.Items[i].Any())
 		}
+	}
+	for _, e := range r.split {
+		s.split[e.name] = true
 	}
 	for _, e := range r.hollow {
 		s.sighting(e.name).hollow = e.node.Kind
@@ -174,7 +178,7 @@ func (s *survey) variables() ([]shape.Member, error) {
 			kind = jsonfile.Array
 		case seen.mapping:
 			kind = jsonfile.Object
-		case hasChildren(seen.name, len(names), func(i int) string { return names[i] }):
+		case s.split[seen.name], hasChildren(seen.name, len(names), func(i int) string { return names[i] }):
 			continue // empty here, and nested elsewhere
 		}
 		elem := coerce.String // which holds any scalar

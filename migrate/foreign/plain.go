@@ -16,6 +16,9 @@ func (r *reader) plain(root *jsonfile.Node) error {
 	if isOne || root.Kind == jsonfile.Array && allScalars(root) {
 		return r.walk(topList, root)
 	}
+	if root.Kind == jsonfile.Array {
+		r.split = append(r.split, entry{topList, root})
+	}
 	return r.nest("", root)
 }
 
@@ -43,6 +46,7 @@ func (r *reader) walk(path string, n *jsonfile.Node) error {
 		r.hollow = append(r.hollow, entry{path, n})
 		return nil
 	}
+	r.split = append(r.split, entry{path, n})
 	return r.nest(path+".", n)
 }
 

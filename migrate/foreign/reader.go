@@ -36,6 +36,7 @@ type reader struct {
 	byName    map[string]*jsonfile.Node
 	notes     []Note
 	hollow    []entry         // empty arrays and objects that gave no variable
+	split     []entry         // those that gave a variable for each part
 	holdsInts map[string]bool // ink's lists, even empty ones
 }
 

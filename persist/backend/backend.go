@@ -98,3 +98,19 @@ func (w *Write) Number(next func() uint64) {
 		w.Record.Stamp = added[i].Number
 	}
 }
+
+// Sharer is a [Backend] on which many machines can share one migration.
+type Sharer interface {
+	// Count returns how many slots have revisions, and how many of those are outdated.
+	Count(ctx context.Context, current Schema) (slots, outdated int, err error)
+	// Claim takes the first n outdated slots after the given name, in byte order,
+	// until release is called or the process dies. It passes over those that others
+	// have taken, unless wait is true. A claim keeps out only other claims.
+	Claim(ctx context.Context, current Schema, after string, n int, wait bool) (slots []string, release func(), err error)
+}
+
+// Schema is what a slot's newest [Entry] has if the slot is not outdated.
+type Schema struct {
+	Version     int
+	Fingerprint uint64
+}

@@ -13,19 +13,6 @@ import (
 // createFile makes a file whole or not at all, and never replaces one. If like
 // is not nil, the new file takes its owner and permissions.
 func createFile(path string, content io.Reader, like fs.FileInfo) error {
-	err := viaTemp(path, content, like, func(temp string) error { return disk.Publish(temp, path) })
-	if errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("%s: %w; move it away or choose another name", quotePath(path), fs.ErrExist)
-	}
-	return err
-}
-
-// replaceFile gives a file other contents, whole or not at all.
-func replaceFile(path string, content io.Reader, like fs.FileInfo) error {
-	return viaTemp(path, content, like, func(temp string) error { return disk.Replace(temp, path, nil) })
-}
-
-func viaTemp(path string, content io.Reader, like fs.FileInfo, place func(temp string) error) error {
 	f, err := disk.CreateTemp(path)
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", quotePath(path), errors.Unwrap(err))
@@ -34,16 +21,13 @@ func viaTemp(path string, content io.Reader, like fs.FileInfo, place func(temp s
 	if like != nil {
 		disk.Inherit(f, like)
 	}
-	if _, err = io.Copy(f, content); err == nil {
-		err = f.Sync()
-	}
-	if closeErr := f.Close(); err == nil {
-		err = closeErr
-	}
-	if err != nil {
+	if err := disk.Fill(f, content); err != nil {
 		return fmt.Errorf("cannot write %s: %w", quotePath(path), err)
 	}
-	return place(f.Name())
+	if err = disk.Publish(f.Name(), path); errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s: %w; move it away or choose another name", quotePath(path), fs.ErrExist)
+	}
+	return err
 }
 
 // ownerWrites is a file's description, with its owner allowed to write.

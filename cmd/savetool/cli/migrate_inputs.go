@@ -59,7 +59,7 @@ const (
 
 // visit follows links, and judges a file by the name that it has in the end.
 func (f *finder) visit(ctx context.Context, path string, via route) {
-	resolved, err := filepath.EvalSymlinks(path)
+	resolved, err := disk.Resolve(path)
 	if err != nil {
 		resolved = path
 	}

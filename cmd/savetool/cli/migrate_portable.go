@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io/fs"
+	"io"
 	"os"
-	"path/filepath"
+	"time"
 
-	"github.com/carryover-go/carryover/internal/limit"
+	"github.com/carryover-go/carryover/internal/disk"
 	"github.com/carryover-go/carryover/internal/pasted"
 )
 
@@ -26,8 +26,10 @@ func (m migration) portable(path string, emit func(outcome)) error {
 		if _, isText := pasted.Snapshot(original); isText {
 			data, _ = snap.MarshalText() // it has just been encoded
 		}
-		if err := m.replacePortable(path, old.Version(), original, data); err != nil {
-			return err
+		if err := m.replacePortable(path, old.Version(), original, data); errors.Is(err, disk.ErrChanged) {
+			return inSlot(path, "", fmt.Errorf("%w; it is not migrated, so run migrate again", err))
+		} else if err != nil {
+			return inSlot(path, "", err)
 		}
 		o.written = true
 	}
@@ -35,37 +37,26 @@ func (m migration) portable(path string, emit func(outcome)) error {
 	return nil
 }
 
+// replacePortable puts data in the place of a file that still holds original,
+// which it keeps as NAME.v1.orig or, if that is taken, NAME.v1-2.orig and so on.
 func (m migration) replacePortable(path string, version int, original, data []byte) error {
-	path, err := filepath.EvalSymlinks(path) // replace what a link points to, not the link
+	same := func(file io.ReaderAt) bool {
+		now := make([]byte, len(original)+1)
+		n, err := file.ReadAt(now, 0)
+		return err == io.EOF && bytes.Equal(now[:n], original)
+	}
+	o, err := disk.Hold(path, time.Second)
 	if err != nil {
 		return err
 	}
-	// Renaming over a read-only file would work, but that mark is there to be heeded.
-	f, err := os.OpenFile(path, os.O_WRONLY, 0)
-	if err != nil {
-		return err
+	defer o.Release()
+	if !same(o.File) {
+		return disk.ErrChanged
 	}
-	info, err := f.Stat()
-	if f.Close(); err == nil && !m.inCopy {
-		err = keepOriginal(path, version, original, info)
-	}
-	if err != nil {
-		return err
-	}
-	return replaceFile(path, bytes.NewReader(data), info)
-}
-
-// keepOriginal writes data beside path, as NAME.v1.orig or, if that holds
-// something else, NAME.v1-2.orig and so on.
-func keepOriginal(path string, version int, data []byte, like fs.FileInfo) error {
-	name := fmt.Sprintf("%s.v%d.orig", path, version)
-	for n := 2; ; n++ {
-		if err := createFile(name, bytes.NewReader(data), like); !errors.Is(err, fs.ErrExist) {
+	if !m.inCopy {
+		if _, err := o.Keep(fmt.Sprint(".v", version), ".orig"); err != nil {
 			return err
 		}
-		if kept, err := limit.ReadFile(name); err == nil && bytes.Equal(kept, data) {
-			return nil // from a run that was stopped
-		}
-		name = fmt.Sprintf("%s.v%d-%d.orig", path, version, n)
 	}
+	return o.Replace(func(f *os.File) error { return disk.Fill(f, bytes.NewReader(data)) }, same)
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/carryover-go/carryover/internal/disk"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/pasted"
 	"github.com/carryover-go/carryover/persist/snapshot"
@@ -14,7 +15,7 @@ import (
 // does, in bytes or as text. Whatever is wrong with any other path is for
 // persist.Open to say.
 func isPortable(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+	if info, err := os.Stat(path); err != nil || !disk.IsFile(info.Mode()) {
 		return false
 	}
 	f, err := os.Open(path)

@@ -54,3 +54,24 @@ func add(known []backend.WriteID, id backend.WriteID) []backend.WriteID {
 	known = append(known, id)
 	return known[max(0, len(known)-most):]
 }
+
+// Fork returns the entry of r that is the last write which other has too, if r
+// still keeps it. An earlier one that both have would hide a change that was
+// made and then undone.
+func Fork(r, other backend.Record) (backend.Entry, bool) {
+	theirs := Of(other)
+	for _, id := range slices.Backward(Of(r)) {
+		i := slices.IndexFunc(theirs, func(known backend.WriteID) bool { return known.Writer == id.Writer })
+		if i < 0 {
+			continue
+		}
+		id.Count = min(id.Count, theirs[i].Count)
+		i = slices.IndexFunc(r.Entries, func(e backend.Entry) bool { return ID(e) == id })
+		// With no ancestry, a pinned revision may have had pruned ones after it.
+		if i < 0 || id.Count == 0 && slices.ContainsFunc(slices.Concat(r.Entries, other.Entries), func(e backend.Entry) bool { return ID(e) == id && e.Pinned }) {
+			break
+		}
+		return r.Entries[i], true
+	}
+	return backend.Entry{}, false
+}

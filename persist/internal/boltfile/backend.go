@@ -103,6 +103,9 @@ func (f *File) Commit(ctx context.Context, writes []backend.Write) error {
 	}
 	clean := f.db.clean // so that a run of deletions reads each free page once
 	err := f.update(func(t *tx) error {
+		if err := f.db.checkRoom(int64(len(buffer))); err != nil {
+			return err
+		}
 		for i := range writes {
 			if err := t.write(&writes[i], nextRevision); err != nil {
 				return err

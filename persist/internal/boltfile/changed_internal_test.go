@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/carryover-go/carryover/internal/disk"
 	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/internal/pages"
 	"github.com/carryover-go/carryover/persist/snapshot"
@@ -24,7 +25,7 @@ func TestChangedAfterTheCheck(t *testing.T) {
 			return f.update(func(*tx) error { return change() })
 		},
 		"salvage": func(f *File, change func() error) error {
-			o := &original{file: f.db.file, state: f.db.last}
+			o := &original{Original: &disk.Original{File: f.db.file}, state: f.db.last}
 			if err := change(); err != nil {
 				return err
 			}

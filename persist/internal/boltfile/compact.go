@@ -3,7 +3,6 @@ package boltfile
 import (
 	"fmt"
 
-	"github.com/carryover-go/carryover/internal/disk"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
@@ -15,7 +14,7 @@ func compact(path string) error {
 	if err != nil {
 		return err
 	}
-	defer disk.Release(o.file)
+	defer o.Release()
 	if o.damage != nil {
 		return o.damage
 	}

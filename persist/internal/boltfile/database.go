@@ -3,6 +3,7 @@ package boltfile
 import (
 	"fmt"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"sync/atomic"
 	"time"
@@ -62,19 +63,38 @@ func (d *database) start(write bool, wait time.Duration) (err error) {
 	if d.last, err = inspect(d.file); err != nil {
 		return err
 	}
+	return d.attach(write && !padsFile, wait)
+}
+
+// padsFile is true where bbolt, as it opens a file for writing, grows it to a power
+// of two. There it reads only, until the first commit: a full disk must not
+// keep a player from loading.
+const padsFile = runtime.GOOS == "windows"
+
+// attach opens bbolt.
+func (d *database) attach(write bool, wait time.Duration) (err error) {
+	file := d.file
+	if padsFile { // bbolt closes the handle that it is given, and the lock has to outlast it
+		if file, err = os.OpenFile(d.path, map[bool]int{false: os.O_RDONLY, true: os.O_RDWR}[write], 0); err != nil {
+			return err
+		}
+	}
 	err = d.guard(func() (err error) {
-		d.bolt, err = openBolt(d.file, bbolt.Options{ReadOnly: !write, Timeout: max(wait, 1)})
+		d.bolt, err = openBolt(file, bbolt.Options{ReadOnly: !write, Timeout: max(wait, 1)})
 		return err
 	})
 	if err != nil {
 		return err
 	}
 	d.bolt.AllocSize = 1 << 20 // cloud storage counts the slack too
-	// On Windows, bbolt has just padded the file to the size of its map.
-	if d.last.info, err = d.file.Stat(); err != nil {
-		d.bolt.Close()
-		return err
+	now := *d.last
+	if padsFile {
+		if now.info, err = d.file.Stat(); err != nil {
+			d.bolt.Close()
+			return err
+		}
 	}
+	d.last = &now
 	d.seen.Store(d.last)
 	return nil
 }
@@ -88,8 +108,8 @@ func openBolt(file *os.File, o bbolt.Options) (*bbolt.DB, error) {
 }
 
 func (d *database) close() error {
-	if d.condition.Load() == stuck {
-		disk.Release(d.file)
+	defer disk.Release(d.file)
+	if d.condition.Load() == stuck || d.bolt == nil {
 		return nil
 	}
 	return d.bolt.Close()

@@ -5,6 +5,10 @@ import (
 	"fmt"
 	"io"
 
+	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/carryover-go/carryover/internal/disk"
+
 	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/internal/pages"
 	"github.com/carryover-go/carryover/persist/snapshot"
@@ -23,15 +27,24 @@ func notSaveFile(what string) error {
 }
 
 func writeFailed(err error) error {
+	switch {
+	case errors.Is(err, disk.ErrBusy):
+		return lockFailed(err)
+	case errors.Is(err, disk.ErrChanged):
+		return fmt.Errorf("%w: %w", changed(), err)
+	}
 	return fmt.Errorf("cannot write: %w; see that the disk has room and can be written to, then try again", fault.Bare(err))
 }
 
 // explain is applied to every error that leaves the package. Reads stay within a
 // size already measured, and inspect reports a broken structure as damage, so
-// these two errors mean that the file has changed since.
+// these errors mean that the file has changed since.
 func explain(err error) error {
-	if errors.Is(err, io.EOF) || errors.Is(err, pages.ErrBroken) {
-		return changed()
+	for _, sign := range []error{io.EOF, pages.ErrBroken, bolterrors.ErrBucketNotFound, bolterrors.ErrBucketExists,
+		bolterrors.ErrIncompatibleValue, bolterrors.ErrInvalid, bolterrors.ErrChecksum, bolterrors.ErrVersionMismatch} {
+		if errors.Is(err, sign) {
+			return changed()
+		}
 	}
 	return err
 }

@@ -15,6 +15,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/carryover-go/carryover/internal/disk"
+
 	"github.com/carryover-go/carryover/persist/internal/buffers"
 	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/internal/retain"
@@ -164,6 +166,9 @@ func (f *File) stop(restart func() (*database, error)) {
 // update commits change, all or nothing. The caller holds f.writing and has
 // called ready.
 func (f *File) update(change func(*tx) error) error {
+	if err := f.startWriting(); err != nil {
+		return err
+	}
 	db := f.db
 	err := db.update(change)
 	if !db.failed() {
@@ -178,4 +183,35 @@ func (f *File) update(change func(*tx) error) error {
 	f.reading.Unlock()
 	_ = f.ready() // to take the lock back now; the next call tries again and reports
 	return err
+}
+
+// startWriting opens bbolt for writing, where that was put off; see padsFile.
+func (f *File) startWriting() error {
+	db := f.db
+	if !db.bolt.IsReadOnly() {
+		return nil
+	}
+	if err := db.unchanged(); err != nil {
+		return err
+	}
+	f.reading.Lock()
+	defer f.reading.Unlock()
+	_ = db.bolt.Close()
+	err := db.attach(true, f.options.Wait)
+	if err == nil {
+		return nil
+	}
+	if db.attach(false, f.options.Wait) != nil {
+		f.stop(func() (*database, error) { return db.reopen(f.options.Wait) })
+	}
+	return writeFailed(err)
+}
+
+// Preload reads the file through, before a pass over all its slots.
+func (f *File) Preload() {
+	f.reading.RLock()
+	defer f.reading.RUnlock()
+	if f.restart == nil {
+		_ = disk.Preload(f.db.file) // the reads that follow report any fault
+	}
 }

@@ -20,15 +20,19 @@ import (
 // lock opens and locks the file at path.
 func lock(path string, write bool, wait time.Duration) (*os.File, error) {
 	file, err := disk.Lock(path, write, wait)
+	return file, lockFailed(err)
+}
+
+func lockFailed(err error) error {
 	switch {
 	case errors.Is(err, disk.ErrBusy):
-		return nil, fmt.Errorf("%w; close the game or tool that has it open, then try again", fault.ErrLocked)
+		return fmt.Errorf("%w; close the game or tool that has it open, then try again", fault.ErrLocked)
 	case errors.Is(err, disk.ErrIrregular):
-		return nil, notSaveFile("a folder, a pipe or a device")
+		return notSaveFile("a folder, a pipe or a device")
 	case err != nil:
-		return nil, fmt.Errorf("%w; check the path and its permissions", fault.Bare(err))
+		return fmt.Errorf("%w; check the path and its permissions", fault.Bare(err))
 	}
-	return file, nil
+	return nil
 }
 
 // state is a file as it was last seen, by which to notice another program's work.

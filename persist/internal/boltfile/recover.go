@@ -3,14 +3,11 @@ package boltfile
 import (
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"slices"
 
-	"github.com/carryover-go/carryover/internal/disk"
+	"github.com/carryover-go/carryover/persist/internal/pages"
+
 	"github.com/carryover-go/carryover/persist/backend"
-	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/internal/record"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -42,12 +39,15 @@ func recoverFile(path string, mark bool) (Recovery, error) {
 	if err != nil {
 		return Recovery{}, err
 	}
-	defer disk.Release(o.file)
+	defer o.Release()
 	s, err := salvageFrom(o, decodes)
 	if err != nil {
 		return Recovery{}, err
 	}
 
+	if err := o.worthRebuilding(s, mark); err != nil {
+		return Recovery{}, err
+	}
 	r := Recovery{MayLackSlots: !s.complete}
 	for _, slot := range s.slots {
 		if len(slot.list.Entries)+len(slot.lost) > 0 {
@@ -62,17 +62,40 @@ func recoverFile(path string, mark bool) (Recovery, error) {
 	if mark {
 		s.mark()
 	}
-	if r.Original, err = o.keep(); err != nil {
+	if r.Original, err = o.Keep(".damaged", ""); err != nil {
 		return Recovery{}, writeFailed(err)
 	}
 	if err := o.replace(s.head, s.fill); err != nil {
-		// While the original is in its place, a copy only takes up room.
-		if _, changed := o.state.check(o.path, o.file); changed == nil {
-			os.Remove(r.Original)
-		}
 		return Recovery{}, err
 	}
 	return r, nil
+}
+
+// worthRebuilding refuses a file that a person may yet mend, and that a rebuilt
+// one would only hide. A game's repair goes on unless the cause is known.
+func (o *original) worthRebuilding(s *salvage, inGame bool) error {
+	if o.damage == nil {
+		return nil
+	}
+	const left = "so it was left as it is"
+	size := o.state.info.Size()
+	if crlf, err := pages.HasCRLF(o.File, size); err != nil {
+		return err
+	} else if crlf {
+		return fmt.Errorf("%w: every LF in it has become CRLF, as when a file is sent as text, %s; copy it again in binary mode", snapshot.ErrDamaged, left)
+	}
+	if inGame || s.complete || slices.ContainsFunc(s.slots, func(slot salvagedSlot) bool { return len(slot.list.Entries) > 0 }) {
+		return nil
+	}
+	if o.state.metas.IsCut(size) {
+		return nil // what is missing is not here to be mended
+	}
+	remains, err := pages.Sift(o.File, []byte(record.Marker))
+	if err != nil || remains.Blank {
+		return err
+	}
+	return fmt.Errorf("%w: it looks like a save file that was recoded or written over, and no save in it is intact, %s; "+
+		"look for another copy, or move it away to start afresh", snapshot.ErrDamaged, left)
 }
 
 // lockChecked locks the file, and reports whether every revision in it loads. A
@@ -88,11 +111,11 @@ func lockChecked(path string) (o *original, sound bool, err error) {
 		}
 		// The lock was let go in between, so see that this is the file that was checked.
 		if checked != nil {
-			if touched, err := checked.check(o.path, o.file); err == nil && !touched && checked.head == o.state.head {
+			if touched, err := checked.check(o.Path, o.File); err == nil && !touched && checked.head == o.state.head {
 				return o, damage == nil, nil
 			}
 		}
-		disk.Release(o.file)
+		o.Release()
 	}
 	return nil, false, changed()
 }
@@ -123,24 +146,4 @@ func (s salvagedSlot) report(complete bool) RecoveredSlot {
 	}
 	r.MayBeOlder = !complete || len(r.Revisions) == 0 || len(r.Lost) > 0 && r.Lost[0] > r.Revisions[0]
 	return r
-}
-
-// keep copies the original to a name that nothing has, and returns that name.
-func (o *original) keep() (string, error) {
-	file, err := o.createTemp()
-	if err != nil {
-		return "", err
-	}
-	defer os.Remove(o.temp())
-	_, err = io.Copy(io.NewOffsetWriter(file, 0), io.NewSectionReader(o.file, 0, o.state.info.Size()))
-	if err := errors.Join(fault.Bare(err), fault.Bare(file.Sync()), file.Close()); err != nil {
-		return "", err
-	}
-	name := o.path + ".damaged"
-	for n := 2; ; n++ {
-		if err := disk.Publish(o.temp(), name); !errors.Is(err, fs.ErrExist) {
-			return name, err
-		}
-		name = fmt.Sprintf("%s.damaged-%d", o.path, n)
-	}
 }

@@ -42,11 +42,11 @@ type traces struct {
 }
 
 func salvageFrom(o *original, check func([]byte) error) (*salvage, error) {
-	files, err := record.Scan(o.file, o.state.info.Size())
+	files, err := record.Scan(o.File, o.state.info.Size())
 	if err != nil {
 		return nil, err
 	}
-	s := &salvage{file: o.file, check: check, head: o.state.head, complete: o.damage == nil, taken: map[uint64]bool{}}
+	s := &salvage{file: o.File, check: check, head: o.state.head, complete: o.damage == nil, taken: map[uint64]bool{}}
 	if !s.complete {
 		s.head = newHead(retain.DefaultKeep)
 		// Another file's records get in only through a write gone astray.

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strconv"
+	"strings"
 )
 
 // See package persist for what each means.
@@ -31,5 +33,6 @@ func In(place string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%q: %w", place, Bare(err))
+	// Escaped as by %q, but for the backslashes of a Windows path.
+	return fmt.Errorf("%s: %w", strings.ReplaceAll(strconv.Quote(place), `\\`, `\`), Bare(err))
 }

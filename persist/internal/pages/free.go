@@ -72,3 +72,10 @@ func Wipe(f *os.File, size int64, m *Metas, clean []uint64) ([]uint64, error) {
 	}
 	return unused, nil
 }
+
+// Usage returns the bytes in free pages, and where the last page in use ends.
+func Usage(r io.ReaderAt, m *Metas) (free, end int64, err error) {
+	meta := m.Newest()
+	ids, _, err := readFreelist(r, meta)
+	return int64(len(ids)) * meta.pageSize(), int64(meta.pages()) * meta.pageSize(), err
+}

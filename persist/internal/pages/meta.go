@@ -129,3 +129,8 @@ func (m *Metas) pageSize() int64 {
 	}
 	return Size
 }
+
+// IsCut reports whether a file of that size ends before its last page.
+func (m *Metas) IsCut(size int64) bool {
+	return size < 2*Size || m.Valid() && uint64(size/m.Newest().pageSize()) < m.Newest().pages()
+}

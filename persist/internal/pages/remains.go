@@ -47,3 +47,14 @@ func opening() []byte {
 }
 
 func isZero(b []byte) bool { return bytes.Count(b, []byte{0}) == len(b) }
+
+// HasCRLF reports whether a file was copied as text, which put a carriage return
+// before every line feed and so moved all that follows.
+func HasCRLF(r io.ReaderAt, size int64) (bool, error) {
+	start := make([]byte, min(size, 1<<20))
+	if _, err := r.ReadAt(start, 0); err != nil {
+		return false, err
+	}
+	feeds := bytes.Count(start, []byte("\n"))
+	return size%Size != 0 && feeds > 0 && feeds == bytes.Count(start, []byte("\r\n")), nil
+}

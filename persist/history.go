@@ -1,0 +1,100 @@
+package persist
+
+import (
+	"bytes"
+	"fmt"
+	"time"
+	"unicode/utf8"
+
+	"github.com/carryover-go/carryover/internal/limit"
+	"github.com/carryover-go/carryover/persist/backend"
+	"github.com/carryover-go/carryover/persist/internal/retain"
+	"github.com/carryover-go/carryover/persist/snapshot"
+)
+
+// Restore saves an old revision again, as it was, and returns its new number. It
+// pins the revision that was newest, so that the restore can be undone.
+func (f *File) Restore(slot string, number uint64) (uint64, error) {
+	f.queue.wait()
+	return f.restore(slot, number)
+}
+
+func (f *File) restore(slot string, number uint64) (uint64, error) {
+	if _, err := f.existing(slot); err != nil {
+		return 0, f.named(err)
+	}
+	data, err := f.revisionBytes(slot, number)
+	if err != nil {
+		return 0, f.named(err)
+	}
+	edits, err := f.update([]string{slot}, backend.RecordOnly, func(_ int, e *edit) error {
+		if len(e.Entries) == 0 {
+			return absent(e.Record)
+		}
+		retain.Pin(e.Entries, len(e.Entries)-1)
+		f.addSave(e, data)
+		e.prune()
+		return nil
+	})
+	if err != nil {
+		return 0, f.named(err)
+	}
+	f.queue.setFailure(slot, nil)
+	newest, _ := edits[0].Newest()
+	return newest.Number, nil
+}
+
+// revisionBytes returns a copy of a revision that decodes.
+func (f *File) revisionBytes(slot string, number uint64) (data []byte, err error) {
+	err = f.readRevision(slot, number, func(stored []byte) error {
+		data = bytes.Clone(stored)
+		return new(snapshot.Snapshot).UnmarshalBinary(data)
+	})
+	return data, err
+}
+
+// At describes the slot as it was at a time: the last revision in its history that
+// loads and was saved no later. It answers [ErrNoRevision] if there is none.
+func (f *File) At(slot string, t time.Time) (Info, error) {
+	history, err := f.History(slot)
+	if err != nil {
+		return Info{}, err
+	}
+	for _, info := range history {
+		if info.Err == nil && !info.SavedAt.After(t) {
+			return info, nil
+		}
+	}
+	return Info{}, f.named(fmt.Errorf("%w in slot %q from %s or before; the oldest that it keeps is from %s", ErrNoRevision, slot,
+		t.Format(time.DateTime), history[len(history)-1].SavedAt.In(t.Location()).Format(time.DateTime)))
+}
+
+// Pin keeps a revision until [File.Unpin] or [File.Delete], with a note of at most
+// 1,024 bytes, which may be empty.
+func (f *File) Pin(slot string, number uint64, note string) error {
+	if len(note) > limit.Name || !utf8.ValidString(note) {
+		return f.named(fmt.Errorf("a pin's note is UTF-8 text of at most %d bytes", limit.Name))
+	}
+	return f.mark(slot, number, func(e *backend.Entry) { e.Kept, e.Note = true, note })
+}
+
+// Unpin lets a later save prune a revision, whoever pinned it.
+func (f *File) Unpin(slot string, number uint64) error {
+	return f.mark(slot, number, func(e *backend.Entry) { e.Pinned, e.Kept, e.Note = false, false, "" })
+}
+
+func (f *File) mark(slot string, number uint64, change func(*backend.Entry)) error {
+	f.queue.wait()
+	_, err := f.update([]string{slot}, backend.RecordOnly, func(_ int, e *edit) error {
+		switch i := e.index(number); {
+		case len(e.Entries) == 0:
+			return absent(e.Record)
+		case i < 0:
+			return noRevision(slot, number)
+		default:
+			change(&e.Entries[i])
+			return nil
+		}
+	})
+	return f.named(err)
+}

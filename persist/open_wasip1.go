@@ -1,0 +1,3 @@
+package persist
+
+func openPath(string, Options) (b Backend, repaired bool, err error) { return nil, false, errNoFiles }
