@@ -24,9 +24,9 @@ func (b *builder) steps(n *jsonfile.Node, current int) []Step {
 		step, pos := b.step(&n.Items[i], i), n.Items[i].Pos
 		switch other, seen := plain[step.Version]; {
 		case step.Version == 0:
-		case seen && step.Spec().isPlain() && other.Line > 0:
+		case seen && step.Spec().IsPlain() && other.Line > 0:
 			b.Fail(pos, "two steps have version %d; merge this one into the one on line %d", step.Version, other.Line)
-		case seen && step.Spec().isPlain():
+		case seen && step.Spec().IsPlain():
 			b.Fail(pos, "two steps have version %d and no In, Move or Func; merge this one into %v", step.Version, other)
 		case step.Version == 1:
 			b.Fail(pos, "a step of version 1 would never run; a step has the version that it leads to, so the first is 2")
@@ -34,7 +34,7 @@ func (b *builder) steps(n *jsonfile.Node, current int) []Step {
 			b.Fail(pos, `the step of version %d is above the file's version, %d, so it would run on every load; raise "version"`,
 				step.Version, current)
 		}
-		if step.Spec().isPlain() {
+		if step.Spec().IsPlain() {
 			plain[step.Version] = step.Position
 		}
 		steps = append(steps, step)
@@ -194,9 +194,6 @@ func (b *builder) checkFunc(step Step, at jsonfile.Position) {
 	}
 	takes, gives := f.Takes.shape(), f.Gives.shape()
 	switch {
-	case f.Err != nil:
-		b.Fail(at, "the func %s: %v", f.Name, f.Err)
-		return
 	case takes == nil || gives == nil || takes.Kind != shape.Record || gives.Kind != shape.Record:
 		b.Fail(at, "the func %s must take a record and give one", f.Name)
 		return

@@ -44,7 +44,8 @@ type StepSpec struct {
 	Amended string
 }
 
-func (s StepSpec) isPlain() bool { return s.In == "" && len(s.Move) == 0 && s.Func == nil }
+// IsPlain reports whether s has no In, Move or Func. A version has one such step at most.
+func (s StepSpec) IsPlain() bool { return s.In == "" && len(s.Move) == 0 && s.Func == nil }
 
 // Spec returns the step as it is written. Its maps are not nil.
 func (s Step) Spec() StepSpec {

@@ -57,6 +57,4 @@ type Func struct {
 	From map[string]string
 	// Call is nil in declarations that were read from JSON.
 	Call func(coerce.Value) (coerce.Value, error)
-	// Err is why the function's types cannot be used.
-	Err error
 }

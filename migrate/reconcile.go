@@ -68,11 +68,17 @@ type migration struct {
 	changes []Change
 }
 
-func (m *migration) run() (err error) {
-	if m.snap.Version() == m.decls.Version() {
-		return m.fit()
+func (m *migration) run() error {
+	if m.snap.Version() < m.decls.Version() {
+		if err := m.runSteps(m.decls.Steps()); err != nil {
+			return err
+		}
 	}
-	if m.steps, err = steps.Apply(m.snap, m.decls.Steps(), m.itemize); err != nil {
+	return m.fit()
+}
+
+func (m *migration) runSteps(all []decl.Step) (err error) {
+	if m.steps, err = steps.Apply(m.snap, all, m.itemize); err != nil {
 		return err
 	}
 	for _, c := range m.steps.Changes {
@@ -91,7 +97,7 @@ func (m *migration) run() (err error) {
 		}
 	}
 	m.snap = m.snap.WithVariables(edits...)
-	return m.fit()
+	return nil
 }
 
 func (m *migration) report(c Change) {

@@ -58,12 +58,9 @@ type draft struct {
 
 type names = map[string]string
 
-// isPlain reports whether d is of the kind that a version has only one of.
-func (d *draft) isPlain() bool { return d.In == "" && len(d.Move) == 0 && d.Func == nil }
-
 func (d *draft) belongsIn(other *draft) bool {
-	if d.edits != 0 || d.isPlain() || other.isPlain() {
-		return d.edits != 0 && d.edits == other.edits || d.edits == 0 && d.isPlain() && other.isPlain()
+	if d.edits != 0 || d.IsPlain() || other.IsPlain() {
+		return d.edits != 0 && d.edits == other.edits || d.edits == 0 && d.IsPlain() && other.IsPlain()
 	}
 	return other.edits == 0 && d.In == other.In && (d.Keep == "" || other.Keep == "")
 }

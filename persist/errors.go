@@ -37,6 +37,9 @@ var (
 	// ErrLost means that damage took every revision of the slot. It stays so
 	// until the slot is overwritten or deleted.
 	ErrLost = errors.New("the save was lost to damage")
+	// ErrEarlierSave wraps the failure of a [Slot.SaveAsync] that nobody read. A
+	// call that saves and then answers it has itself succeeded.
+	ErrEarlierSave = errors.New("an earlier SaveAsync failed")
 	// ErrClosed means that [File.Close] has been called.
 	ErrClosed = errors.New("the save file is closed")
 )

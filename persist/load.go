@@ -1,6 +1,8 @@
 package persist
 
 import (
+	"cmp"
+
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -20,6 +22,7 @@ type Loaded struct {
 	Slot     string
 	Revision uint64
 	Snapshot snapshot.Snapshot
+	Size     int // of its bytes
 	// Err is what [File.Load] would have answered for this slot.
 	Err error
 }
@@ -41,7 +44,7 @@ func (f *File) decode(r backend.Record, data []byte) Loaded {
 	if !ok {
 		return Loaded{Slot: r.Slot, Err: f.named(absent(r))}
 	}
-	l := Loaded{Slot: r.Slot, Revision: e.Number}
+	l := Loaded{Slot: r.Slot, Revision: e.Number, Size: len(data)}
 	l.Err = f.named(f.unreadable(r.Slot, e.Number, l.Snapshot.UnmarshalBinary(data)))
 	return l
 }
@@ -54,4 +57,18 @@ func (f *File) LoadRevision(slot string, n uint64) (snapshot.Snapshot, error) {
 	}
 	snap, err := f.revision(slot, n)
 	return snap, f.named(err)
+}
+
+// Attachment returns one attachment of a slot's newest revision, or nil if that has
+// none of the name. It decodes no variable, so a load menu can afford it.
+func (f *File) Attachment(slot, name string) (data []byte, err error) {
+	f.queue.wait()
+	failed := f.read([]string{slot}, backend.Whole, func(_ int, r backend.Record, stored []byte) {
+		if e, ok := r.Newest(); !ok {
+			err = absent(r)
+		} else if data, err = snapshot.ReadAttachment(stored, name); err != nil {
+			err = f.unreadable(slot, e.Number, err)
+		}
+	})
+	return data, f.named(cmp.Or(failed, err))
 }

@@ -21,12 +21,18 @@ import (
 //	others   $XDG_DATA_HOME, or ~/.local/share
 //
 // In a browser it is the name of a database. The name must be fit for a folder on every one of them.
-func DefaultPath(game string) (string, error) {
+func DefaultPath(game string) (string, error) { return NamedPath(game, "saves") }
+
+// NamedPath is [DefaultPath] for another of a game's files, such as "settings".
+func NamedPath(game, name string) (string, error) {
+	if limit.CheckName(name) != nil || !fitsWindows(name) {
+		return "", fmt.Errorf("%.80q cannot name a file; use letters, digits, spaces and dashes", name)
+	}
 	if limit.CheckName(game) != nil || !fitsWindows(game) {
 		return "", fmt.Errorf("%.80q cannot name a folder; use letters, digits, spaces and dashes", game)
 	}
 	if runtime.GOOS == "js" {
-		return game + "/saves.db", nil
+		return game + "/" + name + ".db", nil
 	}
 	base, err := dataFolder()
 	if err == nil {
@@ -35,7 +41,7 @@ func DefaultPath(game string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("no folder for saves: %w; choose a path of your own", err)
 	}
-	return filepath.Join(base, game, "saves.db"), nil
+	return filepath.Join(base, game, name+".db"), nil
 }
 
 // fitsWindows applies the strictest rules, with names that are kept for devices.

@@ -24,12 +24,13 @@ type Slot struct {
 type hold struct {
 	name string
 
-	mu      sync.Mutex // held through each call, so that each sees what the last left
-	expects expectation
-	base    backend.Entry // the revision expected
-	failure error         // of the load, if expects is nothingYet
-	lossy   bool          // the load lost a value, so base is to be pinned
-	damaged bool          // base is unreadable, and the load gave an older one
+	mu         sync.Mutex // held through each call, so that each sees what the last left
+	expects    expectation
+	base       backend.Entry // the revision expected
+	failure    error         // of the load, if expects is nothingYet
+	lossy      bool          // the load lost a value, so base is to be pinned
+	damaged    bool          // base is unreadable, and the load gave an older one
+	conflicted bool          // the last save met someone else's
 
 	asyncMu sync.Mutex
 	unread  []asyncSave // that have failed since the last call
@@ -81,7 +82,7 @@ func (s *Slot) Load(resume func(Found) (lossy bool, err error)) error {
 	if err == nil {
 		s.lossy, err = resume(found)
 	}
-	if s.failure = err; err != nil {
+	if s.failure, s.conflicted = err, false; err != nil {
 		s.expects = nothingYet
 	}
 	return err
@@ -144,11 +145,19 @@ func (s *Slot) Overwrite(snap snapshot.Snapshot) error {
 // SaveAsync is [Slot.Save] in the background, on the terms of [File.SaveAsync].
 // A failure that nobody has read from the channel comes back from the next call.
 func (s *Slot) SaveAsync(snap snapshot.Snapshot) <-chan error {
+	return s.async(func() error { return s.save(snap, false) })
+}
+
+// FailAsync is a SaveAsync that fails with err, for a caller that could not make
+// its snapshot and must not let that go unseen.
+func (s *Slot) FailAsync(err error) <-chan error { return s.async(func() error { return err }) }
+
+func (s *Slot) async(save func() error) <-chan error {
 	result := make(chan error, 1)
 	queued := s.file.queue.add(func() {
 		earlier := s.unreadFailure()
 		s.mu.Lock()
-		err := s.save(snap, false)
+		err := save()
 		s.mu.Unlock()
 		if err != nil {
 			s.file.queue.setFailure(s.name, err)
@@ -167,19 +176,14 @@ func (s *Slot) SaveAsync(snap snapshot.Snapshot) <-chan error {
 	return result
 }
 
-type earlierFailure struct{ error }
-
-func (e earlierFailure) Error() string { return "an earlier SaveAsync failed: " + e.error.Error() }
-func (e earlierFailure) Unwrap() error { return e.error }
-
 // unreadFailure returns, once, the failure of a SaveAsync that is still in its channel.
 func (s *Slot) unreadFailure() (err error) {
 	s.asyncMu.Lock()
 	defer s.asyncMu.Unlock()
 	for _, save := range s.unread {
 		if len(save.result) > 0 {
-			if err = save.err; !errors.As(err, new(earlierFailure)) {
-				err = earlierFailure{err}
+			if err = save.err; !errors.Is(err, ErrEarlierSave) {
+				err = fmt.Errorf("%w: %w", ErrEarlierSave, err)
 			}
 		}
 	}
@@ -219,7 +223,7 @@ func (s *Slot) save(snap snapshot.Snapshot, overwrite bool) error {
 		e.prune()
 		return nil
 	})
-	if err == nil {
+	if s.conflicted = errors.Is(err, ErrConflict); err == nil {
 		s.base, _ = edits[0].Newest()
 		s.expects, s.lossy, s.damaged = baseRevision, s.lossy && edits[0].unchanged, false
 	}
@@ -253,6 +257,17 @@ func (f *File) holds(e *edit, data []byte) (same bool) {
 	}
 	return same
 }
+
+// Conflicted reports whether the last save since a load answered [ErrConflict].
+func (s *Slot) Conflicted() bool {
+	s.file.queue.wait()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.conflicted
+}
+
+// History is [File.History].
+func (s *Slot) History() ([]Info, error) { return s.file.History(s.name) }
 
 // Restore is [File.Restore]. The game must load the slot before it saves again.
 func (s *Slot) Restore(number uint64) error {

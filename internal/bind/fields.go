@@ -164,3 +164,14 @@ func (n *node) inside(a address, embed int32) address {
 	}
 	return *as[address](a.plus(e.offset))
 }
+
+// Tags returns the struct tags of one key, by the names under which the fields are saved.
+func Tags(t reflect.Type, key string) map[string]string {
+	tags := map[string]string{}
+	for _, f := range reflect.VisibleFields(t) {
+		if name, _ := savedName(f); name != "" && f.Tag.Get(key) != "" {
+			tags[name] = f.Tag.Get(key)
+		}
+	}
+	return tags
+}

@@ -3,11 +3,17 @@
 //
 // Each slot is migrated or untouched, whenever the job stops, so running it
 // again finishes it. A migrated slot gets a new revision and keeps its old one.
+//
+// On PostgreSQL any number of machines may run the same job, while players save,
+// and they share the work.
 package bulk
 
 import (
 	"context"
 	"errors"
+
+	"github.com/carryover-go/carryover/internal/limit"
+	"github.com/carryover-go/carryover/internal/value"
 
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/migrate"
@@ -67,6 +73,9 @@ type Summary struct {
 	Failed int
 	// NotReached slots have no result, because the job stopped. They are untouched.
 	NotReached int
+	// Others have no result because, on a shared back end, they were current or
+	// another machine migrated them.
+	Others int
 }
 
 // NoLoss is an [Options.Check] that refuses a save that would lose a value.
@@ -101,26 +110,29 @@ func Migrate(ctx context.Context, saves *persist.File, decls *decl.Set, options 
 // Try gives the result that [Migrate] would for a save that is in no slot,
 // such as a portable snapshot, and writes nothing. check may be nil.
 func Try(save snapshot.Snapshot, decls *decl.Set, check func(Result) error) Result {
-	r, _ := reconcile("", save, decls, check, nil)
+	r, _ := reconcile("", save, decls, check)
 	return r
 }
 
-// reconcile also returns the bytes of an outdated save's After, in buf. Encoding
-// here finds a save that has outgrown a limit before it can fail a whole batch.
-func reconcile(slot string, save snapshot.Snapshot, decls *decl.Set, check func(Result) error, buf []byte) (Result, []byte) {
+// reconcile also returns about how many bytes After takes.
+func reconcile(slot string, save snapshot.Snapshot, decls *decl.Set, check func(Result) error) (r Result, size int) {
 	after, report, err := migrate.Reconcile(save, decls)
-	r := Result{Slot: slot, Before: save, Outdated: err == nil && !after.Equal(save)}
-	if buf = buf[:0]; r.Outdated {
-		buf, err = after.AppendBinary(buf)
+	r = Result{Slot: slot, Before: save, Outdated: err == nil && !after.Equal(save)}
+	for name, v := range after.All() {
+		size += len(name) + value.Value(v).Size()
+	}
+	// Find a save that has outgrown a limit before it can fail a whole batch.
+	if r.Outdated && (size > limit.Bytes/16 || len(after.AttachmentNames()) > 0) {
+		_, err = after.MarshalBinary()
 	}
 	if err != nil {
 		r.Report, r.Err = migrate.Report{FromVersion: save.Version(), ToVersion: decls.Version()}, err
-		return r, nil
+		return r, 0
 	}
 	if r.After, r.Report = after, report; check != nil {
 		r.Refusal = check(r)
 	}
-	return r, buf
+	return r, size
 }
 
 func (s *Summary) add(r Result) {

@@ -3,8 +3,9 @@ package bulk
 import (
 	"cmp"
 	"context"
-	"runtime"
+	"errors"
 	"slices"
+	"sync"
 
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/ordered"
@@ -19,91 +20,134 @@ const (
 	batchSlots = 1024
 )
 
-// batch is slots that are committed together, and then reported.
-type batch struct {
-	results []Result
-	snaps   map[string]snapshot.Snapshot
-	bytes   int
+// pass is one run over the slots.
+type pass struct {
+	Options
+	saves *persist.File
+	decls *decl.Set
+
+	// If other machines may be at work too, the slots that are outdated and that
+	// this one has given up on are listed here, so that it reports each once.
+	shared bool
+	passed sync.Map
 }
 
-// run is one pass over the slots. All cores load and reconcile, while the batch
-// before is being committed.
-func run(ctx context.Context, saves *persist.File, decls *decl.Set, o Options) (sum Summary, err error) {
-	names := o.Slots
-	if names == nil {
-		if names, err = saves.Slots(); err != nil {
-			return sum, err
-		}
+func run(ctx context.Context, saves *persist.File, decls *decl.Set, o Options) (sum Summary, _ error) {
+	p := &pass{Options: o, saves: saves, decls: decls}
+	work, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	list, err := p.list(work, giveUp)
+	if err != nil {
+		return sum, err
 	}
 	if o.Start != nil {
-		o.Start(len(names))
+		o.Start(list.toTake)
 	}
-
-	work, giveUp := context.WithCancel(ctx)
-	defer giveUp()
-	full, done := make(chan batch), make(chan error)
-	go func() {
-		var err error
-		for b := range full {
-			if err == nil {
-				err = b.commit(saves, &sum, o)
-			}
-			if err != nil {
-				giveUp()
-			}
+	// While one page's batch is being committed, all cores work on the next pages.
+	ordered.Run(work, list.pages, list.workers, func(page page, emit func([]Result)) {
+		defer page.release()
+		if err := p.take(work, page.slots, emit); err != nil {
+			giveUp(err)
 		}
-		done <- err
-	}()
-
-	type sized struct {
-		Result
-		bytes int
-	}
-	next := batch{snaps: map[string]snapshot.Snapshot{}}
-	// A goroutine for each slot would cost as much as a small slot does.
-	ordered.Run(work, slices.Chunk(names, min(16, len(names)/256+1)), 2*runtime.GOMAXPROCS(0), func(run []string, emit func(sized)) {
-		var buf []byte
-		for _, slot := range run {
-			old, err := saves.Load(slot)
-			r := Result{Slot: slot, Err: err}
-			if err == nil {
-				r, buf = reconcile(slot, old, decls, o.Check, buf)
+	}, func(results []Result) {
+		for _, r := range results {
+			if sum.add(r); o.Each != nil {
+				o.Each(r)
 			}
-			emit(sized{r, len(buf)})
-		}
-	}, func(r sized) {
-		next.results, next.bytes = append(next.results, r.Result), next.bytes+r.bytes
-		if r.Outdated && r.Err == nil && r.Refusal == nil && !o.DryRun {
-			next.snaps[r.Slot] = r.After
-		}
-		if next.bytes >= batchBytes || len(next.results) >= batchSlots {
-			full <- next
-			next = batch{snaps: map[string]snapshot.Snapshot{}}
 		}
 	})
-	full <- next
-	close(full)
-	err = <-done
-	if sum.NotReached = len(names) - sum.Saves - sum.Failed; sum.NotReached > 0 {
-		err = cmp.Or(err, ctx.Err())
+	err = context.Cause(work)
+	left := max(0, list.slots-sum.Saves-sum.Failed)
+	if p.shared && err == nil {
+		sum.Others = left
+	} else if sum.NotReached = left; left == 0 && !p.shared {
+		err = nil
 	}
 	return sum, err
 }
 
-func (b batch) commit(saves *persist.File, sum *Summary, o Options) error {
-	if len(b.snaps) > 0 {
-		if err := saves.SaveAll(b.snaps); err != nil {
+// take migrates slots, and emits their results as each batch becomes durable.
+func (p *pass) take(ctx context.Context, slots []string, emit func([]Result)) error {
+	var b batch
+	// Slots are read a few at a time until it is known how large they are.
+	for n := 1; len(slots) > 0 && ctx.Err() == nil; {
+		n = min(n, len(slots))
+		size := b.bytes
+		p.load(&b, slots[:n])
+		if b.err != nil {
+			return b.err
+		}
+		slots, size = slots[n:], (b.bytes-size)/n+1
+		n = max(1, min(4*n, batchBytes/8/size))
+		if b.bytes < batchBytes && len(slots) > 0 {
+			continue
+		}
+		if err := p.commit(&b); err != nil {
 			return err
 		}
-	}
-	for _, r := range b.results {
-		_, r.Written = b.snaps[r.Slot]
-		if !o.KeepSnapshots {
-			r.Before, r.After = snapshot.Snapshot{}, snapshot.Snapshot{}
-		}
-		if sum.add(r); o.Each != nil {
-			o.Each(r)
-		}
+		emit(b.results)
+		b = batch{}
 	}
 	return nil
+}
+
+// batch is slots that are committed together, and then reported.
+type batch struct {
+	results []Result
+	writes  []persist.Loaded
+	places  []int // of each write's result
+	bytes   int
+	err     error
+}
+
+func (p *pass) load(b *batch, slots []string) {
+	loaded, err := p.saves.LoadAll(slots)
+	if b.err = err; len(p.Slots) > 0 && err != nil && len(slots) == 1 { // such as a name that no slot can have
+		loaded, b.err = []persist.Loaded{{Slot: slots[0], Err: err}}, nil
+	}
+	for _, l := range loaded {
+		r, size := Result{Slot: l.Slot, Err: l.Err}, 0
+		if l.Err == nil {
+			r, size = reconcile(l.Slot, l.Snapshot, p.decls, p.Check)
+		}
+		b.bytes += max(size, l.Size)
+		switch writes := r.Outdated && r.Err == nil && r.Refusal == nil && !p.DryRun; {
+		case writes:
+			l.Snapshot = r.After
+			b.writes, b.places = append(b.writes, l), append(b.places, len(b.results))
+		case !p.shared:
+		case r.Err == nil && !r.Outdated, errors.Is(r.Err, persist.ErrNoSlot):
+			continue // another machine or the player got there first
+		default:
+			p.passed.Store(l.Slot, true)
+		}
+		if !p.KeepSnapshots {
+			r.Before, r.After = snapshot.Snapshot{}, snapshot.Snapshot{}
+		}
+		b.results = append(b.results, r)
+	}
+}
+
+// commit writes the batch. A slot that a player has saved meanwhile is read again.
+func (p *pass) commit(b *batch) error {
+	if len(b.writes) == 0 {
+		return nil
+	}
+	written, err := p.saves.SaveMigrated(b.writes)
+	if err != nil {
+		return err
+	}
+	var again batch
+	for i, place := range b.places {
+		if b.results[place].Written = written[i]; !written[i] {
+			b.results[place].Slot = ""
+			p.load(&again, []string{b.writes[i].Slot})
+			err = cmp.Or(err, again.err)
+		}
+	}
+	if err == nil {
+		err = p.commit(&again)
+	}
+	b.results = append(slices.DeleteFunc(b.results, func(r Result) bool { return r.Slot == "" && r.Err == nil }), again.results...)
+	return err
 }

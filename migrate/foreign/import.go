@@ -53,6 +53,28 @@ func (n Note) Change() migrate.Change {
 	return c
 }
 
+// WithNotes puts the notes of an import before the changes of its migration.
+func WithNotes(notes []Note, changes []migrate.Change) []migrate.Change {
+	if len(notes) == 0 {
+		return changes
+	}
+	all := make([]migrate.Change, len(notes), len(notes)+len(changes))
+	for i, n := range notes {
+		all[i] = n.Change()
+	}
+	return append(all, changes...)
+}
+
+// ReadExport is [Import] for an export alone, which needs no declarations. ok is
+// false if data is anything else.
+func ReadExport(data []byte) (snap snapshot.Snapshot, ok bool, err error) {
+	if root, _, _ := jsonfile.ParseSave(data); root == nil || !isExport(root) {
+		return snap, false, nil
+	}
+	src, err := parse(data, JSON)
+	return src.own, true, err
+}
+
 // Import reads a save into a snapshot. opts may be nil.
 //
 // decls says which values are one variable and which numbers are floats, and

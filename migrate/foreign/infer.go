@@ -178,8 +178,11 @@ func (s *survey) variables() ([]shape.Member, error) {
 			kind = jsonfile.Array
 		case seen.mapping:
 			kind = jsonfile.Object
-		case s.split[seen.name], hasChildren(seen.name, len(names), func(i int) string { return names[i] }):
+		case hasChildren(seen.name, len(names), func(i int) string { return names[i] }):
 			continue // empty here, and nested elsewhere
+		case s.split[seen.name]: // empty here, and full of nulls elsewhere
+			vars = append(vars, shape.Member{Name: seen.name, Shape: shape.Any.Shape(), Description: guessed})
+			continue
 		}
 		elem := coerce.String // which holds any scalar
 		if all, err := coerce.Of(seen.scalars); err == nil {

@@ -4,12 +4,12 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/carryover-go/carryover/internal/diff"
+
 	"github.com/carryover-go/carryover/decl"
-	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/formula"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
-	"github.com/carryover-go/carryover/internal/value"
 )
 
 // Parsed returns the formula behind a declared one.
@@ -165,23 +165,8 @@ func (r *Run) unchanged(old, now *Node) bool {
 	if !old.Exists() || old.Failure() != "" || r.trace != nil {
 		return false
 	}
-	return Same(r.Shown(old), r.Shown(now))
+	return diff.Same(r.Shown(old), r.Shown(now))
 }
-
-// Same reports whether two values are the same to a player, whatever their shapes:
-// 3 and 3.0 are, and so are an enum's member and its name.
-func Same(a, b value.Value) bool {
-	switch {
-	case a.Shape() == b.Shape() || a.IsZero() || b.IsZero():
-		return a.Equal(b)
-	case isNumber(a) && isNumber(b):
-		back, ok := convert.Scalar(a.Shape(), b)
-		return ok && back == a
-	}
-	return slices.Equal(a.AppendView(nil, value.Stored), b.AppendView(nil, value.Stored))
-}
-
-func isNumber(v value.Value) bool { return v.Kind().IsInt() || v.Kind().IsFloat() }
 
 // keep decides for every element before it removes any.
 func (r *Run) keep(scopes []*scope) {

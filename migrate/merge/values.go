@@ -1,0 +1,132 @@
+package merge
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/internal/pack"
+	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/value"
+)
+
+// three is one place in each save. Any of them may be absent.
+type three struct{ ours, theirs, base value.Value }
+
+type merger struct {
+	hasBase   bool
+	conflicts []Conflict
+}
+
+// changed returns the side that changed, if no more than one did.
+func (m *merger) changed(v three) (_ value.Value, ok bool) {
+	switch {
+	case v.ours == v.theirs:
+		return v.ours, true
+	case v.ours.Equal(v.theirs): // one has a nil slice or map
+		return pick(v, v.ours.Packed() < v.theirs.Packed()), true
+	case m.hasBase && v.ours.Equal(v.base):
+		return v.theirs, true
+	}
+	return v.ours, m.hasBase && v.theirs.Equal(v.base)
+}
+
+func pick(v three, ours bool) value.Value {
+	if ours {
+		return v.ours
+	}
+	return v.theirs
+}
+
+// merge returns one value for a place of shape s, which is nil for a script's
+// variable. A rule holds for all that is inside, unless a field has its own.
+func (m *merger) merge(path string, s *shape.Shape, rule string, v three) value.Value {
+	isEmpty := func(v value.Value) bool { return v.Inner().IsZero() }
+	switch {
+	case s == nil || v.ours.Equal(v.theirs):
+	case isEmpty(v.ours) || isEmpty(v.theirs):
+		if rule != "" {
+			return pick(v, isEmpty(v.theirs) && !v.ours.IsZero())
+		}
+	case s.Kind == shape.Record, s.Kind == shape.Array:
+		return m.parts(path, s, rule, v)
+	case s.Kind == shape.Map:
+		return m.entries(path, s, rule, v)
+	case s.Kind == shape.Optional:
+		inner := m.merge(path, s.Elem, rule, sides(v.ours, v.theirs, v.base, value.Value.Inner))
+		return value.Packed(s, string(inner.Append(value.AppendSome(nil, s))))
+	case s.Kind == shape.List && rule == "union":
+		return union(s, v)
+	case s.Kind == shape.Bool && rule != "":
+		return value.Bool(rule != "min")
+	case (rule == "max" || rule == "min") && (s.Base().IsInt() || s.Kind.IsFloat() || s.Kind == shape.Time):
+		order := pack.Compare(v.ours.Packed(), v.theirs.Packed())
+		if s.Kind == shape.Time {
+			order = cmp.Or(v.ours.Time().Compare(v.theirs.Time()), order)
+		}
+		return pick(v, order > 0 == (rule == "max"))
+	}
+	merged, ok := m.changed(v)
+	if !ok {
+		m.conflicts = append(m.conflicts, Conflict{Path: coerce.Path(path), Ours: coerce.Value(v.ours), Theirs: coerce.Value(v.theirs)})
+	}
+	return merged
+}
+
+// items has the parts of each side by their packed keys.
+func items(v three) (all map[string]*three) {
+	all = map[string]*three{}
+	for side, whole := range []value.Value{v.ours, v.theirs, v.base} {
+		if whole.IsZero() {
+			continue
+		}
+		for key, item := range whole.Items() {
+			held := cmp.Or(all[key.Packed()], new(three))
+			all[key.Packed()], *[]*value.Value{&held.ours, &held.theirs, &held.base}[side] = held, item
+		}
+	}
+	return all
+}
+
+func (m *merger) parts(path string, s *shape.Shape, rule string, v three) value.Value {
+	all, b, i := items(v), pack.AppendList(nil, v.ours.Len()), 0
+	for key := range v.ours.Items() {
+		part := shape.Member{Shape: s.Elem}
+		if s.Kind == shape.Record {
+			part = s.Members[i]
+		}
+		b, i = m.merge(value.PathToItem(path, key), part.Shape, cmp.Or(part.Merge, rule), *all[key.Packed()]).Append(b), i+1
+	}
+	return value.Packed(s, string(b))
+}
+
+func (m *merger) entries(path string, s *shape.Shape, rule string, v three) value.Value {
+	var b []byte
+	all, count := items(v), 0
+	for _, key := range slices.SortedFunc(maps.Keys(all), pack.Compare) {
+		if item := m.merge(value.PathToItem(path, value.Packed(s.Key, key)), s.Elem, rule, *all[key]); !item.IsZero() {
+			b, count = item.Append(append(b, key...)), count+1
+		}
+	}
+	return value.Packed(s, string(append(pack.AppendMap(nil, count), b...)))
+}
+
+// union has each element as often as the side that has it most. The order is that
+// of the longer list, and then of the other.
+func union(s *shape.Shape, v three) value.Value {
+	oursFirst := pack.Compare(v.ours.Packed(), v.theirs.Packed()) > 0
+	var b []byte
+	count, held := 0, map[string]int{}
+	for _, item := range pick(v, oursFirst).Items() {
+		b, count = item.Append(b), count+1
+		held[pack.Shorten(item.Packed())]++
+	}
+	for _, item := range pick(v, !oursFirst).Items() {
+		key := pack.Shorten(item.Packed())
+		if held[key]--; held[key] < 0 {
+			b, count = item.Append(b), count+1
+		}
+	}
+	return value.Packed(s, string(append(pack.AppendList(nil, count), b...)))
+}
