@@ -22,6 +22,7 @@ const (
 	Renamed   Kind = "renamed"   // a step moved its value to a new name
 	Computed  Kind = "computed"  // a step's formula gave it a value
 	Skipped   Kind = "skipped"   // its formula needs a variable that the save lacks, so it was left alone
+	Reset     Kind = "reset"     // only in [Report.Net]: a step dropped it, and it holds its default
 )
 
 // Change is one thing that [Reconcile] did.

@@ -4,9 +4,7 @@
 package main
 
 import (
-	"os"
-
 	"github.com/carryover-go/carryover/cmd/savetool/cli"
 )
 
-func main() { os.Exit(cli.Run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
+func main() { cli.Main(nil) }

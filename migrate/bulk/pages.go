@@ -11,6 +11,10 @@ import (
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
+// fewSlots is how many a player's own file may have. They are one page, so that
+// they get their revisions in the order of their names.
+const fewSlots = 64
+
 // page is some slots to take. release ends any claim on them.
 type page struct {
 	slots   []string
@@ -50,6 +54,8 @@ func (p *pass) list(ctx context.Context, giveUp func(error)) (l listing, err err
 	size := min(batchSlots, len(names)/(2*l.workers)+1)
 	if p.Slots != nil && len(names) < batchSlots {
 		size = 1
+	} else if len(names) <= fewSlots {
+		size = fewSlots
 	}
 	l.slots, l.toTake, l.pages = len(names), len(names), func(yield func(page) bool) {
 		for slots := range slices.Chunk(names, size) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/migrate"
 )
@@ -66,6 +67,9 @@ func (a *app) check(against []string, format string) (err error) {
 	} else {
 		findings = migrate.Check(current, released...)
 		steps = migrate.SuggestSteps(current, findings)
+		if a.usesSchema() && format != "json" {
+			findings, steps = inGo(current, findings)
+		}
 	}
 
 	errorCount := 0
@@ -87,6 +91,19 @@ func (a *app) check(against []string, format string) (err error) {
 	return err
 }
 
+// inGo writes the fixes as a schema's Steps have them.
+func inGo(current *decl.Set, findings []migrate.Finding) (_ []migrate.Finding, steps []string) {
+	for _, step := range migrate.Suggest(current, findings) {
+		steps = append(steps, step.GoString())
+	}
+	for i, f := range findings {
+		if step, ok := f.Step(); ok {
+			findings[i].Fix = step.GoString()
+		}
+	}
+	return findings, steps
+}
+
 func (a *app) printFindings(findings []migrate.Finding, steps []string, github bool) {
 	for _, f := range findings {
 		if github {
@@ -96,12 +113,12 @@ func (a *app) printFindings(findings []migrate.Finding, steps []string, github b
 		level := a.paint(map[migrate.Level]color{migrate.LevelError: red, migrate.LevelNote: yellow}[f.Level], string(f.Level))
 		fmt.Fprintf(a.out, "%s: %s: %s [%s]\n", escape(f.Position.String()), level, escape(f.Message), f.Rule)
 		if f.Fix != "" {
-			a.printf("    fix: %s", escapeJSON([]byte(f.Fix), false))
+			a.printf("    %s: %s", fixLabel(f), escapeJSON([]byte(f.Fix), false))
 		}
 	}
 	if len(steps) > 0 {
 		a.printf("")
-		a.printf(`All the fixes together, to go in "migrations" in place of any step of the same version:`)
+		a.printf("All the fixes together, to go in %s in place of any step of the same version:", map[bool]string{false: `"migrations"`, true: "Steps"}[a.usesSchema()])
 		for _, step := range steps {
 			a.printf("    %s,", escapeJSON([]byte(step), false))
 		}
@@ -109,14 +126,25 @@ func (a *app) printFindings(findings []migrate.Finding, steps []string, github b
 	}
 }
 
+func fixLabel(f migrate.Finding) string {
+	if f.Doubtful {
+		return "only a guess"
+	}
+	return "fix"
+}
+
 func (a *app) printVerdict(current *decl.Set, releases, errorCount, notes int) {
+	name := a.declPath
+	if a.usesSchema() {
+		name = "The schema"
+	}
 	switch {
 	case errorCount > 0:
 		a.printf("%s, %s.", plural(errorCount, "error"), plural(notes, "note"))
 	case releases > 0:
-		a.printf("%s passes against %s, with %s.", a.declPath, plural(releases, "release"), plural(notes, "note"))
+		a.printf("%s passes against %s, with %s.", name, plural(releases, "release"), plural(notes, "note"))
 	default:
-		a.printf("%s is valid: version %d, %s, %s.", a.declPath, current.Version(),
+		a.printf("%s is valid: version %d, %s, %s.", name, current.Version(),
 			plural(current.Len(), "variable"), plural(len(current.Steps()), "step"))
 	}
 }
@@ -129,7 +157,7 @@ func annotation(f migrate.Finding) string {
 		command = "notice"
 	}
 	if f.Fix != "" {
-		message += "%0Afix: " + data(string(escapeJSON([]byte(f.Fix), false)))
+		message += "%0A" + fixLabel(f) + ": " + data(string(escapeJSON([]byte(f.Fix), false)))
 	}
 	file := strings.NewReplacer(":", "%3A", ",", "%2C").Replace(data(filepath.ToSlash(filepath.Clean(f.Position.File))))
 	return fmt.Sprintf("::%s file=%s,line=%d,col=%d,title=%s::%s", command, file, f.Position.Line, f.Position.Column, f.Rule, message)
@@ -137,18 +165,20 @@ func annotation(f migrate.Finding) string {
 
 func (a *app) printFindingsJSON(findings []migrate.Finding, steps []string) error {
 	type findingJSON struct {
-		Rule    migrate.Rule  `json:"rule"`
-		Level   migrate.Level `json:"level"`
-		Name    string        `json:"name"`
-		Message string        `json:"message"`
-		Fix     string        `json:"fix"`
-		File    string        `json:"file"`
-		Line    int           `json:"line"`
-		Column  int           `json:"column"`
+		Rule     migrate.Rule  `json:"rule"`
+		Level    migrate.Level `json:"level"`
+		Name     string        `json:"name"`
+		Message  string        `json:"message"`
+		Fix      string        `json:"fix"`
+		File     string        `json:"file"`
+		Line     int           `json:"line"`
+		Column   int           `json:"column"`
+		Path     coerce.Path   `json:"path,omitempty"`
+		Doubtful bool          `json:"doubtful,omitempty"`
 	}
 	docs := make([]findingJSON, len(findings))
 	for i, f := range findings {
-		docs[i] = findingJSON{f.Rule, f.Level, f.Name, f.Message, f.Fix, f.Position.File, f.Position.Line, f.Position.Column}
+		docs[i] = findingJSON{f.Rule, f.Level, f.Name, f.Message, f.Fix, f.Position.File, f.Position.Line, f.Position.Column, f.Path, f.Doubtful}
 	}
 	return a.printJSON(struct {
 		Findings []findingJSON `json:"findings"`

@@ -7,13 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
-
-	"github.com/carryover-go/carryover/decl"
 )
 
 const defaultDecl = ".ripple/cvars.json"
@@ -36,16 +33,20 @@ type app struct {
 	terminal       bool          // stdout is one
 	escapes        bool          // and obeys escape codes
 	color          bool
+	schema         Schema // or nil
 	declPath       string
+	declGiven      bool // by --decl
 	json           bool
 	urls           map[string]string // postgres:// arguments as typed, by the names that stand for them
 }
 
 // Run runs one savetool command, whose arguments do not include the program's
 // name, and returns its exit status: 0 done, 1 it found something, 2 it could
-// not do the job.
-func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	return newApp(stdin, stdout, stderr).run(args)
+// not do the job. schema is as for [Main].
+func Run(schema Schema, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a := newApp(stdin, stdout, stderr)
+	a.schema = schema
+	return a.run(args)
 }
 
 func newApp(stdin io.Reader, stdout, stderr io.Writer) *app {
@@ -78,6 +79,8 @@ func (a *app) root() *cobra.Command {
 		Short: "Keep a player's saves working across every update of a game",
 		Long: `Keep a player's saves working across every update of a game.
 
+FILE is a save file, or a postgres:// URL.
+
 Exit status: 0 done; 1 it ran and found something; 2 it could not do the job.`,
 		Version:       version(),
 		SilenceUsage:  true,
@@ -86,6 +89,7 @@ Exit status: 0 done; 1 it ran and found something; 2 it could not do the job.`,
 		SuggestionsMinimumDistance: 2,
 		Args:                       noSuchCommand,
 		RunE:                       showHelp,
+		PersistentPreRun:           func(cmd *cobra.Command, _ []string) { a.declGiven = cmd.Flags().Changed("decl") },
 	}
 	root.PersistentFlags().StringVar(&a.declPath, "decl", defaultDecl, "the declarations `file`")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print one JSON document")
@@ -93,9 +97,10 @@ Exit status: 0 done; 1 it ran and found something; 2 it could not do the job.`,
 		return fmt.Errorf("%w; see %s --help, or put -- before an argument that begins with a dash", err, cmd.CommandPath())
 	})
 	root.AddCommand(
-		a.initCommand(), a.checkCommand(), a.migrateCommand(),
+		a.initCommand(), a.declarationsCommand(), a.checkCommand(), a.migrateCommand(),
 		a.newCommand(), a.listCommand(), a.historyCommand(), a.showCommand(),
 		a.setCommand(), a.restoreCommand(), a.deleteCommand(), a.consoleCommand(),
+		a.diffCommand(), a.pinCommand(), a.mergeCommand(), a.copyCommand(),
 		a.importCommand(), a.exportCommand(),
 		a.verifyCommand(), a.recoverCommand(), a.compactCommand(),
 	)
@@ -153,10 +158,12 @@ func takes(counts ...int) cobra.PositionalArgs {
 
 func usageError(cmd *cobra.Command) error { return errors.New("usage: " + cmd.UseLine()) }
 
-func (a *app) loadDecls() (*decl.Set, error) {
-	decls, err := decl.Load(a.declPath)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there are no declarations at %s; name them with --decl, or start some with savetool init", quotePath(a.declPath))
+// notEmpty refuses a flag that was given with no text.
+func notEmpty(cmd *cobra.Command, flags ...string) error {
+	for _, name := range flags {
+		if flag := cmd.Flags().Lookup(name); flag.Changed && flag.Value.String() == "" {
+			return fmt.Errorf("--%s is empty", name)
+		}
 	}
-	return decls, err
+	return nil
 }

@@ -29,7 +29,7 @@ func TestRunsUseOnlyTheirOwnStreams(t *testing.T) {
 		runs.Go(func() {
 			var out, errs strings.Builder
 			for _, args := range [][]string{{"init"}, {"console"}, {"help", "show"}} {
-				if status := Run(append(args, "--decl", decls), strings.NewReader("upper('"+word+"')\n$"+word), &out, &errs); status != 0 {
+				if status := Run(nil, append(args, "--decl", decls), strings.NewReader("upper('"+word+"')\n$"+word), &out, &errs); status != 0 {
 					t.Errorf("%v: exit status %d: %s", args, status, &errs)
 				}
 			}

@@ -28,7 +28,8 @@ func (a *app) importCommand() *cobra.Command {
 		Short: "Bring in a JSON, ink or Yarn Spinner save, or an export",
 		Long: `Read SAVE, reconcile it with the declarations, and save it as the newest
 revision of SLOT, creating FILE if need be. Whatever is left out is reported.
-A SAVE of - is standard input.`,
+A SAVE of - is standard input. A game's own savetool reads SAVE with its Legacy
+decoder, unless --from or --at-version is given.`,
 		Example:           "  savetool import saves.db slot1 old.json\n  savetool import saves.db slot1 story.json --from ink --at-version 1",
 		Args:              takes(3),
 		ValidArgsFunction: a.completeSlot,
@@ -105,7 +106,16 @@ func (a *app) convertForeign(path string, decls *decl.Set, opts *foreign.Options
 	if err != nil {
 		return snap, report, err
 	}
-	snap, notes, err := foreign.Import(data, decls, opts)
+	var notes []foreign.Note
+	err = errors.ErrUnsupported
+	if _, isOwn, _ := foreign.ReadExport(data); a.usesSchema() && !isOwn && *opts == (foreign.Options{}) {
+		if _, isText := pasted.Snapshot(data); !isText {
+			snap, notes, err = a.schema.Import(data)
+		}
+	}
+	if errors.Is(err, errors.ErrUnsupported) {
+		snap, notes, err = foreign.Import(data, decls, opts)
+	}
 	if err == nil {
 		snap, report, err = migrate.Reconcile(snap, decls)
 	}
@@ -115,11 +125,7 @@ func (a *app) convertForeign(path string, decls *decl.Set, opts *foreign.Options
 	if err != nil {
 		return snap, report, fmt.Errorf("%s: %w", path, err)
 	}
-	changes := make([]migrate.Change, len(notes))
-	for i, n := range notes {
-		changes[i] = n.Change()
-	}
-	report.Changes = append(changes, report.Changes...)
+	report.Changes = foreign.WithNotes(notes, report.Changes)
 	return snap, report, nil
 }
 

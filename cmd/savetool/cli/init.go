@@ -2,13 +2,19 @@ package cli
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"iter"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/jsonfile"
 	"github.com/carryover-go/carryover/migrate/foreign"
 )
 
@@ -25,33 +31,60 @@ const starter = `{
 
 func (a *app) initCommand() *cobra.Command {
 	var from []string
+	var nested, asGo bool
 	cmd := &cobra.Command{
 		Use:   "init [--from SAVE]...",
 		Short: "Write a starter declarations file, or infer one from other systems' saves",
 		Long: `Write a declarations file at --decl. An existing file is never replaced.
 
 With --from, its names and types are inferred from JSON, ink or Yarn Spinner
-saves, so that those saves import without loss. Defaults are left to you.`,
-		Example: "  savetool init\n  savetool init --from old-saves/*.json",
+saves, so that those saves import without loss. Defaults are left to you.
+--nested keeps the saves' structure, as records, lists and maps.`,
+		Example: "  savetool init\n  savetool init --from old-saves/*.json\n  savetool init --from old-saves/*.json --nested --go",
 		RunE: func(cmd *cobra.Command, more []string) error {
 			if len(from) == 0 && len(more) > 0 {
 				return usageError(cmd)
 			}
-			return a.init(append(from, more...))
+			if len(from) == 0 && (nested || asGo) {
+				return errors.New("--nested and --go need saves to infer from; name them with --from")
+			} else if asGo {
+				return a.printStruct(append(from, more...))
+			}
+			return a.init(append(from, more...), nested)
 		},
 	}
 	cmd.Flags().StringArrayVar(&from, "from", nil, "a `save` to infer from; more may follow")
+	cmd.Flags().BoolVar(&nested, "nested", false, "infer records, lists and maps in place of dotted names")
+	cmd.Flags().BoolVar(&asGo, "go", false, "print the nested result as Go structs, and write no file")
 	return cmd
 }
 
-func (a *app) init(from []string) error {
+func (a *app) printStruct(from []string) error {
+	text, err := a.infer(from, true)
+	if err != nil {
+		return err
+	}
+	decls, err := decl.Parse(text)
+	if err == nil {
+		text, err = goStruct(decls)
+	}
+	if err != nil {
+		return err
+	} else if a.json {
+		return a.printJSON(map[string]string{"go": string(text)})
+	}
+	_, err = a.out.Write(text)
+	return err
+}
+
+func (a *app) init(from []string, nested bool) error {
 	if _, name := filepath.Split(a.declPath); name == "" {
 		return fmt.Errorf("--decl %s names no file; give one such as %s", quotePath(a.declPath), defaultDecl)
 	}
 	text, advice := []byte(starter), ""
 	if len(from) > 0 {
 		var err error
-		if text, err = a.infer(from); err != nil {
+		if text, err = a.infer(from, nested); err != nil {
 			return err
 		}
 		advice = " Give them defaults: a variable that a save lacks starts at its default."
@@ -72,7 +105,7 @@ func (a *app) init(from []string) error {
 	}{a.declPath, decls.Len()}, "Wrote %s with %s.%s", a.declPath, plural(decls.Len(), "variable"), advice)
 }
 
-func (a *app) infer(args []string) (text []byte, err error) {
+func (a *app) infer(args []string, nested bool) (text []byte, err error) {
 	paths, err := expandAll(args)
 	if err != nil {
 		return nil, err
@@ -83,5 +116,45 @@ func (a *app) infer(args []string) (text []byte, err error) {
 			return nil, err
 		}
 	}
-	return foreign.Infer(saves)
+	if nested {
+		return foreign.InferNested(saves)
+	}
+	if text, err = foreign.Infer(saves); err == nil {
+		a.warnOfArrays(saves, text)
+	}
+	return text, err
+}
+
+// warnOfArrays speaks of the first array whose elements became variables of their own.
+func (a *app) warnOfArrays(saves map[string][]byte, inferred []byte) {
+	for _, path := range slices.Sorted(maps.Keys(saves)) {
+		root, faults := jsonfile.Parse(saves[path])
+		if len(faults) > 0 { // a snapshot as text
+			continue
+		}
+		for name := range arrays("", root) {
+			if bytes.Contains(inferred, []byte(`"`+name+`0"`)) || bytes.Contains(inferred, []byte(`"`+name+`0.`)) {
+				a.warnf("each element of the array %q became variables of its own, which fixes its length: "+
+					"a longer one will lose elements, and a shorter one gain blank ones; --nested makes it a list", strings.TrimSuffix(name, "."))
+				return
+			}
+		}
+	}
+}
+
+// arrays yields the dotted name of each outermost array, with a dot at its end.
+func arrays(prefix string, n *jsonfile.Node) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		if n.Kind == jsonfile.Array {
+			yield(prefix)
+			return
+		}
+		for i := range n.Items {
+			for name := range arrays(prefix+n.Items[i].Key+".", &n.Items[i]) {
+				if !yield(name) {
+					return
+				}
+			}
+		}
+	}
 }

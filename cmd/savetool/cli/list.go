@@ -14,14 +14,17 @@ import (
 )
 
 type infoJSON struct {
-	Slot     string            `json:"slot"`
-	Revision uint64            `json:"revision"`
-	Game     string            `json:"game"`
-	Version  int               `json:"version"`
-	SavedAt  time.Time         `json:"saved_at"`
-	Labels   map[string]string `json:"labels"`
-	Pinned   bool              `json:"pinned"`
-	Error    *string           `json:"error"`
+	Slot       string            `json:"slot"`
+	Revision   uint64            `json:"revision"`
+	Game       string            `json:"game"`
+	Version    int               `json:"version"`
+	SavedAt    time.Time         `json:"saved_at"`
+	Labels     map[string]string `json:"labels"`
+	Pinned     bool              `json:"pinned"`
+	Error      *string           `json:"error"`
+	Kept       bool              `json:"kept"`
+	Note       string            `json:"note"`
+	MayBeOlder bool              `json:"may_be_older"`
 }
 
 func (a *app) listCommand() *cobra.Command {
@@ -68,7 +71,8 @@ func (a *app) list(path, noun string, read func(*persist.File) ([]persist.Info, 
 func infosJSON(infos []persist.Info) []infoJSON {
 	docs := make([]infoJSON, len(infos))
 	for i, info := range infos {
-		docs[i] = infoJSON{info.Slot, info.Revision, info.Game, info.Version, info.SavedAt.UTC(), map[string]string{}, info.Pinned, errorText(info.Err)}
+		docs[i] = infoJSON{info.Slot, info.Revision, info.Game, info.Version, info.SavedAt.UTC(), map[string]string{}, info.Pinned, errorText(info.Err),
+			info.Kept, info.Note, info.MayBeOlder}
 		maps.Copy(docs[i].Labels, info.Labels)
 	}
 	return docs
@@ -80,6 +84,12 @@ func (a *app) printInfos(infos []persist.Info) {
 		revision, c, last := strconv.FormatUint(info.Revision, 10), plain, labelsText(info.Labels)
 		if info.Pinned {
 			revision += " pinned"
+		}
+		if info.Note != "" {
+			last = strings.TrimSpace(fmt.Sprintf("%s (note: %s)", last, info.Note))
+		}
+		if info.MayBeOlder {
+			c, last = yellow, strings.TrimSpace(last+" (damage may have taken a later save)")
 		}
 		if info.Err != nil {
 			c, last = red, info.Err.Error()

@@ -18,8 +18,9 @@ import (
 )
 
 type migrateFlags struct {
-	dryRun, strict bool
-	slot, out      string
+	dryRun, strict    bool
+	slot, out, report string
+	asserts           []string
 }
 
 func (a *app) migrateCommand() *cobra.Command {
@@ -32,13 +33,15 @@ declarations. A slot gets a new revision and keeps its old one; a portable
 snapshot's original is kept beside it. A save that is current is not written.
 
 Each save is migrated or untouched, even after Ctrl-C or a crash, so running
-it again finishes the job. A bad file is named and passed over, with exit status 2.`,
-		Example: "  savetool migrate --dry-run --strict player-saves/\n  savetool migrate saves.db --out migrated.db",
+it again finishes the job. A bad file is named and passed over, with exit status 2.
+
+A PATH may be a postgres:// URL; run the same command on many machines and they
+share the work. A dry run also takes exports.`,
+		Example: "  savetool migrate --dry-run --strict player-saves/\n  savetool migrate saves.db --out migrated.db\n" +
+			`  savetool migrate --dry-run samples/ --report update.html --assert '$gold >= old("gold")'`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			for _, name := range []string{"slot", "out"} {
-				if flag := cmd.Flags().Lookup(name); flag.Changed && flag.Value.String() == "" {
-					return fmt.Errorf("--%s is empty", name)
-				}
+			if err := notEmpty(cmd, "slot", "out", "report"); err != nil {
+				return err
 			}
 			if len(paths) == 0 {
 				return usageError(cmd)
@@ -54,6 +57,8 @@ it again finishes the job. A bad file is named and passed over, with exit status
 	cmd.Flags().BoolVar(&flags.strict, "strict", false, "if any save would lose a value, write nothing and exit with 1")
 	cmd.Flags().StringVar(&flags.slot, "slot", "", "only the slot of this `name`")
 	cmd.Flags().StringVar(&flags.out, "out", "", "leave the one input alone, and migrate a copy at this new `file`")
+	cmd.Flags().StringArrayVar(&flags.asserts, "assert", nil, "if this `formula` is false of any save, write nothing and exit with 1; old(\"name\") is a value before")
+	cmd.Flags().StringVar(&flags.report, "report", "", "write a page for a designer to this HTML `file`")
 	return cmd
 }
 
@@ -62,13 +67,18 @@ func (a *app) migrate(ctx context.Context, paths []string, flags migrateFlags) e
 	if err != nil {
 		return err
 	}
-	m := migration{app: a, decls: decls, slot: flags.slot}
-	if flags.strict {
-		m.check = bulk.NoLoss
+	m := migration{app: a, decls: decls, slot: flags.slot, dryRun: flags.dryRun}
+	if m.check, err = checkOf(flags); err != nil {
+		return err
+	}
+	if flags.report != "" {
+		if err := checkReportPath(flags.report); err != nil {
+			return err
+		}
 	}
 	if flags.out == "" {
 		m.inputs = a.findInputs(ctx, paths)
-	} else if m.inputs, err = soleInput(paths, flags.out); err != nil {
+	} else if m.inputs, err = a.soleInput(paths, flags.out); err != nil {
 		return err
 	}
 	if len(m.inputs) == 0 && ctx.Err() == nil {
@@ -84,6 +94,9 @@ func (a *app) migrate(ctx context.Context, paths []string, flags migrateFlags) e
 		refused, usable := m.survey(ctx)
 		if m.write = usable && !refused; refused {
 			held = "--strict allows no loss"
+			if len(flags.asserts) > 0 {
+				held = "A check failed"
+			}
 		}
 	}
 	if m.write && flags.out != "" && ctx.Err() == nil {
@@ -93,9 +106,14 @@ func (a *app) migrate(ctx context.Context, paths []string, flags migrateFlags) e
 		m.inputs, m.inCopy = []input{{path: flags.out}}, true
 	}
 
-	t := newTally(a)
+	t := newTally(a, flags.report != "")
 	t.unreached = m.run(ctx, t.add)
 	t.finish(held)
+	if flags.report != "" {
+		if err := t.writeReport(flags.report, decls); err != nil {
+			return err
+		}
+	}
 	switch {
 	case ctx.Err() != nil && m.inCopy:
 		return fmt.Errorf("stopped; each save in the copy is migrated or untouched; %s", finishCopy(flags.out))
@@ -105,7 +123,7 @@ func (a *app) migrate(ctx context.Context, paths []string, flags migrateFlags) e
 		return exitFailed
 	case t.saves == 0 && flags.slot != "":
 		return fmt.Errorf("%w %q in any of those files", persist.ErrNoSlot, flags.slot)
-	case t.saves == 0 && !a.json:
+	case t.saves+t.unreached.others == 0 && !a.json:
 		a.printf("There are no saves in those files.")
 	case t.refused > 0 && m.write:
 		return fmt.Errorf("%s changed after the survey, failed its check and so stayed untouched; run it again to see why", plural(t.refused, "save"))
@@ -113,6 +131,32 @@ func (a *app) migrate(ctx context.Context, paths []string, flags migrateFlags) e
 		return exitFound
 	}
 	return nil
+}
+
+// checkOf returns nil if the flags ask for no check.
+func checkOf(flags migrateFlags) (func(bulk.Result) error, error) {
+	var checks []func(bulk.Result) error
+	for _, source := range flags.asserts {
+		check, err := bulk.Assert(source)
+		if err != nil {
+			return nil, err
+		}
+		checks = append(checks, check)
+	}
+	if flags.strict {
+		checks = append(checks, bulk.NoLoss)
+	}
+	if checks == nil {
+		return nil, nil
+	}
+	return func(r bulk.Result) error {
+		for _, check := range checks {
+			if err := check(r); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, nil
 }
 
 // relaxCollector trades memory for time, unless the user has chosen: a
@@ -127,7 +171,7 @@ func relaxCollector() {
 // survey is a silent dry run. A file that it cannot read, perhaps because a game
 // has it locked, keeps that error in m.inputs, so that no save is written unseen.
 func (m migration) survey(ctx context.Context) (refused, usable bool) {
-	m.write, m.snapshots = false, false
+	m.write = false
 	good, bad := 0, 0
 	unread := map[string]error{}
 	m.run(ctx, func(o outcome) {
@@ -147,7 +191,10 @@ func finishCopy(out string) string {
 }
 
 // soleInput checks the arguments of --out.
-func soleInput(args []string, out string) ([]input, error) {
+func (a *app) soleInput(args []string, out string) ([]input, error) {
+	if len(a.urls) > 0 {
+		return nil, errors.New("--out is for files; savetool copy copies to or from a database")
+	}
 	paths, err := expandAll(args)
 	if err != nil {
 		return nil, err

@@ -25,6 +25,10 @@ var keptSuffix = regexp.MustCompile(`(?i)\.(v\d+(-\d+)?\.orig|damaged(-\d+)?)$`)
 func (a *app) findInputs(ctx context.Context, args []string) []input {
 	f := finder{app: a, seen: map[string]bool{}, kept: map[stamp][]fs.FileInfo{}}
 	for _, arg := range args {
+		if _, isDatabase := a.urls[arg]; isDatabase {
+			f.inputs = append(f.inputs, input{path: arg})
+			continue
+		}
 		paths, err := expand(arg)
 		if err != nil {
 			f.inputs = append(f.inputs, input{arg, err})

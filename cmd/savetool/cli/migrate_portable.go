@@ -10,6 +10,7 @@ import (
 
 	"github.com/carryover-go/carryover/internal/disk"
 	"github.com/carryover-go/carryover/internal/pasted"
+	"github.com/carryover-go/carryover/migrate/bulk"
 )
 
 // portable migrates a file that holds one snapshot's portable bytes.
@@ -21,10 +22,16 @@ func (m migration) portable(path string, emit func(outcome)) error {
 	if err != nil {
 		return err
 	}
-	o := outcome{file: path}
-	if snap, data := m.reconcile(&o, old, nil); data != nil {
+	r := bulk.Try(old, m.decls, m.check)
+	o := outcomeOf(path, r)
+	if m.write && o.outdated && o.err == nil && o.refusal == nil {
+		encode := r.After.MarshalBinary
 		if _, isText := pasted.Snapshot(original); isText {
-			data, _ = snap.MarshalText() // it has just been encoded
+			encode = r.After.MarshalText
+		}
+		data, err := encode()
+		if err != nil {
+			return inSlot(path, "", err)
 		}
 		if err := m.replacePortable(path, old.Version(), original, data); errors.Is(err, disk.ErrChanged) {
 			return inSlot(path, "", fmt.Errorf("%w; it is not migrated, so run migrate again", err))

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
 	"slices"
 	"time"
@@ -13,27 +14,27 @@ import (
 	"github.com/carryover-go/carryover/internal/ordered"
 	"github.com/carryover-go/carryover/migrate/bulk"
 	"github.com/carryover-go/carryover/persist"
-	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 // migration is one pass over the inputs.
 type migration struct {
-	app       *app
-	decls     *decl.Set
-	inputs    []input
-	slot      string                  // if not empty, the only one
-	check     func(bulk.Result) error // refuses a save; it may be nil
-	snapshots bool                    // outcomes are to carry the save before and after
-	write     bool
-	inCopy    bool // the input is the copy that --out made
-	bar       *progressbar.ProgressBar
+	app    *app
+	decls  *decl.Set
+	inputs []input
+	slot   string                  // if not empty, the only one
+	check  func(bulk.Result) error // refuses a save; it may be nil
+	dryRun bool                    // the user asked for one
+	write  bool
+	inCopy bool // the input is the copy that --out made
+	bar    *progressbar.ProgressBar
 }
 
 // unreached counts what a pass left without an outcome, because it was stopped
 // or a write failed.
 type unreached struct {
-	slots int // in the files that were opened
-	files int // that were never opened
+	slots  int // in the files that were opened
+	files  int // that were never opened
+	others int // slots of a database that were current, or that another machine took
 }
 
 // run gives every save's outcome to report, in the order of the inputs.
@@ -48,21 +49,21 @@ func (m migration) run(ctx context.Context, report func(outcome)) unreached {
 
 	// An event is a save's outcome, or with none the end of a file.
 	type event struct {
-		outcome    *outcome
-		notReached int
+		outcome *outcome
+		sum     bulk.Summary
 	}
 	left := unreached{files: len(m.inputs)}
 	// Small files spend their time waiting for the disk, so more of them are
 	// open than there are cores.
 	ordered.Run(ctx, slices.Values(m.inputs), 4*runtime.GOMAXPROCS(0), func(in input, emit func(event)) {
-		notReached, err := m.file(ctx, in, func(o outcome) { emit(event{outcome: &o}) })
+		sum, err := m.file(ctx, in, func(o outcome) { emit(event{outcome: &o}) })
 		if err != nil && !errors.Is(err, context.Canceled) {
 			emit(event{outcome: &outcome{file: in.path, err: err}})
 		}
-		emit(event{notReached: notReached})
+		emit(event{sum: sum})
 	}, func(e event) {
 		if e.outcome == nil {
-			left = unreached{left.slots + e.notReached, left.files - 1}
+			left = unreached{left.slots + e.sum.NotReached, left.files - 1, left.others + e.sum.Others}
 			return
 		}
 		if e.outcome.err != nil {
@@ -74,19 +75,19 @@ func (m migration) run(ctx context.Context, report func(outcome)) unreached {
 	return left
 }
 
-func (m migration) file(ctx context.Context, in input, emit func(outcome)) (notReached int, err error) {
+func (m migration) file(ctx context.Context, in input, emit func(outcome)) (sum bulk.Summary, err error) {
 	switch {
 	case in.err != nil:
-		return 0, in.err
-	case isPortable(in.path):
-		return 0, m.portable(in.path, emit)
+		return sum, in.err
+	case isPortable(in.path), m.dryRun && isExport(in.path):
+		return sum, m.portable(in.path, emit)
 	}
 	need := reading
 	if m.write {
 		need = writing
 	}
 	options := bulk.Options{
-		DryRun: !m.write, Check: m.check, SkipSurvey: true, KeepSnapshots: m.snapshots,
+		DryRun: !m.write, Check: m.check, SkipSurvey: true,
 		Start: func(slots int) { m.bar.AddMax(slots - 1) },
 		Each: func(r bulk.Result) {
 			// Among several files, only some need have the slot.
@@ -98,29 +99,21 @@ func (m migration) file(ctx context.Context, in input, emit func(outcome)) (notR
 	if m.slot != "" {
 		options.Slots = []string{m.slot}
 	}
-	err = m.app.withFile(in.path, need, func(saves *persist.File) error {
-		sum, err := bulk.Migrate(ctx, saves, m.decls, &options)
-		notReached = sum.NotReached
+	err = m.app.withFile(in.path, need, func(saves *persist.File) (err error) {
+		sum, err = bulk.Migrate(ctx, saves, m.decls, &options)
 		return err
 	})
-	return notReached, err
+	if errors.Is(err, persist.ErrNotSaveFile) && isExport(in.path) {
+		err = fmt.Errorf("%w; it is an export, which only --dry-run reads", err)
+	}
+	return sum, err
 }
 
 func outcomeOf(file string, r bulk.Result) outcome {
-	o := outcome{file: file, slot: r.Slot, before: r.Before, after: r.After, report: r.Report,
+	o := outcome{file: file, slot: r.Slot, report: r.Report,
 		outdated: r.Outdated, written: r.Written, refusal: r.Refusal, err: r.Err}
 	if r.Err != nil && r.Report.FromVersion > 0 { // a failure to read names its own place
 		o.err = inSlot(file, r.Slot, r.Err)
 	}
 	return o
-}
-
-// reconcile fills in o for a save that is in no slot, and returns the snapshot
-// to write with its bytes, in buf, or no bytes.
-func (m migration) reconcile(o *outcome, old snapshot.Snapshot, buf []byte) (snap snapshot.Snapshot, data []byte) {
-	*o = outcomeOf(o.file, bulk.Try(old, m.decls, m.check))
-	if m.write && o.outdated && o.err == nil && o.refusal == nil {
-		data, _ = o.after.AppendBinary(buf[:0]) // Try has encoded it
-	}
-	return o.after, data
 }

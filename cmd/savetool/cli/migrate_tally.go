@@ -3,12 +3,13 @@ package cli
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/carryover-go/carryover/migrate"
+	"github.com/carryover-go/carryover/migrate/bulk"
+	"github.com/carryover-go/carryover/migrate/impact"
 )
 
 // mostInFull is how many saves get a table each. More get one summary.
@@ -21,28 +22,14 @@ type tally struct {
 	refused                                 int
 	unreached                               unreached
 	first                                   []outcome
-	groups                                  map[groupKey]*group
+	changes                                 impact.Tally
 }
 
-type groupKey struct {
-	name  string
-	kind  migrate.Kind
-	lossy bool
-}
-
-// group is one kind of change to one variable, across saves.
-type group struct {
-	example  migrate.Change
-	place    string
-	saves    int
-	lastSave int
-}
-
-func newTally(a *app) *tally {
+func newTally(a *app, detailed bool) *tally {
 	if a.json {
 		fmt.Fprint(a.out, `{"slots": [`)
 	}
-	return &tally{app: a, groups: map[groupKey]*group{}}
+	return &tally{app: a, changes: impact.Tally{Detailed: detailed}}
 }
 
 func (t *tally) add(o outcome) {
@@ -66,17 +53,10 @@ func (t *tally) add(o outcome) {
 	if t.saves <= mostInFull {
 		t.first = append(t.first, o)
 	}
-	for _, c := range o.report.Changes {
-		key := groupKey{c.Name, c.Kind, c.Lossy}
-		g := t.groups[key]
-		if g == nil {
-			g = &group{example: c, place: o.place()}
-			t.groups[key] = g
-		}
-		if g.lastSave != t.saves { // two steps can compute one variable
-			g.saves, g.lastSave = g.saves+1, t.saves
-		}
+	if o.refusal != nil && !errors.Is(o.refusal, bulk.ErrLossy) && !t.app.json {
+		t.app.printf("%s: %v", o.place(), o.refusal)
 	}
+	t.changes.Add(o.place(), o.report)
 }
 
 func count(b bool) int {
@@ -90,7 +70,8 @@ func count(b bool) int {
 func (t *tally) finish(held string) {
 	switch {
 	case t.app.json:
-		fmt.Fprintf(t.app.out, "\n], \"slots_not_reached\": %d, \"files_not_reached\": %d}\n", t.unreached.slots, t.unreached.files)
+		fmt.Fprintf(t.app.out, "\n], \"summary\": %s, \"slots_left_to_others\": %d, \"slots_not_reached\": %d, \"files_not_reached\": %d}\n",
+			t.summaryJSON(), t.unreached.others, t.unreached.slots, t.unreached.files)
 		return
 	case t.saves == 0 && t.unreached == unreached{}:
 		return
@@ -112,7 +93,10 @@ func (t *tally) finish(held string) {
 	if t.unreached.slots > 0 {
 		parts = append(parts, thousands(t.unreached.slots)+" not reached")
 	}
-	line := plural(t.saves+t.unreached.slots, "save") + ": " + strings.Join(parts, ", ") + "."
+	if t.unreached.others > 0 {
+		parts = append(parts, thousands(t.unreached.others)+" current or done by other machines")
+	}
+	line := plural(t.saves+t.unreached.slots+t.unreached.others, "save") + ": " + strings.Join(parts, ", ") + "."
 	if t.unreached.files > 0 {
 		line += " Files not reached: " + thousands(t.unreached.files) + "."
 	}
@@ -137,22 +121,32 @@ func (t *tally) printEach() {
 	}
 }
 
-// printSummary lists losses first, then what was skipped, each by how many saves it touches.
 func (t *tally) printSummary() {
 	const barWidth = 10
-	rank := func(g *group) int { return 2*count(g.example.Lossy) + count(g.example.Kind == migrate.Skipped) }
-	groups := slices.SortedFunc(maps.Values(t.groups), func(a, b *group) int {
-		return cmp.Or(rank(b)-rank(a), b.saves-a.saves, cmp.Compare(a.example.Name, b.example.Name), cmp.Compare(a.example.Kind, b.example.Kind))
-	})
 	rows := newTable("")
-	for _, g := range groups {
-		filled := (g.saves*barWidth + t.saves - 1) / t.saves
-		mark, tint := markOf(g.example)
-		rows.add(tint, mark+" "+strings.Repeat("█", filled)+strings.Repeat("░", barWidth-filled), share(g.saves, t.saves),
+	for _, r := range t.changes.Rows() {
+		filled := (r.Saves*barWidth + t.saves - 1) / t.saves
+		mark, tint := markOf(r.Example)
+		rows.add(tint, mark+" "+strings.Repeat("█", filled)+strings.Repeat("░", barWidth-filled), share(r.Saves, t.saves),
 			fmt.Sprintf("%s %s in %s of %s saves, such as %s in %s",
-				g.example.Name, verb(g.example.Kind), thousands(g.saves), thousands(t.saves), exampleText(g.example), g.place))
+				r.Place, r.Verb(), thousands(r.Saves), thousands(t.saves), exampleText(r.Example), r.ExampleSave))
 	}
 	t.app.printTable(rows)
+}
+
+func (t *tally) summaryJSON() []byte {
+	type rowJSON struct {
+		Path  string       `json:"path"`
+		Kind  migrate.Kind `json:"kind"`
+		Lossy bool         `json:"lossy"`
+		Saves int          `json:"save_count"`
+	}
+	docs := []rowJSON{}
+	for _, r := range t.changes.Rows() {
+		docs = append(docs, rowJSON{r.Place, r.Example.Kind, r.Example.Lossy, r.Saves})
+	}
+	data, _ := t.app.marshalJSON(docs, "") // its types always marshal
+	return bytes.TrimSpace(data)
 }
 
 // share never rounds to none or all unless it is so.
@@ -164,21 +158,19 @@ func share(n, of int) string {
 	return fmt.Sprintf("%5.1f%%", percent)
 }
 
-func verb(kind migrate.Kind) string {
-	if kind == migrate.FellBack {
-		return "fell back"
-	}
-	return "was " + string(kind)
-}
-
 func exampleText(c migrate.Change) string {
+	old, now := valueCells(c.Old, c.New, cellWidth)
+	at := ""
+	if place := cmp.Or(c.Example, c.Path); place != "" && string(place) != c.Pattern() {
+		at = " at " + shorten(string(place), 60)
+	}
 	switch {
 	case c.Kind == migrate.Skipped, c.Old.IsZero() && c.Lossy:
 		return "(" + shorten(c.Reason, 80) + ")"
 	case c.Old.IsZero():
-		return valueCell(c.New)
-	case c.Kind == migrate.Converted, c.Kind == migrate.Computed:
-		return valueCell(c.Old) + " to " + valueCell(c.New)
+		return now + at
+	case c.Kind == migrate.Converted, c.Kind == migrate.Computed, c.Kind == migrate.Reset:
+		return old + " to " + now + at
 	}
-	return valueCell(c.Old)
+	return shorten(c.Old.String(), cellWidth) + at
 }

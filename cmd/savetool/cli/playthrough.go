@@ -12,6 +12,8 @@ import (
 type playthrough struct {
 	saves  *persist.File
 	slot   string
+	held   *persist.Slot // a player on a server may save meanwhile
+	decls  *decl.Set
 	loaded snapshot.Snapshot
 	game   *store.Store
 	report migrate.Report
@@ -19,12 +21,20 @@ type playthrough struct {
 
 func (a *app) withPlaythrough(path, slot string, decls *decl.Set, use func(*playthrough) error) error {
 	return a.withFile(path, writing, func(saves *persist.File) (err error) {
-		p := &playthrough{saves: saves, slot: slot, game: store.New(decls)}
-		if p.loaded, err = saves.Load(slot); err != nil {
+		p := &playthrough{saves: saves, slot: slot, held: saves.Slot(slot), decls: decls, game: store.New(decls)}
+		err = p.held.Load(func(found persist.Found) (_ bool, err error) {
+			if p.loaded = found.Snapshot; p.loaded.Version() == 0 {
+				if p.loaded, err = saves.Load(slot); err != nil { // which says that there is none
+					return false, err
+				}
+			}
+			if p.report, err = p.game.Resume(p.loaded); err != nil {
+				return false, inSlot(path, slot, err)
+			}
+			return p.report.Lossy(), nil
+		})
+		if err != nil {
 			return err
-		}
-		if p.report, err = p.game.Resume(p.loaded); err != nil {
-			return inSlot(path, slot, err)
 		}
 		return use(p)
 	})
@@ -32,13 +42,10 @@ func (a *app) withPlaythrough(path, slot string, decls *decl.Set, use func(*play
 
 // save writes the variables back, with the labels and attachments that the slot had.
 func (p *playthrough) save() (revision uint64, err error) {
-	snap := p.game.Snapshot()
-	for name, text := range p.loaded.Labels() {
-		snap = snap.WithLabel(name, text)
-	}
-	for _, name := range p.loaded.AttachmentNames() {
-		data, _ := p.loaded.Attachment(name)
-		snap = snap.WithAttachment(name, data)
-	}
-	return write(p.saves, p.saves.Save, p.slot, snap)
+	return write(p.saves, func(_ string, snap snapshot.Snapshot) error { return p.held.Save(snap) }, p.slot, p.game.Snapshot().WithExtrasOf(p.loaded))
+}
+
+func (p *playthrough) declares(name string) bool {
+	_, ok := p.decls.Lookup(name)
+	return ok
 }

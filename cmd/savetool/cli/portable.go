@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"github.com/carryover-go/carryover/internal/disk"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/pasted"
+	"github.com/carryover-go/carryover/migrate/foreign"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
@@ -15,18 +17,34 @@ import (
 // does, in bytes or as text. Whatever is wrong with any other path is for
 // persist.Open to say.
 func isPortable(path string) bool {
-	if info, err := os.Stat(path); err != nil || !disk.IsFile(info.Mode()) {
+	start := peek(path)
+	_, isText := pasted.Snapshot(start)
+	return isText || len(start) > 0 && !errors.Is(snapshot.Verify(start[:min(len(start), 8)]), snapshot.ErrNotSnapshot)
+}
+
+// isExport reports whether path is a file that savetool export wrote, sound or not.
+func isExport(path string) bool {
+	if start := peek(path); len(start) == 0 || bytes.HasPrefix(start, []byte{0, 0, 0, 0}) { // as a save file begins
 		return false
+	}
+	data, _ := limit.ReadFile(path)
+	_, ok, _ := foreign.ReadExport(data)
+	return ok
+}
+
+// peek returns the start of a file, or nothing for any other path.
+func peek(path string) []byte {
+	if info, err := os.Stat(path); err != nil || !disk.IsFile(info.Mode()) {
+		return nil
 	}
 	f, err := os.Open(path)
 	if err != nil {
-		return false
+		return nil
 	}
 	defer f.Close()
 	start := make([]byte, pasted.Peek)
 	n, _ := io.ReadFull(f, start)
-	_, isText := pasted.Snapshot(start[:n])
-	return isText || n > 0 && !errors.Is(snapshot.Verify(start[:min(n, 8)]), snapshot.ErrNotSnapshot)
+	return start[:n]
 }
 
 func readPortable(path string) (snap snapshot.Snapshot, data []byte, err error) {
@@ -39,8 +57,10 @@ func readPortable(path string) (snap snapshot.Snapshot, data []byte, err error) 
 func decodePortable(path string, data []byte) (snap snapshot.Snapshot, err error) {
 	if text, ok := pasted.Snapshot(data); ok {
 		err = snap.UnmarshalText(text)
-	} else {
-		err = snap.UnmarshalBinary(data)
+	} else if err = snap.UnmarshalBinary(data); errors.Is(err, snapshot.ErrNotSnapshot) {
+		if exported, ok, failure := foreign.ReadExport(data); ok {
+			snap, err = exported, failure
+		}
 	}
 	if err != nil {
 		return snap, inSlot(path, "", err)

@@ -21,8 +21,19 @@ func (a *app) verifyCommand() *cobra.Command {
 	}
 }
 
+func (a *app) findDamage(path string) (found persist.Verification, err error) {
+	if _, isDatabase := a.urls[path]; !isDatabase {
+		return persist.Verify(path) // which reports on a file too damaged to open
+	}
+	err = a.withFile(path, reading, func(saves *persist.File) (err error) {
+		found, err = saves.Verify()
+		return err
+	})
+	return found, err
+}
+
 func (a *app) verify(path string) error {
-	found, err := persist.Verify(path)
+	found, err := a.findDamage(path)
 	if err != nil {
 		return err
 	}
@@ -63,6 +74,9 @@ func (a *app) recoverCommand() *cobra.Command {
 }
 
 func (a *app) recover(path string) error {
+	if err := a.onlyFile(path, "recover"); err != nil {
+		return err
+	}
 	done, err := persist.Recover(path)
 	switch {
 	case err != nil:
@@ -136,6 +150,9 @@ func (a *app) compactCommand() *cobra.Command {
 }
 
 func (a *app) compact(path string) error {
+	if err := a.onlyFile(path, "compact"); err != nil {
+		return err
+	}
 	before, err := os.Stat(path)
 	if err != nil {
 		return err

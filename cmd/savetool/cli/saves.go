@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/persist"
+	"github.com/carryover-go/carryover/persist/postgres"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
@@ -21,7 +24,23 @@ const (
 
 // openSaves opens what a FILE argument names. Every command comes through here.
 func (a *app) openSaves(path string, opts *persist.Options) (*persist.File, error) {
-	return persist.Open(path, opts)
+	url, isDatabase := a.urls[path]
+	if !isDatabase {
+		return persist.Open(path, opts)
+	}
+	db, err := postgres.Open(context.Background(), strings.TrimSpace(url))
+	if err != nil {
+		return nil, err
+	}
+	return persist.New(db, opts)
+}
+
+// onlyFile refuses a database for a job that is its server's.
+func (a *app) onlyFile(path, job string) error {
+	if _, isDatabase := a.urls[path]; isDatabase {
+		return fmt.Errorf("%s is a database, which is not for savetool to %s; use PostgreSQL's own tools", path, job)
+	}
+	return nil
 }
 
 // withFile runs use on an open save file.

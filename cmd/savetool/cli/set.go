@@ -5,24 +5,30 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/jsonfile"
+	"github.com/carryover-go/carryover/internal/paths"
+	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/value"
 	"github.com/carryover-go/carryover/store"
 )
 
 func (a *app) setCommand() *cobra.Command {
-	return &cobra.Command{
+	var isPath bool
+	cmd := &cobra.Command{
 		Use:   "set FILE SLOT NAME VALUE",
 		Short: "Resume a slot, write one variable and save",
 		Long: `Resume a slot, write one variable, and save a new revision.
 
-VALUE is text, or JSON for a list or map. It is converted to the variable's type
+VALUE is text, or JSON for a list, map or record. It is converted to the variable's type
 without loss, or refused. Put -- before text that begins with a dash.`,
-		Example:           "  savetool set saves.db slot1 gold 250\n  savetool set saves.db slot1 tags '[\"wanted\"]'",
+		Example:           "  savetool set saves.db slot1 gold 250\n  savetool set saves.db slot1 tags '[\"wanted\"]'\n  savetool set saves.db slot1 --path 'Party[2].HP' 30",
 		Args:              takes(4),
 		ValidArgsFunction: a.completeSlot,
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -30,22 +36,44 @@ without loss, or refused. Put -- before text that begins with a dash.`,
 			if err != nil {
 				return err
 			}
-			return a.withPlaythrough(args[0], args[1], decls, func(p *playthrough) error { return a.set(p, args[2], a.asTyped(args[3])) })
+			names := []string{args[2]}
+			if isPath {
+				if names, err = paths.Parse(args[2]); err != nil {
+					return fmt.Errorf("bad path %q: %w", args[2], err)
+				}
+			}
+			return a.withPlaythrough(args[0], args[1], decls, func(p *playthrough) error { return a.set(p, args[2], names, a.asTyped(args[3])) })
 		},
 	}
+	cmd.Flags().BoolVar(&isPath, "path", false, "NAME is a path into a variable, such as Party[2].HP")
+	return cmd
 }
 
-func (a *app) set(p *playthrough, name, text string) error {
+// set writes text at the place that names lead to, and that the user called name.
+func (a *app) set(p *playthrough, name string, names []string, text string) error {
 	// A name that a script created can be set too, but a mistyped one is not created.
-	old, ok := p.game.Lookup(name)
+	whole, ok := p.game.Lookup(names[0])
+	if !ok && len(names) == 1 && strings.ContainsAny(name, ".[") {
+		if inner, _ := paths.Parse(name); len(inner) > 1 && p.declares(inner[0]) {
+			return fmt.Errorf("%w %q; for a place inside %s, add --path", store.ErrUnknownName, name, inner[0])
+		}
+	}
 	if !ok {
-		return fmt.Errorf("%w %q", store.ErrUnknownName, name)
+		return fmt.Errorf("%w %q", store.ErrUnknownName, names[0])
 	}
-	value, err := parseValue(decl.Variable{Name: name, Type: old.Type()}, text)
+	declared := value.Value(whole).Shape()
+	if v, _ := p.decls.Lookup(names[0]); v.Type == coerce.Other {
+		declared = shape.Ref(v.Definition).Shape()
+	}
+	old, now := coerce.Value(paths.At(value.Value(whole), names[1:])), coerce.Value{}
+	edited, err := convert.Replace(paths.Join(names[0]), value.Value(whole), declared, names[1:], func(s *shape.Shape) (_ value.Value, err error) {
+		now, err = parseValue(name, s, text)
+		return value.Value(now), err
+	})
+	if err == nil {
+		err = p.game.Set(names[0], coerce.Value(edited))
+	}
 	if err != nil {
-		return err
-	}
-	if err := p.game.Set(name, value); err != nil {
 		return err
 	}
 	revision, err := p.save()
@@ -61,8 +89,8 @@ func (a *app) set(p *playthrough, name, text string) error {
 		Old     coerce.Value `json:"old"`
 		New     coerce.Value `json:"new"`
 		Changes []changeJSON `json:"changes"`
-	}{writtenJSON{p.slot, revision}, name, old, value, changesJSON(p.report.Changes)},
-		"Set %s from %v to %v, as revision %d.", name, old, value, revision)
+	}{writtenJSON{p.slot, revision}, name, old, now, changesJSON(p.report.Changes)},
+		"Set %s from %v to %v, as revision %d.", name, old, now, revision)
 }
 
 func (a *app) printResumed(p *playthrough) {
@@ -72,20 +100,24 @@ func (a *app) printResumed(p *playthrough) {
 	}
 }
 
-func parseValue(v decl.Variable, text string) (coerce.Value, error) {
-	if v.Type == v.Type.Elem() {
+func parseValue(name string, s *shape.Shape, text string) (coerce.Value, error) {
+	v := decl.Variable{Name: name, Type: coerce.Type(s.Type), Definition: decl.Definition(s.Ref())}
+	if s.Kind.IsScalar() || s.Kind == shape.Optional && s.Elem.Kind.IsScalar() && text != "null" {
 		return v.Coerce(text)
 	}
 	node, faults := jsonfile.Parse([]byte(text))
 	if len(faults) > 0 {
-		_, err := v.Coerce(text)
-		return coerce.Value{}, fmt.Errorf("%w; give a list or map as JSON (%s)", err, faults[0].Message)
+		asText, err := v.Coerce(text)
+		if err != nil {
+			err = fmt.Errorf("%w; give a list or map as JSON (%s)", err, faults[0].Message)
+		}
+		return asText, err
 	}
-	value, err := v.Coerce(node.Any())
+	parsed, err := v.Coerce(node.Any())
 	if refusal, ok := errors.AsType[*coerce.Error](err); ok && refusal.Detail != "" {
 		err = fmt.Errorf("%w: %s", err, refusal.Detail)
 	}
-	return value, err
+	return parsed, err
 }
 
 // protectNegativeValue keeps the VALUE of "set FILE SLOT gold -5" from being read as a flag.

@@ -1,12 +1,14 @@
 package cli
 
 import (
-	"fmt"
 	"maps"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/value"
 )
 
 func (a *app) showCommand() *cobra.Command {
@@ -27,14 +29,7 @@ func (a *app) show(s stored) error {
 	if a.json {
 		return a.showJSON(s, sizes)
 	}
-	title := fmt.Sprintf("version %d", s.snap.Version())
-	if s.snap.Game() != "" {
-		title = s.snap.Game() + " " + title
-	}
-	if s.slot != "" {
-		title = fmt.Sprintf("%s, revision %d, %s", s.slot, s.revision, title)
-	}
-	a.printf("%s", title)
+	a.printf("%s", s.title())
 	if labels := s.snap.Labels(); len(labels) > 0 {
 		a.printf("labels: %s", labelsText(labels))
 	}
@@ -43,20 +38,48 @@ func (a *app) show(s stored) error {
 	}
 	t := newTable("  ", "NAME", "TYPE", "VALUE")
 	for v := range s.snap.Variables() {
-		typeName := v.Value.Type().String()
+		typeName := v.Value.Shape().String()
 		if v.Undeclared {
 			typeName += " (undeclared)"
 		}
-		t.add(plain, v.Name, typeName, v.Value.String())
+		addTree(t, 0, v.Name, typeName, value.Value(v.Value))
 	}
 	a.printTable(t)
 	return nil
 }
 
+// addTree gives a nested value that is too long for one line a row for each part.
+func addTree(t *table, depth int, name, typeName string, v value.Value) {
+	const longest, deepest = 60, 20
+	name = strings.Repeat("  ", depth) + name
+	inner := v
+	for inner.Kind() == shape.Optional || inner.Kind() == shape.Any {
+		inner = inner.Inner()
+	}
+	text := ""
+	isRow := depth == deepest || depth == 0 && coerce.Value(v).Type() != coerce.Other || inner.IsZero() || inner.Kind().IsScalar() ||
+		(inner.Kind() == shape.List || inner.Kind() == shape.Array) && inner.Shape().Elem.Kind.IsScalar()
+	if isRow || v.Size() <= longest {
+		text = v.String()
+	}
+	switch {
+	case isRow, text != "" && len(text) <= longest:
+		t.add(plain, name, typeName, text)
+	case inner.Kind() == shape.Union:
+		t.add(plain, name, typeName, "")
+		addTree(t, depth+1, inner.Member(), inner.Inner().Shape().String(), inner.Inner())
+	default:
+		t.add(plain, name, typeName, map[bool]string{false: plural(inner.Len(), "item")}[inner.Kind() == shape.Record])
+		for key, item := range inner.Items() {
+			addTree(t, depth+1, shorten(value.PathToItem("", key), longest), item.Shape().String(), item)
+		}
+	}
+}
+
 func (a *app) showJSON(s stored, attachments map[string]int) error {
 	types, undeclared := map[string]string{}, []string{}
 	for v := range s.snap.Variables() {
-		types[v.Name] = v.Value.Type().String()
+		types[v.Name] = v.Value.Shape().String()
 		if v.Undeclared {
 			undeclared = append(undeclared, v.Name)
 		}

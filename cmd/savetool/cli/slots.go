@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -45,44 +44,6 @@ func (a *app) newSlot(path, slot string) error {
 		}
 		return a.result(writtenJSON{slot, revision}, "Started %s at version %d, as revision %d.", slot, decls.Version(), revision)
 	})
-}
-
-func (a *app) restoreCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:               "restore FILE SLOT REVISION",
-		Short:             "Make an old revision the newest",
-		Long:              "Save an old revision again, as it was, so that it is the newest. The one that was newest stays in the history.",
-		Example:           "  savetool history saves.db slot1\n  savetool restore saves.db slot1 4",
-		Args:              takes(3),
-		ValidArgsFunction: a.completeSlot,
-		RunE:              func(_ *cobra.Command, args []string) error { return a.restore(args[0], args[1], args[2]) },
-	}
-}
-
-func (a *app) restore(path, slot, number string) error {
-	old, err := parseRevision(number)
-	if err != nil {
-		return err
-	}
-	return a.withFile(path, writing, func(saves *persist.File) error {
-		snap, err := saves.LoadRevision(slot, old)
-		if err != nil {
-			return err
-		}
-		revision, err := write(saves, saves.Overwrite, slot, snap)
-		if err != nil {
-			return err
-		}
-		return a.result(writtenJSON{slot, revision}, "Restored revision %d of %s, as revision %d.", old, slot, revision)
-	})
-}
-
-func parseRevision(text string) (uint64, error) {
-	n, err := strconv.ParseUint(text, 10, 64)
-	if err != nil {
-		return 0, fmt.Errorf("%q is not a revision number; savetool history lists them", text)
-	}
-	return n, nil
 }
 
 func (a *app) deleteCommand() *cobra.Command {

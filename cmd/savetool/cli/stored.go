@@ -23,6 +23,10 @@ func (a *app) readingCommand(cmd *cobra.Command, use func(stored) error) *cobra.
 	revision := cmd.Flags().String("revision", "", "read revision `N` instead of the newest")
 	cmd.Args, cmd.ValidArgsFunction = takes(1, 2), a.completeSlot
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if cmd.Flags().Changed("revision") && *revision == "" {
+			_, err := parseRevision("")
+			return err
+		}
 		s, err := a.readStored(cmd, args, *revision)
 		if err != nil {
 			return err
@@ -32,10 +36,21 @@ func (a *app) readingCommand(cmd *cobra.Command, use func(stored) error) *cobra.
 	return cmd
 }
 
+func (s stored) title() string {
+	title := fmt.Sprintf("version %d", s.snap.Version())
+	if s.snap.Game() != "" {
+		title = s.snap.Game() + " " + title
+	}
+	if s.slot != "" {
+		title = fmt.Sprintf("%s, revision %d, %s", s.slot, s.revision, title)
+	}
+	return title
+}
+
+// readStored reads the newest revision if revision is "".
 func (a *app) readStored(cmd *cobra.Command, args []string, revision string) (s stored, err error) {
-	chosen := cmd.Flags().Changed("revision")
-	if args[0] == "-" || isPortable(args[0]) {
-		if len(args) > 1 || chosen {
+	if args[0] == "-" || isPortable(args[0]) || len(args) == 1 && isExport(args[0]) {
+		if len(args) > 1 || revision != "" {
 			return s, fmt.Errorf("%s is a portable snapshot, which has no slots or revisions; name the file alone", quotePath(args[0]))
 		}
 		data, err := a.readInput(args[0])
@@ -49,11 +64,7 @@ func (a *app) readStored(cmd *cobra.Command, args []string, revision string) (s 
 			return usageError(cmd)
 		}
 		s.slot = args[1]
-		info, err := newest(saves, s.slot)
-		if s.revision = info.Revision; err == nil && chosen {
-			s.revision, err = parseRevision(revision)
-		}
-		if err == nil {
+		if s.revision, err = chooseRevision(saves, s.slot, []string{revision}); err == nil {
 			s.snap, err = saves.LoadRevision(s.slot, s.revision)
 		}
 		return err

@@ -1,0 +1,130 @@
+package savetest
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/migrate"
+	"github.com/carryover-go/carryover/migrate/foreign"
+	"github.com/carryover-go/carryover/persist/snapshot"
+)
+
+// try takes one save through the update, and then through a load and a save.
+func (s *suite) try(old snapshot.Snapshot, notes []foreign.Note) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the game's code panicked: %v", cause)
+		}
+	}()
+	now, report, err := migrate.Reconcile(old, s.decls)
+	if err != nil {
+		return fmt.Errorf("it does not load: %w", err)
+	}
+	for _, c := range foreign.WithNotes(notes, report.Changes) {
+		if c.Lossy {
+			return fmt.Errorf("it loses a value: %v", c)
+		}
+	}
+	saved, err := s.resave(now)
+	var data []byte
+	var loaded snapshot.Snapshot
+	if err == nil {
+		data, err = saved.MarshalBinary()
+	}
+	if err == nil {
+		err = loaded.UnmarshalBinary(data)
+	}
+	if err == nil {
+		loaded, err = s.resave(loaded)
+	}
+	if err != nil {
+		return fmt.Errorf("it does not load and save again: %w", err)
+	}
+	if found := migrate.Compare(saved, loaded); len(found) > 0 {
+		return fmt.Errorf("saved and loaded again, %s changes from %v to %v", found[0].Path, found[0].Old, found[0].New)
+	}
+	for _, e := range s.expectations {
+		if e.version != old.Version() {
+			continue
+		}
+		if err := e.holds(old, now); err != nil {
+			return fmt.Errorf("it fails an expectation: %w", err)
+		}
+	}
+	return nil
+}
+
+func (s *suite) tryGenerated(r *release) error {
+	fails := func(snap snapshot.Snapshot) error {
+		if snap.Version() == s.decls.Version() {
+			if _, report, _ := migrate.Reconcile(snap, s.decls); len(report.Changes) > 0 {
+				return fmt.Errorf("it changes although the version is the same: %v", report.Changes[0])
+			}
+		}
+		return s.try(snap, nil)
+	}
+	var err error
+	if r.generated, err = s.generate(r, *saveCount); err != nil {
+		return err
+	}
+	for _, save := range r.generated {
+		if fails(save.snapshot()) != nil {
+			return save.shrink(fails)
+		}
+	}
+	return nil
+}
+
+// checkFilters looks for a keep that lets nothing through. What it removes is
+// no loss, so no other check would speak of it.
+func (s *suite) checkFilters() (failures error) {
+	for i, step := range s.decls.Steps() {
+		if step.Keep == nil || strings.TrimSpace(step.Keep.String()) == "false" {
+			continue
+		}
+		keepAll, errAll := s.withSteps(func(specs []decl.StepSpec) { specs[i].Keep = "true" })
+		keepNone, errNone := s.withSteps(func(specs []decl.StepSpec) { specs[i].Keep = "false" })
+		if err := errors.Join(errAll, errNone); err != nil {
+			return err
+		}
+		differs := func(snap snapshot.Snapshot, other *decl.Set) bool {
+			a, _, _ := migrate.Reconcile(snap, s.decls)
+			b, _, _ := migrate.Reconcile(snap, other)
+			return !a.Equal(b)
+		}
+		var generated []*save
+		keepsSome := false
+		for _, r := range s.releases {
+			if r.version < step.Version {
+				generated = append(generated, r.generated...)
+				keepsSome = keepsSome || slices.ContainsFunc(r.saves, func(f found) bool { return differs(f.snap, keepNone) })
+			}
+		}
+		if keepsSome || slices.ContainsFunc(generated, func(g *save) bool { return differs(g.snapshot(), keepNone) }) {
+			continue
+		}
+		if j := slices.IndexFunc(generated, func(g *save) bool { return differs(g.snapshot(), keepAll) }); j >= 0 {
+			failures = errors.Join(failures, generated[j].shrink(func(snap snapshot.Snapshot) error {
+				if !differs(snap, keepAll) {
+					return nil
+				}
+				return fmt.Errorf("step %d empties %s here and in every other save, for %q is never true; "+
+					"if real saves have values that it keeps, give them with savetest.OneOf", step.Version, step.In, step.Keep)
+			}))
+		}
+	}
+	return failures
+}
+
+// withSteps returns the declarations with their steps edited.
+func (s *suite) withSteps(edit func([]decl.StepSpec)) (*decl.Set, error) {
+	spec := decl.Spec{Version: s.decls.Version(), Variables: s.decls.Variables()}
+	for _, step := range s.decls.Steps() {
+		spec.Steps = append(spec.Steps, step.Spec())
+	}
+	edit(spec.Steps)
+	return decl.New(spec)
+}
