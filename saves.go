@@ -82,6 +82,10 @@ func (s *Saves[T]) Slot(name string) *Slot[T] {
 // List describes every slot for a load menu, by name, without decoding any.
 func (s *Saves[T]) List() ([]persist.Info, error) { return s.file.List() }
 
+// Repaired says what was done about damage that Open, List or a load has met. Its
+// Original, the damaged file as it was kept, is empty if there has been none.
+func (s *Saves[T]) Repaired() persist.Recovery { return s.file.Repaired() }
+
 // Attachment returns a slot's attachment, such as its thumbnail, without decoding
 // the game. It returns nil if the slot has none of that name.
 func (s *Saves[T]) Attachment(slot, name string) ([]byte, error) {

@@ -157,11 +157,8 @@ func (m *migration) fitUndeclared(saved snapshot.Variable) error {
 
 // isHollow reports whether steps have moved or dropped everything in a record.
 func isHollow(run *steps.Run, n *steps.Node) bool {
-	if !n.Dirty {
-		return false
-	}
 	v := run.Close(n)
-	return v.Kind() == shape.Input && run.Embedded.IsHollow(v.Shape(), v.Packed())
+	return v.Kind() == shape.Map && v.Len() == 0 || v.Kind() == shape.Input && run.Embedded.IsHollow(v.Shape(), v.Packed())
 }
 
 // reportUnusedFailures covers failed targets that neither hold a value nor

@@ -66,13 +66,21 @@ func (c Change) parts() (found []Change) {
 	}
 	index := map[group]int{}
 	root := cmp.Or(string(c.Path), paths.Join(c.Name))
-	for d := range diff.Values(root, value.Value(c.Old), value.Value(c.New)) {
+	differences := slices.Collect(diff.Values(root, value.Value(c.Old), value.Value(c.New)))
+	from := moves(differences)
+	for i, d := range differences {
 		part := c
-		if part.Old, part.New = coerce.Value(d.Old), coerce.Value(d.New); d.Path == root {
+		source, moved := from[i]
+		switch part.Old, part.New = coerce.Value(d.Old), coerce.Value(d.New); {
+		case d.Path == root:
 			return []Change{c}
-		} else if d.New.IsZero() {
+		case moved && d.New.IsZero():
+			continue
+		case moved:
+			part.Kind, part.From, part.Old = Renamed, source, part.New
+		case d.New.IsZero():
 			part.Kind = Dropped
-		} else if d.Old.IsZero() {
+		case d.Old.IsZero():
 			part.Kind = Added
 		}
 		g := group{cmp.Or(c.pattern, root) + strings.TrimPrefix(d.Pattern, root), part.Kind}
@@ -84,4 +92,26 @@ func (c Change) parts() (found []Change) {
 		}
 	}
 	return found
+}
+
+// moves pairs each value that left one key or index with an equal one that came to
+// another, which is no loss. For both of a pair it has the path that was left.
+func moves(differences []diff.Difference) map[int]string {
+	type item struct {
+		pattern string
+		value   value.Value
+	}
+	left, from := map[item][]int{}, map[int]string{}
+	for i, d := range differences {
+		if key := (item{d.Pattern, d.Old}); d.New.IsZero() {
+			left[key] = append(left[key], i)
+		}
+	}
+	for i, d := range differences {
+		if key := (item{d.Pattern, d.New}); d.Old.IsZero() && len(left[key]) > 0 {
+			source := left[key][0]
+			from[i], from[source], left[key] = differences[source].Path, differences[source].Path, left[key][1:]
+		}
+	}
+	return from
 }

@@ -35,7 +35,7 @@ type Options struct {
 	// LockTimeout is how long to wait for a file that is open elsewhere. Zero
 	// means one second, and a negative time means not to wait.
 	LockTimeout time.Duration
-	// Repair deals with damage as [Recover] does, when Open or a [Slot] meets it.
+	// Repair deals with damage as [Recover] does, when Open, List or a [Slot] meets it.
 	// What a slot may have lost is stored with it, for its next load to tell.
 	Repair bool
 	// Clock gives the time of each save. Nil means the system's.
@@ -86,7 +86,7 @@ type shared struct {
 	// sawDamage is set once a read has found damage. From then on a save checks
 	// the whole of the revision before it, whoever wrote that.
 	sawDamage atomic.Bool
-	repaired  atomic.Bool // the file has been rebuilt since it was asked for
+	repaired  atomic.Pointer[Recovery] // the latest, since Open was called
 
 	using   sync.RWMutex // shared by each call to backend, and held alone to close it
 	backend Backend
@@ -112,7 +112,7 @@ func Open(path string, options *Options) (*File, error) {
 		return nil, fault.In(path, err)
 	}
 	f, err := New(b, &o)
-	f.repaired.Store(repaired)
+	f.repaired.Store(&repaired)
 	return f, err
 }
 

@@ -38,7 +38,21 @@ type Info struct {
 // names. It checks checksums but decodes no variable.
 func (f *File) List() ([]Info, error) {
 	f.queue.wait()
-	var infos []Info
+	infos, err := f.newestInfos()
+	cause := err
+	for _, info := range infos {
+		if errors.Is(info.Err, ErrDamaged) {
+			cause = info.Err
+		}
+	}
+	// If a repair fails, the list still shows which slots are damaged.
+	if rebuilt, _ := f.repair(cause); rebuilt {
+		return f.newestInfos()
+	}
+	return infos, err
+}
+
+func (f *File) newestInfos() (infos []Info, _ error) {
 	err := f.list("", backend.Whole, func(r backend.Record, data []byte) bool {
 		if n := len(r.Entries); n > 0 {
 			infos = append(infos, f.info(r, n-1, data))

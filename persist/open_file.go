@@ -10,24 +10,23 @@ import (
 
 // The open_*.go files are all that package persist knows of its built-in back ends.
 
-func openPath(path string, o Options) (b Backend, repaired bool, err error) {
+func openPath(path string, o Options) (b Backend, repair Recovery, err error) {
 	options := boltfile.Options{ReadOnly: o.ReadOnly, Create: !o.ReadOnly && !o.MustExist, Keep: o.Keep, Wait: o.LockTimeout}
 	b, err = boltfile.Open(path, options)
-	if repaired = errors.Is(err, ErrDamaged) && o.Repair && !o.ReadOnly; repaired {
-		if _, err = boltfile.Recover(path, true); err == nil {
+	if errors.Is(err, ErrDamaged) && o.Repair && !o.ReadOnly {
+		if repair, err = recoverPath(path, true); err == nil {
 			b, err = boltfile.Open(path, options)
 		}
 	}
-	return b, repaired, err
+	return b, repair, err
 }
 
-// rebuild recovers b if it is the save file, and reports whether it is.
-func rebuild(b Backend) (ok bool, err error) {
-	file, ok := b.(*boltfile.File)
-	if ok {
-		_, err = file.Repair()
+// rebuild recovers b if it is the save file.
+func rebuild(b Backend) (Recovery, error) {
+	if file, ok := b.(*boltfile.File); ok {
+		return recovery(file.Repair())
 	}
-	return ok, err
+	return Recovery{}, nil
 }
 
 // isSaveFile reports whether b is the save file, whose format 1 has no ancestry.
@@ -39,7 +38,10 @@ func isSaveFile(b Backend) bool {
 func compactPath(path string) error { return boltfile.Compact(path) }
 
 func recoverPath(path string, mark bool) (Recovery, error) {
-	done, err := boltfile.Recover(path, mark)
+	return recovery(boltfile.Recover(path, mark))
+}
+
+func recovery(done boltfile.Recovery, err error) (Recovery, error) {
 	r := Recovery{Original: done.Original, MayLackSlots: done.MayLackSlots}
 	for _, slot := range done.Slots {
 		r.Slots = append(r.Slots, RecoveredSlot(slot))

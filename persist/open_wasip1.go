@@ -1,3 +1,3 @@
 package persist
 
-func openPath(string, Options) (b Backend, repaired bool, err error) { return nil, false, errNoFiles }
+func openPath(string, Options) (Backend, Recovery, error) { return nil, Recovery{}, errNoFiles }

@@ -7,7 +7,7 @@ import (
 
 var errNoFiles = fmt.Errorf("%w: there are no save files under WebAssembly", errors.ErrUnsupported)
 
-func rebuild(Backend) (ok bool, err error) { return false, nil }
+func rebuild(Backend) (Recovery, error) { return Recovery{}, nil }
 
 func isSaveFile(Backend) bool { return false }
 

@@ -1,6 +1,10 @@
 package persist
 
-import "github.com/carryover-go/carryover/persist/internal/fault"
+import (
+	"errors"
+
+	"github.com/carryover-go/carryover/persist/internal/fault"
+)
 
 // Recovery is what [Recover] did. It is plain data, the caller's own.
 type Recovery struct {
@@ -43,3 +47,27 @@ func Recover(path string) (Recovery, error) {
 // one. A crash leaves the old file or the new. If anything in the file is
 // damaged it answers [ErrDamaged] and changes nothing.
 func Compact(path string) error { return fault.In(path, compactPath(path)) }
+
+// Repaired returns what [Options.Repair] last did to the file since Open was
+// called. Its Original is empty if there has been no repair.
+func (f *File) Repaired() Recovery {
+	if done := f.repaired.Load(); done != nil {
+		return *done
+	}
+	return Recovery{}
+}
+
+// repair rebuilds the file if cause is damage and the options allow it.
+func (f *File) repair(cause error) (rebuilt bool, _ error) {
+	if !errors.Is(cause, ErrDamaged) || !f.options.Repair || f.options.ReadOnly {
+		return false, nil
+	}
+	err := f.use(func() error {
+		done, err := rebuild(f.backend)
+		if rebuilt = err == nil && done.Original != ""; rebuilt {
+			f.repaired.Store(&done)
+		}
+		return err
+	})
+	return rebuilt, f.named(err)
+}

@@ -91,14 +91,10 @@ func (s *Slot) Load(resume func(Found) (lossy bool, err error)) error {
 func (s *Slot) find() (Found, error) {
 	f := s.file
 	r, snap, err := f.newest(s.name)
-	if errors.Is(err, ErrDamaged) && f.options.Repair && !f.options.ReadOnly {
-		var rebuilt bool
-		if failed := f.use(func() (err error) { rebuilt, err = rebuild(f.backend); return err }); failed != nil {
-			return Found{}, f.named(failed)
-		} else if rebuilt {
-			f.repaired.Store(true)
-			r, snap, err = f.newest(s.name)
-		}
+	if rebuilt, failed := f.repair(err); failed != nil {
+		return Found{}, failed
+	} else if rebuilt {
+		r, snap, err = f.newest(s.name)
 	}
 	found := Found{Snapshot: snap, Unused: r.Stamp == 0, MayBeOlder: r.Marks&backend.MayBeOlder != 0}
 	// Where nothing is rebuilt, the damaged revisions stay in the history.
@@ -107,7 +103,7 @@ func (s *Slot) find() (Found, error) {
 		found.Snapshot, err = f.revision(s.name, r.Entries[i].Number)
 		found.MayBeOlder = true
 	}
-	found.Repaired = found.MayBeOlder || f.repaired.Load()
+	found.Repaired = found.MayBeOlder || f.Repaired().Original != ""
 	var ok bool
 	if s.base, ok = r.Newest(); ok {
 		s.expects = baseRevision

@@ -19,9 +19,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/carryover-go/carryover"
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
-	"github.com/carryover-go/carryover/persist"
 	"github.com/carryover-go/carryover/store"
 	"github.com/carryover-go/carryover/store/markup"
 )
@@ -40,10 +40,14 @@ type story struct {
 	}
 }
 
+// noStruct stands where a game's struct would: all of this one's state is in
+// the variables that its dialogue reads and writes.
+type noStruct struct{}
+
 type game struct {
 	story
 	vars  *store.Store
-	saves *persist.File
+	saves *carryover.Saves[noStruct]
 	in    *bufio.Scanner
 	out   io.Writer
 }
@@ -53,14 +57,7 @@ func main() {
 	release := flag.Int("release", 2, "1 or 2")
 	path := flag.String("saves", "", "the save `file` (default: in the system's usual folder)")
 	flag.Parse()
-	var err error
-	if *path == "" {
-		*path, err = persist.DefaultPath("marsh-lantern")
-	}
-	if err == nil {
-		err = run(*release, *path, os.Stdin, os.Stdout)
-	}
-	if err != nil {
+	if err := run(*release, *path, os.Stdin, os.Stdout); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -75,24 +72,26 @@ func run(release int, path string, in io.Reader, out io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
-	g := &game{vars: store.New(decls), in: bufio.NewScanner(in), out: out}
+	g := &game{in: bufio.NewScanner(in), out: out}
 	if err := json.Unmarshal(script, &g.story); err != nil {
 		return err
 	}
-	if g.saves, err = openSaves(path, out); err != nil {
+	schema := carryover.Schema[noStruct]{Game: decls.Game(), Version: decls.Version(), Also: decls}
+	if g.saves, err = carryover.Open(schema, &carryover.Options{Path: path}); err != nil {
 		return err
 	}
 	// Close waits for the autosaves, and reports one that failed.
 	defer func() { err = errors.Join(err, g.saves.Close()) }()
 
 	slot, err := g.loadMenu()
-	if slot == "" || err != nil {
+	if slot == nil || err != nil {
 		return err
 	}
 	return g.play(slot)
 }
 
-func (g *game) play(slot string) error {
+func (g *game) play(slot *carryover.Slot[noStruct]) error {
+	g.vars = slot.Store()
 	place, err := store.Bind[string](g.vars, "scene")
 	if err != nil {
 		return err
@@ -115,7 +114,9 @@ func (g *game) play(slot string) error {
 		if !ok {
 			return fmt.Errorf("this release has no scene %q; a renamed scene needs a migration step", place.Get())
 		}
-		autosave := g.saves.SaveAsync(slot, g.vars.Snapshot().WithLabel("place", place.Get()).WithLabel("status", line))
+		slot.SetLabel("place", place.Get())
+		slot.SetLabel("status", line)
+		autosave := slot.SaveAsync(&noStruct{})
 		fmt.Fprintf(g.out, "\n%s\n", printable(line))
 		if err := cmp.Or(drawErr, g.say(scene.Text)); err != nil {
 			return err

@@ -57,6 +57,9 @@ func (d declared) isWhole(path string, n *jsonfile.Node) bool {
 	if f.typ == coerce.Other {
 		return true
 	}
+	if path == topList && hasIndexes(d.decls.Len(), d.name) && !f.used && !f.opened {
+		return false
+	}
 	wanted := !isScalar(n) && f.opened || !allScalars(n) && (f.used || f.typ.IsList())
 	return wanted && !d.hasChildren(path) && !hasChildren(path, len(d.named), func(i int) string { return d.named[i] })
 }
@@ -81,11 +84,18 @@ func (d declared) isList(path string, empty bool) bool {
 	}
 }
 
-func (d declared) hasChildren(path string) bool {
-	return hasChildren(path, d.decls.Len(), func(i int) string {
-		name, _ := d.decls.Sorted(i)
-		return name
-	})
+func (d declared) hasChildren(path string) bool { return hasChildren(path, d.decls.Len(), d.name) }
+
+func (d declared) name(i int) string {
+	name, _ := d.decls.Sorted(i)
+	return name
+}
+
+// hasIndexes reports whether any of n sorted names begins with a digit, as those
+// do that come from the elements of a save that is one array.
+func hasIndexes(n int, name func(int) string) bool {
+	i := sort.Search(n, func(i int) bool { return name(i) >= "0" })
+	return i < n && name(i)[0] <= '9'
 }
 
 // hasChildren reports whether any of n sorted names lies under path.

@@ -180,7 +180,7 @@ func (s *survey) variables() ([]shape.Member, error) {
 			kind = jsonfile.Object
 		case hasChildren(seen.name, len(names), func(i int) string { return names[i] }):
 			continue // empty here, and nested elsewhere
-		case s.split[seen.name]: // empty here, and full of nulls elsewhere
+		case s.split[seen.name] && (seen.name != topList || !hasIndexes(len(names), func(i int) string { return names[i] })): // empty here, and full of nulls elsewhere
 			vars = append(vars, shape.Member{Name: seen.name, Shape: shape.Any.Shape(), Description: guessed})
 			continue
 		}

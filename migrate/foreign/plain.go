@@ -12,7 +12,7 @@ import (
 const topList = "items"
 
 func (r *reader) plain(root *jsonfile.Node) error {
-	isOne := r.shapes.isWhole(topList, root) && (root.Kind == jsonfile.Array || hasIDs(root))
+	isOne := r.shapes.isWhole(topList, root) && (root.Kind == jsonfile.Array || hasIDs(root) && !r.shapes.typeOf(topList).IsList())
 	if isOne || root.Kind == jsonfile.Array && allScalars(root) {
 		return r.walk(topList, root)
 	}

@@ -47,6 +47,9 @@ func (n *Node) repack() {
 	if !n.Dirty || s == nil || s.Kind != shape.List && (s.Kind != shape.Map || s.Key != shape.String.Shape()) || n.read().Origin != "" {
 		return
 	}
+	if s.Kind == shape.Map && s.Elem.Kind == shape.Any && n.count() == 0 {
+		return // an imported object, which is hollow as an emptied record is
+	}
 	for _, kid := range n.Kids {
 		if kid.Exists() && (kid.Dirty || kid.Failure() != "" || kid.Value.Shape() != s.Elem || kid.Computed && s.Type == shape.Other) {
 			return

@@ -1,0 +1,121 @@
+package carryover_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/carryover-go/carryover"
+)
+
+// tempPath keeps the examples out of the real folder of saves.
+func tempPath() (path string, remove func()) {
+	dir := must(os.MkdirTemp("", "example"))
+	return filepath.Join(dir, "saves.db"), func() { check(os.RemoveAll(dir)) }
+}
+
+func Example() {
+	type Game struct {
+		Gold int
+		Bag  map[string]int
+	}
+	schema := carryover.Schema[Game]{Game: "lantern", Version: 1, New: func() *Game { return &Game{Gold: 100} }}
+	path, remove := tempPath()
+	defer remove()
+
+	for range 2 {
+		saves, err := carryover.Open(schema, &carryover.Options{Path: path}) // nil for the usual place
+		check(err)
+		slot := saves.Slot("slot1")
+		game, report, err := slot.LoadOrNew()
+		check(err)
+		fmt.Println(game.Gold, report.New)
+		game.Gold += 25
+		check(slot.Save(game))
+		check(saves.Close())
+	}
+	// Output:
+	// 100 true
+	// 125 false
+}
+
+func ExampleStep() {
+	type OldGame struct{ Party []struct{ HP int } }
+	old := must(carryover.Schema[OldGame]{Version: 1}.Encode(&OldGame{Party: []struct{ HP int }{{7}, {4}}}))
+
+	type Hero struct{ Health, Level int }
+	type Game struct{ Party []Hero }
+	schema := carryover.Schema[Game]{
+		Version: 2,
+		Steps: []carryover.Step{
+			{Version: 2, In: "Party[]", Rename: map[string]string{"HP": "Health"}},
+		},
+	}
+	game, report, err := schema.Decode(old)
+	check(err)
+	fmt.Println(game.Party)
+	for _, change := range report.Changes {
+		fmt.Println(change.Kind, change.Path, change.Count)
+	}
+	// Output:
+	// [{7 0} {4 0}]
+	// renamed Party[].Health 2
+	// added Party[].Level 2
+}
+
+func ExampleUnion() {
+	type Kind int
+	const (
+		Sword Kind = iota
+		Shield
+	)
+	type Effect any
+	type Poison struct{ Turns int }
+	type Haste struct{ Factor float64 }
+	type Game struct {
+		Held    Kind
+		Effects []Effect
+	}
+	schema := carryover.Schema[Game]{
+		Version: 1,
+		Types: []carryover.Type{
+			carryover.Enum(map[string]Kind{"sword": Sword, "shield": Shield}),
+			carryover.Union(map[string]Effect{"poison": Poison{}, "haste": &Haste{}}),
+		},
+	}
+	for name, value := range must(schema.Encode(&Game{Shield, []Effect{Poison{3}, &Haste{1.5}}})).All() {
+		fmt.Println(name, value)
+	}
+	// Output:
+	// Effects [{"poison": {"Turns": 3}}, {"haste": {"Factor": 1.5}}]
+	// Held "shield"
+}
+
+func ExampleSchema_legacy() {
+	type Game struct{ Gold int }
+	path, remove := tempPath()
+	defer remove()
+	oldFolder := filepath.Dir(path)
+	check(os.WriteFile(filepath.Join(oldFolder, "slot1.json"), []byte(`{"Gold": 40}`), 0o600))
+
+	schema := carryover.Schema[Game]{
+		Game: "lantern", Version: 1,
+		Legacy: func(data []byte) (any, int, error) {
+			var old Game // once Game changes, a copy of it as it was
+			err := json.Unmarshal(data, &old)
+			return old, 1, err
+		},
+	}
+	saves, err := carryover.Open(schema, &carryover.Options{
+		Path: path,
+		LegacyData: func(slot string) ([]byte, error) {
+			return os.ReadFile(filepath.Join(oldFolder, slot+".json"))
+		},
+	})
+	check(err)
+	defer saves.Close()
+	game, report, err := saves.Slot("slot1").Load()
+	fmt.Println(game.Gold, report.TakenOver, err)
+	// Output: 40 true <nil>
+}

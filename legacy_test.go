@@ -1,0 +1,112 @@
+package carryover_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"testing"
+
+	"github.com/carryover-go/carryover"
+	"github.com/carryover-go/carryover/persist"
+	"github.com/carryover-go/carryover/persist/backend"
+)
+
+// firstRelease is what the game saved before Carryover. It leaves out a zero.
+type firstRelease struct {
+	Gold  int `json:",omitempty"`
+	Lives int `json:",omitempty"`
+}
+
+type thirdRelease struct{ Copper, Hearts int }
+
+func movedIn(decode func([]byte, *firstRelease) error) carryover.Schema[thirdRelease] {
+	return carryover.Schema[thirdRelease]{
+		Version: 3, New: func() *thirdRelease { return &thirdRelease{Hearts: 3} },
+		Steps: steps{
+			{Version: 2, Set: names{"Copper": "$Gold * 100"}, Drop: []string{"Gold"}},
+			{Version: 3, Rename: names{"Lives": "Hearts"}},
+		},
+		Legacy: func(data []byte) (any, int, error) {
+			var old firstRelease
+			err := decode(data, &old)
+			return &old, 1, err
+		},
+	}
+}
+
+var jsonGame = movedIn(func(data []byte, old *firstRelease) error { return json.Unmarshal(data, old) })
+
+func only(slot string, data []byte) func(string) ([]byte, error) {
+	return func(name string) ([]byte, error) {
+		if name != slot {
+			return nil, fs.ErrNotExist
+		}
+		return data, nil
+	}
+}
+
+func TestLegacySavesAreTakenOverOnce(t *testing.T) {
+	var gobbed bytes.Buffer
+	check(gob.NewEncoder(&gobbed).Encode(firstRelease{Gold: 4}))
+	for data, schema := range map[string]carryover.Schema[thirdRelease]{
+		string(must(json.Marshal(firstRelease{Gold: 4}))): jsonGame,
+		gobbed.String(): movedIn(func(data []byte, old *firstRelease) error { return gob.NewDecoder(bytes.NewReader(data)).Decode(old) }),
+	} {
+		options := carryover.Options{Path: newPath(t), LegacyData: only("a", []byte(data))}
+		saves := open(t, schema, options)
+		for _, first := range []bool{true, false} {
+			game, report := load(t, saves.Slot("a"))
+			wantEqual(t, *game, thirdRelease{Copper: 400, Hearts: 0}) // no lives left, not the default
+			wantEqual(t, report.TakenOver, first)
+		}
+		_, report := load(t, saves.Slot("b"))
+		wantEqual(t, report.New, true)
+
+		check(errors.Join(saves.Slot("a").Delete(), saves.Close(), persist.Compact(options.Path)))
+		_, report = load(t, open(t, schema, options).Slot("a"))
+		wantEqual(t, report.New, true)
+	}
+}
+
+func TestABadLegacySaveIsNoNewGame(t *testing.T) {
+	for _, find := range []func(string) ([]byte, error){
+		only("a", []byte(`{"Gold": 4`)),
+		func(string) ([]byte, error) { return nil, fs.ErrPermission },
+	} {
+		slot := open(t, jsonGame, carryover.Options{Path: newPath(t), LegacyData: find}).Slot("a")
+		_, _, err := slot.LoadOrNew()
+		wantText(t, err, "cannot be taken over")
+		wantErr(t, slot.Save(&thirdRelease{}), carryover.ErrProtected)
+	}
+}
+
+// crashing is a game that dies at its first commit, just before or just after.
+type crashing struct {
+	persist.Backend
+	after bool
+}
+
+func (c crashing) Commit(ctx context.Context, writes []backend.Write) error {
+	if c.after {
+		check(c.Backend.Commit(ctx, writes))
+	}
+	return errors.New("crashed")
+}
+
+func TestACrashWhileTakingOverLosesNothing(t *testing.T) {
+	for _, after := range []bool{false, true} {
+		path, find := newPath(t), only("a", []byte(`{"Gold": 4, "Lives": 2}`))
+		saves := open(t, jsonGame, carryover.Options{Backend: crashing{must(persist.Open(path, nil)).Backend(), after}, LegacyData: find})
+		_, _, err := saves.Slot("a").LoadOrNew()
+		wantText(t, err, "crashed")
+		check(saves.Close())
+
+		slot := open(t, jsonGame, carryover.Options{Path: path, LegacyData: find}).Slot("a")
+		game, _ := load(t, slot)
+		wantEqual(t, *game, thirdRelease{400, 2})
+		wantEqual(t, len(must(slot.History())), 1)
+	}
+}

@@ -1,0 +1,99 @@
+//go:build integration && unix
+
+package persist_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/carryover-go/carryover/internal/chromium"
+)
+
+func TestBrowserPassesTheSuite(t *testing.T) {
+	url := chromium.Serve(t, chromium.Build(t, "backendtest", "test", "-c"))
+	tab := chromium.Start(t, chromium.NewProfile(t)).Open(url + "/?arg=-test.v&arg=-rapid.checks=30")
+	tab.Await("globalThis.exited")
+	if printed := tab.Eval("printed"); tab.Eval("exited") != "0" || !strings.Contains(printed, "--- PASS: TestBuiltIn/Model") {
+		t.Error(printed)
+	}
+}
+
+func TestBrowser(t *testing.T) {
+	url := chromium.Serve(t, chromium.Build(t, "testdata/page", "build"))
+	ready := func(tab chromium.Tab) chromium.Tab {
+		tab.Await("globalThis.save")
+		return tab
+	}
+	t.Run("reload", func(t *testing.T) {
+		tab := ready(chromium.Start(t, chromium.NewProfile(t)).Open(url))
+		wantEqual(t, tab.Eval("save(7, 0)"), "saved")
+		tab.Call("Page.enable", nil)
+		tab.Call("Page.addScriptToEvaluateOnNewDocument", chromium.Params{"source": "navigator.storage.persist = async () => globalThis.asked = true"})
+		tab.Go(url + "/?again")
+		wantEqual(t, ready(tab).Eval("load()"), "7")
+		wantEqual(t, tab.Eval("globalThis.asked"), "true")
+	})
+	t.Run("killed while saving", func(t *testing.T) {
+		profile, acknowledged := chromium.NewProfile(t), 0
+		for range 4 {
+			browser := chromium.Start(t, profile)
+			tab := ready(browser.Open(url))
+			gold := must(strconv.Atoi(tab.Eval("load()")))(t)
+			if gold < acknowledged {
+				t.Fatalf("it loads save %d, and %d was acknowledged", gold, acknowledged)
+			}
+			tab.Eval(fmt.Sprintf(`void (async () => { for (let n = %d; await save(n, 100000) == "saved"; n++) globalThis.done = n })()`, gold+1))
+			tab.Await(fmt.Sprint("globalThis.done > ", gold+5))
+			acknowledged = must(strconv.Atoi(tab.Eval("done")))(t)
+			browser.Kill()
+		}
+	})
+	t.Run("two tabs", func(t *testing.T) {
+		browser := chromium.Start(t, chromium.NewProfile(t))
+		a, b := ready(browser.Open(url)), ready(browser.Open(url))
+		wantEqual(t, fmt.Sprintln(a.Eval("load()"), b.Eval("load()"), a.Eval("save(1, 0)"), b.Eval("save(2, 0)"), b.Eval("load()"), b.Eval("save(2, 0)")),
+			"0 0 saved conflict 1 saved\n")
+	})
+	t.Run("full quota", func(t *testing.T) {
+		tab := chromium.Start(t, chromium.NewProfile(t)).Open("about:blank")
+		tab.Call("Storage.overrideQuotaForOrigin", chromium.Params{"origin": url, "quotaSize": 1 << 20})
+		tab.Go(url)
+		wantEqual(t, ready(tab).Eval("save(1, 1000)"), "saved")
+		if got := tab.Eval("save(2, 4000000)"); !strings.Contains(got, "quota for this site is full") {
+			t.Errorf("got %q", got)
+		}
+		wantEqual(t, tab.Eval("load()")+" "+tab.Eval("save(3, 1000)"), "1 saved")
+	})
+	t.Run("blocked storage", func(t *testing.T) {
+		tab := ready(chromium.Start(t, chromium.NewProfile(t)).Open(url))
+		got := tab.Eval(`new Promise(told => {
+			onmessage = event => event.source != window && told(event.data);
+			document.body.insertAdjacentHTML("beforeend", '<iframe sandbox="allow-scripts" src="/"></iframe>');
+		})`)
+		if !strings.Contains(got, "the browser blocks storage") {
+			t.Errorf("got %q", got)
+		}
+	})
+}
+
+func TestWasmSize(t *testing.T) {
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "main.go"), []byte(`package main
+import ("encoding/json"; "fmt"; "syscall/js")
+func main() {
+	var game struct{ Gold int }
+	data, _ := json.Marshal(game)
+	fmt.Println(json.Unmarshal(data, &game), js.Global())
+}`))
+	size := func(dir, target string) int64 {
+		return must(os.Stat(chromium.Build(t, dir, "build", "-ldflags=-s -w", target)))(t).Size()
+	}
+	added := size("testdata/page", ".") - size(dir, "main.go")
+	if t.Logf("Carryover adds %.2f MB", float64(added)/1e6); added > 3e6 {
+		t.Error("that is over 3 MB")
+	}
+}
