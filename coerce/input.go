@@ -4,13 +4,13 @@ import (
 	"encoding/json"
 	"math"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/internal/value"
 )
 
@@ -102,7 +102,8 @@ func (in input) elements() (elems []element, fault string) {
 			elems[i].input = inspect(in.raw.Index(i))
 		}
 	default:
-		for k, e := range in.raw.Seq2() {
+		for entry := in.raw.MapRange(); entry.Next(); {
+			k, e := entry.Key(), entry.Value()
 			key := inspect(k).value
 			if key.Kind() != shape.String {
 				return nil, "its keys must be text, and it is a Go " + in.raw.Type().String()
@@ -116,7 +117,7 @@ func (in input) elements() (elems []element, fault string) {
 	if in.form == listForm {
 		return elems, ""
 	}
-	slices.SortFunc(elems, func(a, b element) int { return strings.Compare(a.key, b.key) })
+	sorts.Func(elems, func(a, b element) int { return strings.Compare(a.key, b.key) })
 	// Keys of different string types can spell the same text in a map[any]T.
 	for i := 1; i < len(elems); i++ {
 		if elems[i].key == elems[i-1].key {

@@ -2,12 +2,12 @@ package decl
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/internal/jsonfile"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/internal/typedef"
 )
 
@@ -54,7 +54,7 @@ func (b *builder) result(s *Set) (*Set, error) {
 	if len(b.Faults) == 0 {
 		return s, nil
 	}
-	slices.SortStableFunc(b.Faults, func(x, y jsonfile.Error) int { return cmp.Or(x.Pos.Line-y.Pos.Line, x.Pos.Column-y.Pos.Column) })
+	sorts.Stable(b.Faults, func(x, y jsonfile.Error) int { return cmp.Or(x.Pos.Line-y.Pos.Line, x.Pos.Column-y.Pos.Column) })
 	invalid := new(Error)
 	for _, fault := range b.Faults {
 		invalid.Problems = append(invalid.Problems, Problem{b.position(fault.Pos), fault.Message})

@@ -11,6 +11,7 @@ import (
 	"github.com/carryover-go/carryover/internal/jsonfile"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/sorts"
 )
 
 // steps reads the migrations. current is the file's version, or 0 if that was bad.
@@ -39,7 +40,7 @@ func (b *builder) steps(n *jsonfile.Node, current int) []Step {
 		}
 		steps = append(steps, step)
 	}
-	slices.SortStableFunc(steps, func(a, b Step) int { return a.Version - b.Version })
+	sorts.Stable(steps, func(a, b Step) int { return a.Version - b.Version })
 	return steps
 }
 
@@ -70,7 +71,7 @@ func (b *builder) step(n *jsonfile.Node, index int) Step {
 			item := &n.Items[i]
 			step.Set = append(step.Set, Assignment{b.CheckName(item.KeyPos, item.Key), b.formula(item, dialect), b.position(item.KeyPos)})
 		}
-		slices.SortFunc(step.Set, func(a, b Assignment) int { return strings.Compare(a.Name, b.Name) })
+		sorts.Func(step.Set, func(a, b Assignment) int { return strings.Compare(a.Name, b.Name) })
 	}
 	if step.Func = b.function(fields["func"]); index < len(b.funcs) {
 		step.Func = b.funcs[index]
@@ -130,7 +131,7 @@ func (b *builder) renames(items []jsonfile.Node, verb string, check func(jsonfil
 		renames = append(renames, Rename{item.Key, item.Text, b.position(item.KeyPos)})
 	}
 	// The order of an object's keys means nothing, so it must not show in a report.
-	slices.SortFunc(renames, func(a, b Rename) int { return strings.Compare(a.From, b.From) })
+	sorts.Func(renames, func(a, b Rename) int { return strings.Compare(a.From, b.From) })
 	return renames
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/internal/typedef"
 )
 
@@ -35,7 +36,7 @@ func (s *Set) sort() {
 	for i, v := range s.vars {
 		s.sorted[i] = signature{v.Name, v.Type}
 	}
-	slices.SortFunc(s.sorted, func(a, b signature) int { return strings.Compare(a.name, b.name) })
+	sorts.Func(s.sorted, func(a, b signature) int { return strings.Compare(a.name, b.name) })
 	// Every resume reads the names in this order, so they go side by side in memory.
 	var joined strings.Builder
 	for _, v := range s.sorted {

@@ -1,5 +1,5 @@
 // Package fuzz_test holds the properties and fuzz targets. They use the public
-// API alone.
+// API, and the binder for Go types that are made as the test runs.
 package fuzz_test
 
 import (

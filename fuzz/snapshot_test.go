@@ -89,10 +89,10 @@ func TestEditsMatchAPlainMap(t *testing.T) {
 }
 
 // framed puts a sound frame around any sections, so that fuzzing gets past the checksums.
-func framed(header, body []byte) []byte {
+func framed(format uint32, header, body []byte) []byte {
 	table := crc32.MakeTable(crc32.Castagnoli)
 	data := []byte("\x89CARRYS\n")
-	for _, n := range []uint32{1, uint32(len(header)), uint32(len(body)), crc32.Checksum(header, table), crc32.Checksum(body, table)} {
+	for _, n := range []uint32{format, uint32(len(header)), uint32(len(body)), crc32.Checksum(header, table), crc32.Checksum(body, table)} {
 		data = binary.BigEndian.AppendUint32(data, n)
 	}
 	return slices.Concat(binary.BigEndian.AppendUint32(data, crc32.Checksum(data, table)), header, body)
@@ -100,12 +100,14 @@ func framed(header, body []byte) []byte {
 
 func FuzzSnapshot(f *testing.F) {
 	for seed := range 12 {
-		data := must(rapid.Custom(drawAnySnapshot).Example(seed).MarshalBinary())
-		end := 32 + binary.BigEndian.Uint32(data[12:])
-		f.Add(data[32:end], data[end:])
+		for _, draw := range []func(*rapid.T) snapshot.Snapshot{drawAnySnapshot, drawNestedSnapshot} {
+			data := must(rapid.Custom(draw).Example(seed).MarshalBinary())
+			end := 32 + binary.BigEndian.Uint32(data[12:])
+			f.Add(data[32:end], data[end:])
+		}
 	}
 	f.Fuzz(func(t *testing.T, header, body []byte) {
-		for _, data := range [][]byte{framed(header, body), header} {
+		for _, data := range [][]byte{framed(1, header, body), framed(2, header, body), header} {
 			var snap, again snapshot.Snapshot
 			if err := snap.UnmarshalBinary(data); err != nil {
 				if !errors.Is(err, snapshot.ErrDamaged) && !errors.Is(err, snapshot.ErrNewerFormat) && !strings.Contains(err.Error(), "limit") {
@@ -117,6 +119,9 @@ func FuzzSnapshot(f *testing.F) {
 				t.Fatal(err)
 			}
 			checkSame(t, again, snap)
+			for _, v := range snap.All() {
+				must(v.MarshalJSON())
+			}
 		}
 	})
 }

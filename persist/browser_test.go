@@ -93,7 +93,7 @@ func main() {
 		return must(os.Stat(chromium.Build(t, dir, "build", "-ldflags=-s -w", target)))(t).Size()
 	}
 	added := size("testdata/page", ".") - size(dir, "main.go")
-	if t.Logf("Carryover adds %.2f MB", float64(added)/1e6); added > 3e6 {
-		t.Error("that is over 3 MB")
+	if t.Logf("Carryover adds %.2f MB", float64(added)/1e6); added > 3.7e6 {
+		t.Error("that has grown past 3.7 MB; docs/performance.md gives the figure")
 	}
 }

@@ -3,10 +3,10 @@ package persist
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/carryover-go/carryover/internal/limit"
+	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -35,7 +35,7 @@ func (f *File) SaveAll(snaps map[string]snapshot.Snapshot) error {
 	for slot, snap := range snaps {
 		saves = append(saves, pending{slot: slot, snap: snap})
 	}
-	slices.SortFunc(saves, func(a, b pending) int { return cmp.Compare(a.slot, b.slot) })
+	sorts.Func(saves, func(a, b pending) int { return cmp.Compare(a.slot, b.slot) })
 	return f.saveInTurn(saves)
 }
 

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/ancestry"
 	"github.com/carryover-go/carryover/persist/internal/record"
@@ -148,7 +149,7 @@ func (f *File) commit(edits []edit) error {
 	if len(writes) == 0 {
 		return nil
 	}
-	slices.SortFunc(writes, func(a, b backend.Write) int { return cmp.Compare(a.Record.Slot, b.Record.Slot) })
+	sorts.Func(writes, func(a, b backend.Write) int { return cmp.Compare(a.Record.Slot, b.Record.Slot) })
 	return f.use(func() error { return f.backend.Commit(f.ctx, writes) })
 }
 

@@ -63,7 +63,7 @@ func TestEveryCommandTakesADatabase(t *testing.T) {
 		{2, "compact URL", "PostgreSQL's own tools"},
 		{2, "recover URL", "PostgreSQL's own tools"},
 		{2, "migrate URL --out x.db", "savetool copy"},
-		{2, "list URLx", "does not exist"},
+		{2, "list URLx", "not valid"},
 		{2, "URL", "unknown command"},
 	} {
 		cmd := exec.Command("savetool", append(strings.Fields(strings.ReplaceAll(c.command, "URL", url)), "--decl", decls)...)

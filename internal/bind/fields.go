@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/internal/value"
 )
 
@@ -41,7 +42,7 @@ func (c *compiler) record(n *node) error {
 	if err != nil {
 		return err
 	}
-	slices.SortStableFunc(all, func(a, b found) int { return strings.Compare(a.member.Name, b.member.Name) })
+	sorts.Stable(all, func(a, b found) int { return strings.Compare(a.member.Name, b.member.Name) })
 	for i, f := range all {
 		if i > 0 && f.member.Name == all[i-1].member.Name {
 			return fmt.Errorf("the fields %s and %s of %v would both be saved as %q; give one another name with a `save` tag",

@@ -170,11 +170,14 @@ func (p *place) fromAny(b []byte, data string) ([]byte, string, Outcome) {
 		return b, "", Empty
 	case data[0] == pack.False && input && optional && nilMarks[p.to.Elem.Kind] != "":
 		return append(b, nilMarks[p.to.Elem.Kind]...), data[1:], Kept
-	case data[0] == pack.FixList|1 && optional && p.to.Elem.Kind.IsNullable():
+	case input && optional && p.to.Elem.Kind.IsNullable():
+		if value.IsWrappedNull(data) {
+			data = data[1:]
+		}
 		if p.children == nil {
 			p.children = []*place{p.child(content, "", -1, p.from, p.to.Elem)}
 		}
-		return p.children[0].convert(value.AppendSome(b, p.to), data[1:])
+		return p.children[0].convert(value.AppendSome(b, p.to), data)
 	}
 	return p.holding(value.ShapeOfAny(p.from.Kind, data)).convert(b, data)
 }

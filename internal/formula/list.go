@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/carryover-go/carryover/internal/sorts"
 )
 
 func count(v any) int64 {
@@ -173,7 +175,7 @@ func stableSort[E any](items []E, compare func(a, b E) int) []E {
 	for i := range places {
 		places[i] = i
 	}
-	slices.SortFunc(places, func(i, j int) int { return cmp.Or(compare(items[i], items[j]), i-j) })
+	sorts.Func(places, func(i, j int) int { return cmp.Or(compare(items[i], items[j]), i-j) })
 	out := make([]E, len(items))
 	for i, place := range places {
 		out[i] = items[place]

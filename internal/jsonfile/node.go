@@ -15,6 +15,7 @@ import (
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/internal/value"
 )
 
@@ -123,7 +124,9 @@ func (n *Node) Equal(other *Node) bool {
 		return false
 	}
 	inOrder := func(items []Node) []Node {
-		return slices.SortedStableFunc(slices.Values(items), func(a, b Node) int { return strings.Compare(a.Key, b.Key) })
+		items = slices.Clone(items)
+		sorts.Stable(items, func(a, b Node) int { return strings.Compare(a.Key, b.Key) })
+		return items
 	}
 	return slices.EqualFunc(inOrder(n.Items), inOrder(other.Items), func(a, b Node) bool { return a.Key == b.Key && a.Equal(&b) })
 }

@@ -145,8 +145,11 @@ func (p *parser) literal(n *Node, lit hujson.Literal) {
 // syntaxError restates an error of hujson, which gives its position only in
 // its text and counts columns in bytes.
 func (p *parser) syntaxError(err error) Error {
-	var line, column int
-	if _, scanErr := fmt.Sscanf(err.Error(), "hujson: line %d, column %d:", &line, &column); scanErr != nil {
+	place, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "hujson: line "), ":")
+	lineText, columnText, _ := strings.Cut(place, ", column ")
+	line, _ := strconv.Atoi(lineText)
+	column, _ := strconv.Atoi(columnText)
+	if line == 0 || column == 0 {
 		return Error{p.pos, err.Error()}
 	}
 	offset := 0

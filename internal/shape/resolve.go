@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/carryover-go/carryover/internal/limit"
+	"github.com/carryover-go/carryover/internal/sorts"
 )
 
 // Fault is why a shape cannot be.
@@ -105,7 +106,7 @@ func checkMembers(s *Shape) error {
 	if s.Kind == Enum && !s.Elem.Kind.IsInt() {
 		return errors.New("an enum's base must be a kind of int")
 	}
-	slices.SortStableFunc(s.Members, func(a, b Member) int { return strings.Compare(a.Name, b.Name) })
+	sorts.Stable(s.Members, func(a, b Member) int { return strings.Compare(a.Name, b.Name) })
 	numbers := map[int64]string{}
 	for i, m := range s.Members {
 		if err := limit.CheckName(m.Name); err != nil {

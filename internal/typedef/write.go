@@ -10,6 +10,7 @@ import (
 
 	"github.com/carryover-go/carryover/internal/jsonfile"
 	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/internal/value"
 )
 
@@ -139,7 +140,9 @@ func (w *Writer) define(s *shape.Shape) string {
 		}
 		return `"union": {` + strings.Join(parts, ", ") + "}"
 	case shape.Enum:
-		for _, m := range slices.SortedFunc(slices.Values(s.Members), func(a, b shape.Member) int { return cmp.Compare(a.Number, b.Number) }) {
+		members := slices.Clone(s.Members)
+		sorts.Func(members, func(a, b shape.Member) int { return cmp.Compare(a.Number, b.Number) })
+		for _, m := range members {
 			parts = append(parts, jsonfile.Quote(m.Name)+": "+value.OfBits(s.Elem, uint64(m.Number)).ScalarText())
 		}
 		if s.Elem.Kind != shape.Int {

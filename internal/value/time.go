@@ -2,6 +2,8 @@ package value
 
 import (
 	"fmt"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/carryover-go/carryover/internal/pack"
@@ -51,9 +53,10 @@ func ParseTime(text string) (Value, bool) {
 	if err == nil {
 		return Time(t), true
 	}
-	var seconds, nanoseconds int64
-	var offset int32
-	_, err = fmt.Sscanf(text, rawTime, &seconds, &nanoseconds, &offset)
-	t = inZone(time.Unix(seconds, nanoseconds), int(offset))
-	return Time(t), err == nil && timeText(t) == text
+	var numbers [3]int64 // of rawTime; text that is not of that form fails to match below
+	for i, field := range strings.FieldsFunc(text, func(r rune) bool { return r != '-' && (r < '0' || r > '9') }) {
+		numbers[min(i, 2)], _ = strconv.ParseInt(field, 10, 64)
+	}
+	t = inZone(time.Unix(numbers[0], numbers[1]), int(int32(numbers[2])))
+	return Time(t), timeText(t) == text
 }

@@ -71,10 +71,23 @@ func (v Value) appendInner(b []byte, view View) []byte {
 		b = pack.AppendText(pack.AppendMap(b, 1), v.Member())
 	case k == shape.Optional && view == Exact && inner.isNil():
 		return append(b, pack.False)
-	case k == shape.Optional:
+	case k == shape.Optional && view == Exact && inner.Kind().IsNullable():
+		if held := inner.AppendView(nil, view); !IsWrappedNull(string(held)) {
+			return append(b, held...)
+		}
 		b = AppendSome(b, v.shape)
 	}
 	return inner.AppendView(b, view)
+}
+
+// IsWrappedNull reports whether data begins with null, [null], [[null]] and so on.
+// The Exact view puts such contents of an optional in one more list, to tell them
+// from an empty optional.
+func IsWrappedNull(data string) bool {
+	for data[0] == pack.FixList|1 {
+		data = data[1:]
+	}
+	return data[0] == pack.Nil
 }
 
 func (v Value) appendObject(b []byte, view View) []byte {

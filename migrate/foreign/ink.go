@@ -7,6 +7,7 @@ import (
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/internal/jsonfile"
+	"github.com/carryover-go/carryover/internal/sorts"
 )
 
 // firstInkWithBools is the inkSaveVersion before which a bool was 0 or 1.
@@ -70,7 +71,7 @@ func (r *reader) inkVariable(n *jsonfile.Node, version int) error {
 // inkItems returns a list's item names in ink's own order: by number, then name.
 func inkItems(list *jsonfile.Node) jsonfile.Node {
 	items := slices.Clone(list.Items)
-	slices.SortFunc(items, func(a, b jsonfile.Node) int {
+	sorts.Func(items, func(a, b jsonfile.Node) int {
 		x, _ := a.Int()
 		y, _ := b.Int()
 		return cmp.Or(cmp.Compare(x, y), cmp.Compare(a.Key, b.Key))

@@ -5,6 +5,8 @@ import (
 	"sort"
 	"strings"
 	"sync/atomic"
+
+	"github.com/carryover-go/carryover/internal/sorts"
 )
 
 // pageSize trades the bytes copied for each changed variable against the
@@ -79,7 +81,7 @@ func (t table) with(changes []Variable) table {
 	}
 	if !slices.IsSortedFunc(changes, byName) {
 		changes = slices.Clone(changes)
-		slices.SortStableFunc(changes, byName)
+		sorts.Stable(changes, byName)
 	}
 	if t.len == 0 {
 		return newTable(merge(nil, changes))

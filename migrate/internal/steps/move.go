@@ -5,6 +5,7 @@ import (
 
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/paths"
+	"github.com/carryover-go/carryover/internal/sorts"
 )
 
 // move is a rename or a move. A rename is a move whose paths are one name each.
@@ -43,8 +44,8 @@ func (r *Run) move(scopes []*scope, moves []move, verb string) {
 		takes[i] = &moves[i]
 	}
 	puts := slices.Clone(takes)
-	slices.SortStableFunc(takes, func(a, b *move) int { return len(b.from) - len(a.from) })
-	slices.SortStableFunc(puts, func(a, b *move) int { return len(a.to) - len(b.to) })
+	sorts.Stable(takes, func(a, b *move) int { return len(b.from) - len(a.from) })
+	sorts.Stable(puts, func(a, b *move) int { return len(a.to) - len(b.to) })
 	for _, s := range scopes {
 		for _, m := range takes {
 			m.node = r.takeOut(s, m)

@@ -8,6 +8,7 @@ import (
 	"github.com/carryover-go/carryover/internal/formula"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/internal/value"
 )
 
@@ -142,7 +143,7 @@ func (r *Run) open(n *Node) bool {
 		kid.Computed, n.Kids[i] = n.Computed, kid
 	}
 	if n.Form == Object && s.Key.Kind != shape.String {
-		slices.SortFunc(n.Kids, func(a, b *Node) int { return strings.Compare(a.Name, b.Name) })
+		sorts.Func(n.Kids, func(a, b *Node) int { return strings.Compare(a.Name, b.Name) })
 	}
 	return true
 }

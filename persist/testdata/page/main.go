@@ -2,9 +2,9 @@
 package main
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"syscall/js"
 
 	"github.com/carryover-go/carryover"
@@ -39,8 +39,8 @@ func main() {
 	})
 	export("save", func(args []js.Value) any {
 		g := &game{args[0].Int(), make([]byte, args[1].Int())}
-		for i := 0; i < len(g.World); i += 1 << 16 {
-			rand.Read(g.World[i:min(len(g.World), i+1<<16)])
+		for i := range g.World {
+			g.World[i] = byte(rand.Uint32()) // so that the browser cannot compress it
 		}
 		if err := slot.Save(g); errors.Is(err, carryover.ErrConflict) {
 			return "conflict"
