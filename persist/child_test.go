@@ -24,7 +24,7 @@ const childVariable = "PERSIST_TEST_CHILD"
 // of wrapper, in a process where [childArgs] returns args.
 func child(t *testing.T, wrapper []string, args ...string) *exec.Cmd {
 	test, _, _ := strings.Cut(t.Name(), "/")
-	words := append(wrapper, must(os.Executable())(t), "-test.run=^"+test+"$")
+	words := append(wrapper, must(os.Executable())(t), "-test.run=^"+test+"$", fmt.Sprint("-nested=", *nested))
 	cmd := exec.CommandContext(t.Context(), words[0], words[1:]...)
 	cmd.Env = append(os.Environ(), childVariable+"="+strings.Join(args, "\n"), "GORACE=atexit_sleep_ms=0")
 	return cmd

@@ -224,3 +224,15 @@ func TestLinksAndPermissions(t *testing.T) {
 	}
 	wantParty(t, sound(t, link), 1, 0)
 }
+
+func TestAPlayerCanLoadAndMakeRoomOnAFullDisk(t *testing.T) {
+	folder := mount(t, "-t", "tmpfs", "-o", "size=2m", "tmpfs")
+	path := filepath.Join(folder, "saves.db")
+	f := open(t, path, nil)
+	bulky := fillUp(t, f, 20_000, syscall.ENOSPC)
+	check(t, f.Close())
+
+	f = open(t, path, nil)
+	wantParty(t, f, 1, 0)
+	check(t, f.Delete("0"), f.Delete("1"), f.Delete("2"), f.Save("again", bulky))
+}

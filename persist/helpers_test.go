@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/carryover-go/carryover"
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/persist"
 	"github.com/carryover-go/carryover/persist/snapshot"
@@ -67,6 +68,9 @@ func save(version, gold int) snapshot.Snapshot {
 	if err != nil {
 		panic(err)
 	}
+	if *nested {
+		snap = snap.WithVariables(nestedParty(gold))
+	}
 	size := []int{0, 300, 1500, 5000}[gold%4]
 	return snap.WithLabel("place", "Mill").WithAttachment("map", bytes.Repeat([]byte{byte(gold) | 1}, size))
 }
@@ -97,6 +101,22 @@ func wantBytes(t testing.TB, path string, want []byte) {
 	if !bytes.Equal(read(t, path), want) {
 		t.Fatalf("%s does not hold the bytes it should", path)
 	}
+}
+
+var nested = flag.Bool("nested", false, "give every save a nested variable, and so format 2")
+
+func nestedParty(gold int) (v snapshot.Variable) {
+	type hero struct {
+		Name string
+		Bag  map[int]*hero
+	}
+	snap, err := carryover.Schema[struct{ Party []hero }]{Version: 1}.Encode(&struct{ Party []hero }{[]hero{{"Wren", map[int]*hero{gold: {}}}}})
+	if err != nil {
+		panic(err)
+	}
+	v.Name = "Party"
+	v.Value, _ = snap.Get(v.Name)
+	return v
 }
 
 var full = flag.Bool("full", false, "stage every fault, not a sample")

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io/fs"
 	"os"
@@ -29,7 +28,7 @@ func wantRefusal(t *testing.T, path string, want error) {
 		errOf(persist.Verify(path)), errOf(persist.Recover(path)), persist.Compact(path),
 	} {
 		wantErr(t, err, want)
-		wantText(t, err, fmt.Sprintf("%q", path))
+		wantText(t, err, `"`+path+`"`)
 	}
 	if after, _ := filepath.Glob(filepath.Join(filepath.Dir(path), "*")); len(after) != len(before) && path != os.DevNull {
 		t.Fatalf("the folder held %v and now holds %v", before, after)
