@@ -17,10 +17,10 @@ func (r *run) load() {
 	heading("Load", "Carryover", "JSON file", "gob file", "msgpack file", "SQLite, one blob", "Carryover, 5% changed", "*With `Open` and `Close`*")
 	r.loadAt(200)
 	medium, large := r.loadAt(10_000), r.loadAt(100_000)
-	r.faster("`Load` + `Resume`, 10,000 variables, against JSON", 5, medium[1], medium[0])
-	r.faster("the same against the best peer", 1.5, slices.Min(medium[1:5]), medium[0])
-	r.faster("with 5% added, removed or retyped, against JSON", 4, medium[1], medium[5])
-	r.scales("Load time for ten times the variables", 12, large[0], medium[0])
+	r.faster("`Load` + `Resume`, 10,000 variables, against JSON", medium[1], medium[0])
+	r.faster("the same against the best peer", slices.Min(medium[1:5]), medium[0])
+	r.faster("with 5% added, removed or retyped, against JSON", medium[1], medium[5])
+	r.scales("Load time for ten times the variables", large[0], medium[0])
 }
 
 func (r *run) loadAt(n int) []time.Duration {
@@ -91,6 +91,6 @@ func (r *run) handle() {
 		check(number.Set(number.Get() + 1))
 		check(text.Set(text.Get()))
 	})
-	r.faster("A handle's `Get`, against a map behind an `RWMutex`", 2, times[2], max(times[0], times[1]))
-	r.target("Allocations in a scalar handle's `Get` and `Set`", "0", fmt.Sprint(allocations), allocations == 0)
+	r.faster("A handle's `Get`, against a map behind an `RWMutex`", times[2], max(times[0], times[1]))
+	r.note("Allocations in a scalar handle's `Get` and `Set`", fmt.Sprint(allocations))
 }

@@ -1,5 +1,5 @@
-// Bench runs Carryover beside its peers and prints their times, then the
-// table of docs/performance.md. It needs a C compiler, for SQLite.
+// Bench runs Carryover beside its peers and prints their times, as the tables
+// of docs/performance.md. It needs a C compiler, for SQLite, and PostgreSQL's programs.
 package main
 
 import (
@@ -16,20 +16,22 @@ import (
 
 // run is one run of the benchmarks.
 type run struct {
-	dir     string
-	round   time.Duration // spent on one contender in one round
-	shrink  int           // divides every size, for a quick look
-	targets []string
+	dir    string
+	round  time.Duration // spent on one contender in one round
+	shrink int           // divides every size, for a quick look
+	chart  string
+	notes  []string
 }
 
 func main() {
 	dir := flag.String("dir", "", "a `folder` on the disk to measure (default: the temporary folder)")
-	only := flag.String("only", "save,load,handle,migrate,growth", "the `parts` to run")
+	only := flag.String("only", "structs,update,postgres,save,load,handle,migrate,growth", "the `parts` to run")
 	quick := flag.Bool("quick", false, "a hundredth of each size: shows that it runs, and measures nothing")
 	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
+	chart := flag.String("chart", "", "draw the units' times in this SVG `file`")
 	flag.Parse()
 
-	r := &run{dir: must(os.MkdirTemp(*dir, "bench")), round: 150 * time.Millisecond, shrink: 1}
+	r := &run{dir: must(os.MkdirTemp(*dir, "bench")), round: 150 * time.Millisecond, shrink: 1, chart: *chart}
 	defer os.RemoveAll(r.dir)
 	if *quick {
 		r.round, r.shrink = time.Millisecond, 100
@@ -39,15 +41,16 @@ func main() {
 		defer pprof.StopCPUProfile()
 	}
 	fmt.Printf("%s, %s/%s, %d cores\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
-	parts := map[string]func(){"save": r.save, "load": r.load, "handle": r.handle, "migrate": r.migrate, "growth": r.growth}
+	parts := map[string]func(){"structs": r.structs, "update": r.update, "postgres": r.postgres,
+		"save": r.save, "load": r.load, "handle": r.handle, "migrate": r.migrate, "growth": r.growth}
 	for name := range strings.SplitSeq(*only, ",") {
 		if parts[name] == nil {
 			log.Panicf("there is no part %q", name)
 		}
 		parts[name]()
 	}
-	heading("Measure", "Target", "Result", "")
-	fmt.Println(strings.Join(r.targets, "\n"))
+	heading("Measure", "Result")
+	fmt.Println(strings.Join(r.notes, "\n"))
 }
 
 // check panics, so that the scratch folder is still removed.
@@ -77,16 +80,16 @@ func timed(do func()) contender {
 
 // race gives the contenders turns, so that a slow spell of the machine falls on
 // all of them. Each one's result is the median of its rounds' means; a mean
-// takes in the garbage collections that it causes.
+// takes in the garbage collections that it causes. A slow race has fewer rounds.
 func (r *run) race(contenders ...contender) []time.Duration {
-	const rounds, warmUp = 15, 8
+	const rounds, fewest, warmUp = 15, 5, 8
 	means := make([][]time.Duration, len(contenders))
 	for _, c := range contenders {
-		for range warmUp {
+		for i, start := 0, time.Now(); i < warmUp && time.Since(start) < 10*r.round; i++ {
 			c()
 		}
 	}
-	for range rounds {
+	for round, began := 0, time.Now(); round < fewest || round < rounds && time.Since(began) < 100*r.round; round++ {
 		for i, c := range contenders {
 			runtime.GC()
 			var total, n time.Duration

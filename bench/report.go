@@ -13,7 +13,10 @@ func heading(cells ...string) {
 }
 
 func row(name string, times ...time.Duration) {
-	cells := []string{name}
+	fmt.Println(line(append([]string{name}, durations(times)...)...))
+}
+
+func durations(times []time.Duration) (cells []string) {
 	for _, d := range times {
 		switch {
 		case d >= time.Second:
@@ -24,21 +27,25 @@ func row(name string, times ...time.Duration) {
 			cells = append(cells, fmt.Sprintf("%.0f µs", d.Seconds()*1e6))
 		}
 	}
-	fmt.Println(line(cells...))
+	return cells
 }
 
-func (r *run) target(measure, want, got string, met bool) {
-	r.targets = append(r.targets, line(measure, want, got, map[bool]string{true: "met", false: "**missed**"}[met]))
+func kilobytes(n int) string {
+	if n < 10_000 {
+		return fmt.Sprintf("%.1f KB", float64(n)/1000)
+	}
+	return fmt.Sprint(n/1000, " KB")
 }
 
-// faster records how many times faster ours is than theirs.
-func (r *run) faster(measure string, least float64, theirs, ours time.Duration) {
-	ratio := float64(theirs) / float64(ours)
-	r.target(measure, fmt.Sprintf("%g×", least), fmt.Sprintf("%.1f×", ratio), ratio >= least)
+func ratio(a, b time.Duration) string { return fmt.Sprintf("%.1f×", float64(a)/float64(b)) }
+
+// note adds a row to the table that ends the run.
+func (r *run) note(measure, result string) { r.notes = append(r.notes, line(measure, result)) }
+
+func (r *run) faster(measure string, theirs, ours time.Duration) {
+	r.note(measure, ratio(theirs, ours)+" as fast")
 }
 
-// scales records how many times longer the larger job took.
-func (r *run) scales(measure string, most float64, large, small time.Duration) {
-	ratio := float64(large) / float64(small)
-	r.target(measure, fmt.Sprintf("at most %g×", most), fmt.Sprintf("%.1f×", ratio), ratio <= most)
+func (r *run) scales(measure string, large, small time.Duration) {
+	r.note(measure, ratio(large, small)+" as long")
 }

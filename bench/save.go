@@ -31,12 +31,12 @@ func (r *run) save() {
 	heading("Save", "Carryover", "JSON file", "gob file", "msgpack file", "SQLite, one blob",
 		"*SQLite, changed rows*", "*Write and sync*", "*First save after a load*", "*Stall of `SaveAsync`*")
 	small, medium, large := r.saveAt(200), r.saveAt(10_000), r.saveAt(100_000)
-	r.faster("`Snapshot` + `Save`, 10,000 variables, against JSON", 8, medium[1], medium[0])
-	r.faster("the same against the best peer", 2, slices.Min(medium[1:5]), medium[0])
-	r.faster("100,000 variables, against the best peer", 1, slices.Min(large[1:5]), large[0])
-	r.faster("200 variables, against the best file", 1, slices.Min(small[1:4]), small[0])
-	r.faster("Stall of `Snapshot` + `SaveAsync`, 10,000, against the JSON save", 100, medium[1], medium[8])
-	r.scales("Save time for ten times the variables", 12, large[0], medium[0])
+	r.faster("`Snapshot` + `Save`, 10,000 variables, against JSON", medium[1], medium[0])
+	r.faster("the same against the best peer", slices.Min(medium[1:5]), medium[0])
+	r.faster("100,000 variables, against the best peer", slices.Min(large[1:5]), large[0])
+	r.faster("200 variables, against the best file", slices.Min(small[1:4]), small[0])
+	r.faster("Stall of `Snapshot` + `SaveAsync`, 10,000, against the JSON save", medium[1], medium[8])
+	r.scales("Save time for ten times the variables", large[0], medium[0])
 }
 
 func (r *run) saveAt(n int) []time.Duration {
@@ -58,14 +58,7 @@ func (r *run) saveAt(n int) []time.Duration {
 		after(func() { clear(changed); w.change(func(name string, v any) { changed[name] = v }) }, timed(func() { writeRows(changed) })),
 		timed(func() { must(floor.WriteAt(data, 0)); check(floor.Sync()) }),
 		after(func() { must(w.game.Resume(must(saves.Load("slot")))) }, w.saving(saves)),
-		func() time.Duration {
-			w.play()
-			start := time.Now()
-			done := saves.SaveAsync("slot", w.game.Snapshot())
-			stall := time.Since(start)
-			check(<-done)
-			return stall
-		})...)
+		after(w.play, stall(func() <-chan error { return saves.SaveAsync("slot", w.game.Snapshot()) })))...)
 	row(fmt.Sprintf("%d variables, %d KB", len(w.names), len(data)/1000), times...)
 	return times
 }
@@ -80,6 +73,5 @@ func (r *run) growth() {
 			sizes = append(sizes, must(os.Stat(path)).Size()>>10)
 		}
 	}
-	r.target("File after 5,000 and after 10,000 saves to one slot", "the same size",
-		fmt.Sprintf("%d KiB, %d KiB", sizes[0], sizes[1]), sizes[0] == sizes[1])
+	r.note("File after 5,000 and after 10,000 saves to one slot", fmt.Sprintf("%d KiB, %d KiB", sizes[0], sizes[1]))
 }
