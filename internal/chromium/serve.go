@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -19,9 +20,10 @@ const page = `<!doctype html><body><script src="/wasm_exec.js"></script><script>
 globalThis.printed = "";
 console.log = line => printed += line + "\n";
 const go = new Go();
-go.argv.push(...new URLSearchParams(location.search).getAll("arg"));
+const query = new URLSearchParams(location.search);
+go.argv.push(...query.getAll("arg"));
 go.exit = status => globalThis.exited = String(status);
-WebAssembly.instantiateStreaming(fetch("/main.wasm"), go.importObject).then(r => go.run(r.instance));
+WebAssembly.instantiateStreaming(fetch("/" + (query.get("program") ?? 0) + ".wasm"), go.importObject).then(r => go.run(r.instance));
 </script>`
 
 // Build runs a go command in dir for js/wasm, such as "build .", and returns the
@@ -37,11 +39,15 @@ func Build(t testing.TB, dir, command string, args ...string) string {
 	return path
 }
 
-// Serve returns the URL of a page on loopback that runs a program.
-func Serve(t testing.TB, program string) string {
+// Serve returns the URL of a page on loopback that runs the first program, or with
+// ?program=1 the second. All share one origin, and so their storage.
+func Serve(t testing.TB, programs ...string) string {
 	root, err := exec.Command("go", "env", "GOROOT").Output()
 	check(t, err)
-	files := map[string]string{"/main.wasm": program, "/wasm_exec.js": filepath.Join(strings.TrimSpace(string(root)), "lib", "wasm", "wasm_exec.js")}
+	files := map[string]string{"/wasm_exec.js": filepath.Join(strings.TrimSpace(string(root)), "lib", "wasm", "wasm_exec.js")}
+	for i, program := range programs {
+		files["/"+strconv.Itoa(i)+".wasm"] = program
+	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Access-Control-Allow-Origin", "*") // for a sandboxed frame
 		if path, ok := files[r.URL.Path]; ok {
