@@ -6,14 +6,13 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/carryover-go/carryover/store"
-
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/bind"
 	"github.com/carryover-go/carryover/internal/value"
 	"github.com/carryover-go/carryover/migrate"
 	"github.com/carryover-go/carryover/persist/snapshot"
+	"github.com/carryover-go/carryover/store"
 )
 
 // Schema describes the saves of a game whose state is the struct T.

@@ -85,7 +85,7 @@ func (c *compiled[T]) steps() (specs []decl.StepSpec, err error) {
 		spec := decl.StepSpec{Version: s.Version, In: s.In, Rename: s.Rename, Move: s.Move, Set: s.Set, Keep: s.Keep, Drop: s.Drop, Amended: s.Amended}
 		if s.Func != nil && s.Func.bind != nil {
 			if spec.Func, err = s.Func.bind(c.types); err != nil {
-				return nil, fmt.Errorf("Steps[%d]: %w", i, err)
+				return nil, fmt.Errorf("in Steps[%d]: %w", i, err)
 			}
 		}
 		specs = append(specs, spec)
@@ -108,7 +108,7 @@ func (c *compiled[T]) steps() (specs []decl.StepSpec, err error) {
 		maps.Copy(spec.Rename, own.Rename)
 		maps.Copy(spec.Set, own.Set)
 		if len(spec.Rename)+len(spec.Set) < names+len(own.Rename)+len(own.Set) {
-			return nil, fmt.Errorf("Steps[%d] and step %d of Also rename or set the same name; leave it in one", i, spec.Version)
+			return nil, fmt.Errorf("both Steps[%d] and step %d of Also rename or set the same name; leave it in one", i, spec.Version)
 		}
 		spec.Drop, spec.Amended = append(spec.Drop, own.Drop...), spec.Amended+own.Amended
 		specs[i] = spec

@@ -40,12 +40,12 @@ func inputOfValue(v value.Value) input {
 	for v.Kind() != shape.Union && v.Kind().IsNullable() {
 		v = v.Inner()
 	}
-	switch k := v.Kind(); {
-	case k == 0, k == shape.Union:
+	switch v.Kind() {
+	case 0, shape.Union:
 		return input{value: v}
-	case k == shape.List, k == shape.Array:
+	case shape.List, shape.Array:
 		return input{form: listForm, value: v}
-	case k == shape.Map, k == shape.Record:
+	case shape.Map, shape.Record:
 		return input{form: mapForm, value: v}
 	}
 	return input{form: scalarForm, value: v}

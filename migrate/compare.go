@@ -28,12 +28,12 @@ type Difference struct {
 // Compare lists where the variables of two saves differ, in the order of their
 // names. An element put into a list or taken out of it is one difference. Shapes
 // make none: 3 and 3.0 are the same.
-func Compare(old, new snapshot.Snapshot) (found []Difference) {
+func Compare(old, now snapshot.Snapshot) (found []Difference) {
 	names := maps.Collect(old.All())
-	maps.Insert(names, new.All())
+	maps.Insert(names, now.All())
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		a, _ := old.Get(name)
-		b, _ := new.Get(name)
+		b, _ := now.Get(name)
 		for d := range diff.Values(paths.Join(name), value.Value(a), value.Value(b)) {
 			found = append(found, Difference{Path: coerce.Path(d.Path), Old: coerce.Value(d.Old), New: coerce.Value(d.New)})
 		}
@@ -42,18 +42,18 @@ func Compare(old, new snapshot.Snapshot) (found []Difference) {
 }
 
 // Explain is [Compare] for saves on either side of an update. It gives a Cause to
-// each difference that migrating old to the version of new would make.
-func Explain(old, new snapshot.Snapshot, decls *decl.Set) ([]Difference, error) {
-	found := Compare(old, new)
-	if old.Version() >= new.Version() || new.Version() > decls.Version() {
+// each difference that migrating old to the version of now would make.
+func Explain(old, now snapshot.Snapshot, decls *decl.Set) ([]Difference, error) {
+	found := Compare(old, now)
+	if old.Version() >= now.Version() || now.Version() > decls.Version() {
 		return found, nil
 	}
 	if err := admit(old, decls); err != nil {
 		return nil, err
 	}
 	m := &migration{decls: decls, snap: old, itemize: true}
-	isLatest := new.Version() == decls.Version()
-	err := m.runSteps(slices.DeleteFunc(decls.Steps(), func(s decl.Step) bool { return s.Version > new.Version() }))
+	isLatest := now.Version() == decls.Version()
+	err := m.runSteps(slices.DeleteFunc(decls.Steps(), func(s decl.Step) bool { return s.Version > now.Version() }))
 	if err == nil && isLatest {
 		err = m.fit()
 	}

@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/internal/bind"
 	"github.com/carryover-go/carryover/internal/value"
-
-	"github.com/carryover-go/carryover/coerce"
 )
 
 // maxAttempts ends an Update whose function writes the variable itself, and so

@@ -12,7 +12,7 @@ import (
 // builder turns syntax into nodes, refusing what the language lacks.
 type builder struct {
 	hosts    map[string]Func
-	dialect Dialect
+	dialect  Dialect
 	builtins map[string]function // made at the first call
 	inputs   []Input
 	slots    map[Input]int
@@ -165,12 +165,12 @@ func (b *builder) field(name token, s scope, of *syntax) (*node, error) {
 
 func (b *builder) binary(tok token, s scope, first, second *syntax) (*node, error) {
 	chain, left := &node{at: tok.at, run: (*evaluation).logic}, s
-	switch op := tok.text; {
-	case op == "and", op == "&&":
+	switch op := tok.text; op {
+	case "and", "&&":
 		chain.op = "and"
-	case op == "or", op == "||":
+	case "or", "||":
 		chain.op = "or"
-	case op == "??":
+	case "??":
 		chain.op, chain.run, left.optional = op, (*evaluation).fallBack, true
 	default:
 		return b.fill(operation(op, tok.at), s, first, second)

@@ -13,7 +13,7 @@ type evaluation struct {
 	get       func(string) (coerce.Value, bool)
 	scope     Scope // in place of get
 	variables []variable
-	keepAll bool
+	keepAll   bool
 	// overtime is work that counts for a whole save, but not against maxSteps.
 	overtime int64
 	steps    int64

@@ -12,10 +12,9 @@ import (
 	"context"
 	"errors"
 
+	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/value"
-
-	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/migrate"
 	"github.com/carryover-go/carryover/persist"
 	"github.com/carryover-go/carryover/persist/snapshot"

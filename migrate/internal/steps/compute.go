@@ -4,9 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/carryover-go/carryover/internal/diff"
-
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/diff"
 	"github.com/carryover-go/carryover/internal/formula"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"

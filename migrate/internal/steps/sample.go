@@ -111,13 +111,10 @@ func (t *Trace) appendSample(b []byte, s *shape.Shape, salt string, around []*sh
 }
 
 func (t *Trace) sampleKey(n *Node) value.Value {
-	s := shape.Int.Shape()
 	if held := contentShape(n); held != nil && held.Kind == shape.Map {
-		s = held.Key
-	} else if n.Form != List {
-		s = shape.String.Shape()
-	} else {
+		return t.sample(held.Key, "key")
+	} else if n.Form == List {
 		return value.Int(int64(t.round))
 	}
-	return t.sample(s, "key")
+	return t.sample(shape.String.Shape(), "key")
 }

@@ -8,7 +8,6 @@ import (
 	bolterrors "go.etcd.io/bbolt/errors"
 
 	"github.com/carryover-go/carryover/internal/disk"
-
 	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/internal/pages"
 	"github.com/carryover-go/carryover/persist/snapshot"

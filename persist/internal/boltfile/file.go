@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/carryover-go/carryover/internal/disk"
-
 	"github.com/carryover-go/carryover/persist/internal/buffers"
 	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/internal/retain"

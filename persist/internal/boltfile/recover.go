@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/carryover-go/carryover/persist/internal/pages"
-
 	"github.com/carryover-go/carryover/persist/backend"
+	"github.com/carryover-go/carryover/persist/internal/pages"
 	"github.com/carryover-go/carryover/persist/internal/record"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
