@@ -14,7 +14,7 @@ const (
 	LevelNote  Level = "note"  // worth knowing, and nothing is lost
 )
 
-// Rule names a kind of finding. docs/migration.md explains each.
+// Rule names a kind of finding. docs/testing.md explains each.
 type Rule string
 
 // The rules. Later releases may add more.

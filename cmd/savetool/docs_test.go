@@ -18,7 +18,7 @@ const repository = "../.."
 type block struct{ language, option, text string }
 
 func pages() []string {
-	return append([]string{repository + "/README.md"}, must(filepath.Glob(repository+"/docs/*.md"))...)
+	return append([]string{repository + "/README.md", repository + "/examples/README.md"}, must(filepath.Glob(repository+"/docs/*.md"))...)
 }
 
 func blocks(page string) (found []block) {
@@ -81,7 +81,8 @@ func TestDocsGoBlocksAreExcerptsOfTestedCode(t *testing.T) {
 	}
 	for _, page := range pages() {
 		for _, b := range blocks(page) {
-			if b.language == "go" && !strings.Contains(tested, flatten(b.text)) {
+			// A whole file is run by TestReadme.
+			if b.language == "go" && b.option == "" && !strings.Contains(tested, flatten(b.text)) {
 				t.Errorf("%s has code that no test runs:\n%s", page, b.text)
 			}
 		}

@@ -7,15 +7,18 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/carryover-go/carryover/internal/chromium"
 )
 
-// shell runs a script in dir with a home of its own for saves and installs.
+// shell runs a script in dir, with a place of its own for installs.
 func shell(t *testing.T, dir, script string) string {
 	t.Helper()
 	cmd := exec.Command("sh", "-ec", script)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOBIN="+t.TempDir(), "XDG_DATA_HOME="+t.TempDir())
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOBIN="+t.TempDir())
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s\n%v\n%s", script, err, out)
@@ -23,63 +26,65 @@ func shell(t *testing.T, dir, script string) string {
 	return string(out)
 }
 
-// newGame lays out a copy of the repository and, beside it, a module whose
-// main function is the README's sample.
+// newGame lays out a copy of the repository, an empty folder beside it, and a home for saves.
 func newGame(t *testing.T) (clone, game string) {
-	clone, game = filepath.Join(t.TempDir(), "carryover"), "../game"
-	shell(t, repository, "mkdir "+clone+" && git ls-files -co --exclude-standard | tar -cf - -T - | tar -xf - -C "+clone)
-	game = filepath.Join(clone, game)
-	shell(t, clone, "mkdir -p ../game/.ripple && cd ../game && go mod init game")
-	source := `package main
-import (
-	_ "embed"
-	"errors"
-	"fmt"
-	"github.com/carryover-go/carryover/decl"
-	"github.com/carryover-go/carryover/persist"
-	"github.com/carryover-go/carryover/store"
-)
-//go:embed .ripple/cvars.json
-var cvarsJSON []byte
-const path = "saves/game.db"
-func check(err error) { if err != nil { panic(err) } }
-func main() {
-`
-	for _, b := range blocks(repository + "/README.md") {
-		if b.language == "go" {
-			writeFile(t, filepath.Join(game, "main.go"), source+b.text+"}\n")
-		} else if name, ok := strings.CutPrefix(b.option, "file="); ok {
+	t.Setenv("XDG_DATA_HOME", t.TempDir())
+	clone = filepath.Join(t.TempDir(), "carryover")
+	game = filepath.Join(clone, "../game")
+	shell(t, repository, "mkdir "+clone+" "+game+" && git ls-files -co --exclude-standard | tar -cf - -T - | tar -xf - -C "+clone)
+	return clone, game
+}
+
+// follow does what a page says, in order. A text block is what the game last printed.
+func follow(t *testing.T, page, clone, game string) {
+	var printed string
+	for _, b := range blocks(page) {
+		switch name, isFile := strings.CutPrefix(b.option, "file="); {
+		case isFile && b.language == "go":
 			writeFile(t, filepath.Join(game, name), b.text)
+		case b.language == "sh" && b.option == "dir=game":
+			printed = shell(t, game, b.text)
+		case b.language == "sh":
+			for line := range strings.Lines(b.text) {
+				shell(t, clone, cutShort(strings.TrimSpace(line)))
+			}
+		case b.language == "text" && printed != "" && !strings.HasSuffix(printed, b.text):
+			t.Errorf("%s shows\n%s\nbut the game printed\n%s", page, b.text, printed)
 		}
 	}
-	return clone, game
+}
+
+func TestReadme(t *testing.T) {
+	clone, game := newGame(t)
+	follow(t, repository+"/README.md", clone, game)
+
+	tab, page := chromium.Start(t, chromium.NewProfile(t)).Open("about:blank"), chromium.Serve(t, chromium.Build(t, game, "build", "."))
+	for _, want := range []string{"{Gold:100 ", "{Gold:125 "} {
+		tab.Go(page)
+		if tab.Await("globalThis.exited"); !strings.HasPrefix(tab.Eval("printed"), want) {
+			t.Errorf("in a browser it printed %q, want %q", tab.Eval("printed"), want)
+		}
+	}
+
+	const step = `{Version: 2, In: "Party[]", Rename: map[string]string{"HP": "Health"}},`
+	path := filepath.Join(game, "game.go")
+	writeFile(t, path, strings.Replace(string(must(os.ReadFile(path))), step, "", 1))
+	if out := shell(t, game, "! go test"); !strings.Contains(out, strings.TrimSuffix(step, ",")) {
+		t.Errorf("without its step, the test printed %s", out)
+	}
 }
 
 func TestDocsCommands(t *testing.T) {
 	clone, game := newGame(t)
-	var job string
-	for _, page := range pages() {
-		for _, b := range blocks(page) {
-			for line := range strings.Lines(b.text) {
-				line = strings.TrimSpace(line)
-				switch command, isStep := strings.CutPrefix(line, "- run: "); {
-				case b.language == "yaml" && isStep:
-					job += command + "\n"
-				case b.language != "sh":
-				case b.option == "dir=game":
-					shell(t, game, line)
-				default:
-					shell(t, clone, cutShort(line))
-				}
-			}
+	shell(t, game, "go mod init game; go mod edit -replace github.com/carryover-go/carryover=../carryover")
+	job := "savetool init; mkdir releases saves; cp .ripple/cvars.json releases/1.json; savetool new saves/a.db a\n"
+	for _, page := range pages()[1:] {
+		follow(t, page, clone, game)
+		for _, step := range regexp.MustCompile(`(?m)^ +- run: (.*\n)`).FindAllSubmatch(must(os.ReadFile(page)), -1) {
+			job += string(step[1])
 		}
 	}
-
-	if out := shell(t, game, "mkdir saves; go run .; go run ."); !strings.Contains(out, "resumed with 125 gold") {
-		t.Errorf("the README's sample printed %q", out)
-	}
-	out := shell(t, game, "mkdir releases; cp .ripple/cvars.json releases/1.json\n"+job)
-	if !strings.Contains(out, "passes against 1 release") || !strings.Contains(out, "1 already current") {
+	if out := shell(t, game, job); !strings.Contains(out, "passes against 1 release") || !strings.Contains(out, "1 already current") {
 		t.Errorf("the CI job printed %q", out)
 	}
 }

@@ -14,7 +14,7 @@ func ExampleImport() {
 	game := store.New(decls)
 	oldSave := []byte(`{"hero": {"hp": 7, "mount": null}, "debug": true}`)
 
-	snap, notes, err := foreign.Import(oldSave, decls, nil)
+	snap, notes, err := foreign.Import(oldSave, decls, &foreign.Options{Version: 1})
 	if err != nil {
 		log.Fatal(err)
 	}
