@@ -3,6 +3,7 @@ package coerce_test
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"reflect"
 	"slices"
@@ -189,5 +190,13 @@ func TestJSONLosesNothingQuietly(t *testing.T) {
 	}
 	if json.Unmarshal([]byte(`{"a": 1}`), new(coerce.Value)) == nil {
 		t.Error("an object became an absent value")
+	}
+}
+
+func TestARefusalNamesTheRealCause(t *testing.T) {
+	_, narrow := coerce.As[float32](value(t, 0.123456789012))
+	_, keys := coerce.To(coerce.BoolMap, map[int]bool{1: true})
+	if !strings.Contains(fmt.Sprint(narrow), "not a float32: that would round it") || !strings.Contains(fmt.Sprint(keys), "its keys must be text") {
+		t.Errorf("got %v, and %v", narrow, keys)
 	}
 }

@@ -98,7 +98,7 @@ func TestDocsLinks(t *testing.T) {
 			}
 			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", page, err)
-			} else if heading := "(?mi)^#+ " + strings.ReplaceAll(m[2], "-", "[ -]") + "$"; m[2] != "" && !regexp.MustCompile(heading).Match(must(os.ReadFile(target))) {
+			} else if heading := "(?mi)^#+ " + strings.ReplaceAll(m[2], "-", "[ -]") + `\??$`; m[2] != "" && !regexp.MustCompile(heading).Match(must(os.ReadFile(target))) {
 				t.Errorf("%s: %s has no heading %s", page, target, m[2])
 			}
 		}

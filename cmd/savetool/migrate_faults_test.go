@@ -84,3 +84,24 @@ func TestStoppedCopySaysHowToFinishIt(t *testing.T) {
 		t.Errorf("the advice leaves %d of %d done", done, slots)
 	}
 }
+
+// A "Continue" button goes by these times.
+func TestMigratingKeepsTheTimeOfSaving(t *testing.T) {
+	dir := t.TempDir()
+	writeFile(t, filepath.Join(dir, "v2.json"), `{"version": 2, "variables": []}`)
+	savetool(t, dir, 0, "init")
+	savetool(t, dir, 0, "new", "s.db", "zeta")
+	savetool(t, dir, 0, "new", "s.db", "alpha")
+	list := func() []persist.Info {
+		saves := must(persist.Open(filepath.Join(dir, "s.db"), nil))
+		defer saves.Close()
+		return must(saves.List())
+	}
+	before := list()
+	savetool(t, dir, 0, "migrate", "s.db", "--decl", "v2.json")
+	for i, info := range list() {
+		if info.Version != 2 || !info.SavedAt.Equal(before[i].SavedAt) {
+			t.Errorf("%+v became %+v", before[i], info)
+		}
+	}
+}
