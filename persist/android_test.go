@@ -19,6 +19,7 @@ func TestAndroidWithoutFlock(t *testing.T) {
 	build.Env = append(os.Environ(), "GOOS=android", "GOARCH=arm64", "CGO_ENABLED=0")
 	run := exec.Command("strace", "-f", "--seccomp-bpf", "-o", log, "-e", "trace=flock", "-e", "inject=flock:error=ENOSYS",
 		"qemu-aarch64", program, "-test.v", "-test.run", "SlotsOutlastClosing|ReadersShareTheLock|RebuildingKeeps|CompactShrinks|RecoveryReport|RacingCreators")
+	run.Env = append(os.Environ(), "TMPDIR="+t.TempDir())
 	for _, cmd := range []*exec.Cmd{build, run} {
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Fatalf("%v: %v\n%s", cmd, err, out)
