@@ -6,6 +6,7 @@ import (
 	"math/big"
 	"net/netip"
 	"reflect"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -182,5 +183,21 @@ func TestLongChainsSave(t *testing.T) {
 	}
 	if err := slot.Save(chain); err == nil || !strings.Contains(err.Error(), "10,000") {
 		t.Errorf("got %.300v", err)
+	}
+}
+
+// A long list is written by two goroutines.
+func TestALongListNamesItsFirstFault(t *testing.T) {
+	type game struct{ Names []struct{ Text string } }
+	schema, g := carryover.Schema[game]{Version: 1}, &game{make([]struct{ Text string }, 50_001)}
+	for i := range g.Names {
+		g.Names[i].Text = strconv.Itoa(i)
+	}
+	got, _, err := schema.Decode(must(schema.Encode(g)))
+	wantEqual(t, err == nil && reflect.DeepEqual(got, g), true)
+	for _, i := range []int{40_000, 7} {
+		g.Names[i].Text = "\xff"
+		_, err = schema.Encode(g)
+		wantText(t, err, "Names["+strconv.Itoa(i)+"].Text")
 	}
 }

@@ -56,6 +56,8 @@ type node struct {
 	variants []variant
 	byType   map[reflect.Type]int // into variants
 
+	callsGame bool // of a plan's root: some type in the plan has a marshaler
+
 	unsaved bool // it has state that no save holds
 	prepare bool // a new one needs SetDefaults for that state
 }
@@ -114,6 +116,7 @@ func compile(types []Type, root func(*compiler) (*node, error)) (*Plan, error) {
 			return nil, &Error{n.path, err}
 		}
 	}
+	n.callsGame = slices.ContainsFunc(c.nodes, func(n *node) bool { return n.op == opMarshaler })
 	return &Plan{n, len(c.nodes)}, nil
 }
 

@@ -3,6 +3,7 @@ package bind
 import (
 	"errors"
 	"reflect"
+	"runtime"
 	"sync"
 	"time"
 	"unicode/utf8"
@@ -22,6 +23,7 @@ type encoder struct {
 	entries   []pack.Entry // of the maps that are being written
 	readyMaps bool         // a nil map is written as an empty one
 	input     bool         // an any is on its way to a shape; see Input
+	mayShare  bool         // see shared
 	watchFrom int          // the depth from which cycles are looked for
 	inside    map[visit]bool
 }
@@ -57,6 +59,7 @@ func encode(readyMaps bool, write func(e *encoder, b []byte) []byte) (string, er
 func (n *node) split(a address, readyMaps bool) ([]value.Value, error) {
 	ends := make([]int, len(n.fields))
 	data, err := encode(readyMaps, func(e *encoder, b []byte) []byte {
+		e.mayShare = e.watchFrom > 0 && !n.callsGame && runtime.GOMAXPROCS(0) > 1
 		for i := 0; i < len(ends) && e.err == nil; i++ {
 			b = e.field(b, n, i, a, 0)
 			ends[i] = len(b)
@@ -267,7 +270,15 @@ func (e *encoder) elements(b []byte, elem *node, first address, count, depth int
 	case opUint8:
 		return appendInts(b, elements[uint8](first, count))
 	}
-	for i := range count {
+	if uintptr(count)*elem.size >= worthSharing && e.mayShare {
+		return e.shared(b, elem, first, count, depth)
+	}
+	return e.span(b, elem, first, 0, count, depth)
+}
+
+// span appends the elements from one index up to another.
+func (e *encoder) span(b []byte, elem *node, first address, from, to, depth int) []byte {
+	for i := from; i < to; i++ {
 		if a := first.plus(uintptr(i) * elem.size); elem.op == opRecord && depth <= limit.Nesting {
 			b = e.record(b, elem, a, depth+1)
 		} else {

@@ -15,8 +15,10 @@ func (p *place) fill(b []byte, data string) (_ []byte, rest string) {
 	out, rest, outcome := p.convert(b, data)
 	if outcome == Kept {
 		return out, rest
+	} else if outcome != Retyped {
+		rest = pack.Skip(data, 1)
 	}
-	return p.settle(out, len(b), data, outcome), pack.Skip(data, 1)
+	return p.settle(out, len(b), data, outcome), rest
 }
 
 // settle deals with a value that was not simply kept. Its place in b is from start.

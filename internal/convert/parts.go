@@ -20,6 +20,9 @@ func (p *place) fields(b []byte, data string) ([]byte, string, Outcome) {
 			b = field.add(b)
 		case field.to == nil:
 			data = field.drop(data, NotDeclared)
+		case field.method == same: // most are, so spare them two calls
+			rest := pack.Skip(data, 1)
+			b, data = append(b, data[:len(data)-len(rest)]...), rest
 		default:
 			b, data = field.fill(b, data)
 		}

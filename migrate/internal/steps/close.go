@@ -1,6 +1,8 @@
 package steps
 
 import (
+	"slices"
+
 	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
@@ -13,7 +15,8 @@ func (r *Run) Close(n *Node) value.Value {
 	if n.repack(); !n.Dirty && !n.Computed && n.Failure() == "" {
 		return n.Value
 	}
-	r.buffer = r.appendNode(r.buffer[:0], n)
+	// Opened records are written with their names, which about triples them.
+	r.buffer = r.appendNode(slices.Grow(r.buffer[:0], 3*n.Value.Size()), n)
 	return value.Packed(shape.Input.Shape(), string(r.buffer))
 }
 
