@@ -155,12 +155,14 @@ func TestGuessesNeedRealLikeness(t *testing.T) {
 		losses struct{ Stats struct{ Losses int } }
 		hp     struct{ Party, Bench []struct{ HitPoints int } }
 		hp2    struct{ Party, Bench []struct{ Hitpoints int } }
+		health struct{ Party, Bench []struct{ Health int } }
 	)
 	for _, step := range suggest(carryover.Schema[losses]{Version: 2}, carryover.Schema[scores]{Version: 1}) {
 		if strings.Contains(step, "Losses") {
 			t.Errorf("it suggests %s", step)
 		}
 	}
+	wantEqual(t, len(suggest(carryover.Schema[health]{Version: 2}, carryover.Schema[hp]{Version: 1})), 0) // not even a drop
 	wantEqual(t, suggest(carryover.Schema[hp2]{Version: 2}, carryover.Schema[hp]{Version: 1}),
 		[]string{`{"version": 2, "in": "Bench[] | Party[]", "rename": {"HitPoints": "Hitpoints"}}`})
 }

@@ -42,7 +42,7 @@ func (c *checker) checkRemoved(s *survey) {
 		if named := g.node.Traced().Named; named > 0 && c.steps[named-1].Version > c.latest {
 			c.add(named, c.leadsNowhere(g, named-1, heir))
 		} else {
-			c.add(0, c.removed(s, g, heir, homes))
+			c.add(0, c.removed(s, g, heir, homes, news[g.ins[0]]))
 		}
 	}
 }
@@ -74,7 +74,7 @@ func (c *checker) replaced(s *survey, r steps.Replacement) {
 	c.add(r.Step+1, f)
 }
 
-func (c *checker) removed(s *survey, g *group, heir heir, homes homes) Finding {
+func (c *checker) removed(s *survey, g *group, heir heir, homes homes, added []decl.Variable) Finding {
 	f := c.findingAt(RuleRemoved, g.path)
 	f.step = c.newStep(g.in)
 	f.Message = fmt.Sprintf("%v is in saves of version %d but is no longer declared, so its value would be lost; ", g, s.release.Version())
@@ -87,6 +87,11 @@ func (c *checker) removed(s *survey, g *group, heir heir, homes homes) Finding {
 	case heir.Name == "":
 		f.Message += `drop it if that is meant, or else carry it over with "rename" or "set"`
 		f.step.Drop = []string{g.field}
+		// Beside a new field of its type it may have been renamed, and a drop must not be pasted unread.
+		if g.in != "" {
+			old := s.oldVariable(g)
+			f.Doubtful = slices.ContainsFunc(added, func(v decl.Variable) bool { return sameKind(old, v) })
+		}
 	case heir.newUnits:
 		f.Position = heir.Position
 		f.Message += fmt.Sprintf("if %s is the same thing in other units (the default was %v and is %v), write the factor in place of FACTOR",

@@ -140,10 +140,16 @@ func nameLikeness(a, b string) float64 {
 	}
 	x, y = letters(strings.Join(p, "")), letters(strings.Join(q, ""))
 	score := 1 - float64(editDistance(x, y))/float64(max(len(x), len(y), 1))
-	if min(len(x), len(y)) >= 4 && (strings.Contains(string(x), string(y)) || strings.Contains(string(y), string(x))) {
+	if areInitials(x, q) || areInitials(y, p) ||
+		min(len(x), len(y)) >= 4 && (strings.Contains(string(x), string(y)) || strings.Contains(string(y), string(x))) {
 		return max(score, 0.7)
 	}
 	return score
+}
+
+// areInitials reports whether short stands for some words, as HP does for HitPoints.
+func areInitials(short []rune, words []string) bool {
+	return len(words) > 1 && slices.EqualFunc(short, words, func(letter rune, word string) bool { return strings.HasPrefix(word, string(letter)) })
 }
 
 // words splits a name at punctuation, before a capital and around digits.

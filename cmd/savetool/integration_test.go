@@ -66,7 +66,7 @@ func TestReadme(t *testing.T) {
 		}
 	}
 
-	const step = `{Version: 2, In: "Party[]", Rename: map[string]string{"HP": "Health"}},`
+	const step = `{Version: 2, In: "Party[]", Rename: map[string]string{"HP": "HitPoints"}},`
 	path := filepath.Join(game, "game.go")
 	writeFile(t, path, strings.Replace(string(must(os.ReadFile(path))), step, "", 1))
 	if out := shell(t, game, "! go test"); !strings.Contains(out, strings.TrimSuffix(step, ",")) {
