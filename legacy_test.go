@@ -110,3 +110,16 @@ func TestACrashWhileTakingOverLosesNothing(t *testing.T) {
 		wantEqual(t, len(must(slot.History())), 1)
 	}
 }
+
+func TestAFailedTakeoverProtectsTheSlot(t *testing.T) {
+	type game struct{ Gold int }
+	ctx, end := context.WithCancel(t.Context())
+	saves := open(t, carryover.Schema[game]{Version: 1, Legacy: func([]byte) (any, int, error) { return game{999}, 1, nil }},
+		carryover.Options{Path: newPath(t), LegacyData: func(string) ([]byte, error) { end(); return nil, nil }})
+	slot := saves.Slot("a")
+	_, _, err := slot.WithContext(ctx).LoadOrNew()
+	wantErr(t, err, context.Canceled)
+	wantErr(t, slot.Save(&game{}), carryover.ErrProtected)
+	got, _ := load(t, slot)
+	wantEqual(t, got.Gold, 999)
+}

@@ -201,3 +201,35 @@ func TestALongListNamesItsFirstFault(t *testing.T) {
 		wantText(t, err, "Names["+strconv.Itoa(i)+"].Text")
 	}
 }
+
+type (
+	vitals  struct{ HP int }
+	magic   struct{ MP int }
+	scratch struct {
+		Cache int `save:"-"`
+	}
+	both struct {
+		vitals
+		magic
+	}
+	promoted struct{ vitals }
+	pointed  struct{ *vitals }
+)
+
+func (v *vitals) SetDefaults() { v.HP += 10 }
+func (m *magic) SetDefaults()  { m.MP += 5 }
+
+func TestEmbeddedStructsKeepTheirDefaults(t *testing.T) {
+	type old struct{ Both, Promoted, Pointed []struct{} }
+	type game struct {
+		*scratch
+		Both     []both
+		Promoted []promoted
+		Pointed  []pointed
+	}
+	one := make([]struct{}, 1)
+	schema := carryover.Schema[game]{Version: 2, New: func() *game { return &game{scratch: &scratch{3}} }}
+	got, _, err := schema.Decode(must(carryover.Schema[old]{Version: 1}.Encode(&old{one, one, one})))
+	check(err)
+	wantEqual(t, got, &game{&scratch{3}, []both{{vitals{10}, magic{5}}}, []promoted{{vitals{10}}}, []pointed{{}}})
+}

@@ -12,8 +12,8 @@ import (
 	"github.com/carryover-go/carryover/store"
 )
 
-// Slot is one player's hold on one playthrough. It is safe for concurrent use,
-// but nothing may change a game during a call that saves it.
+// Slot loads and saves one playthrough, and notices if anyone else saves it. It is
+// safe for concurrent use, but nothing may change a game during a call that saves it.
 type Slot[T any] struct {
 	saves *Saves[T]
 	held  *persist.Slot
@@ -60,6 +60,8 @@ func (s *Slot[T]) load(orNew bool) (*T, Report, error) {
 		// another process got there first, its save is the one to load.
 		if err = s.held.Save(l.legacy); err == nil || errors.Is(err, ErrConflict) {
 			err = s.held.Load(l.resume)
+		} else { // a failed load, which protects the slot: a new game would end the takeover
+			_ = s.held.Load(func(persist.Found) (bool, error) { return false, err })
 		}
 	}
 	if err == nil && l.game == nil {
@@ -105,7 +107,8 @@ func (l *loading[T]) resume(found persist.Found) (lossy bool, err error) {
 	return l.report.Lossy(), inSlot(l.play.name, err)
 }
 
-// become starts on a game that was loaded with rest, or on a new one if rest is zero.
+// become switches to game, and takes the store's variables, the labels and the
+// attachments from rest. A zero rest means a new game.
 func (p *playthrough[T]) become(game *T, rest snapshot.Snapshot) (err error) {
 	p.mu.Lock()
 	first := p.game == nil
@@ -157,12 +160,12 @@ func (s *Slot[T]) SaveAsync(game *T) <-chan error {
 
 // Overwrite replaces whatever the slot holds, for when the player has chosen to.
 // The history stays. It begins a new playthrough: if this Slot held one, the store
-// restarts, and only labels and attachments set since are saved. But after
-// [ErrConflict], Overwrite of the same game keeps all of this side.
+// restarts, and only labels and attachments set since are saved. But after a
+// failed Save, as with [ErrConflict], Overwrite of the same game keeps them all.
 func (s *Slot[T]) Overwrite(game *T) error {
 	p := s.play
 	p.mu.Lock()
-	continues, unsaved := p.game == nil || p.game == game && s.held.Conflicted(), p.unsaved
+	continues, unsaved := p.game == nil || p.game == game && s.held.SaveFailed(), p.unsaved
 	p.mu.Unlock()
 	if continues {
 		snap, err := s.encode(game)
@@ -189,7 +192,8 @@ func (s *Slot[T]) History() ([]persist.Info, error) { return s.held.History() }
 // that was.
 func (s *Slot[T]) Restore(revision uint64) error { return s.held.Restore(revision) }
 
-// Delete removes the slot and all its history.
+// Delete removes the slot and all its history. The store and the labels stay as
+// they are until LoadOrNew or Overwrite begins a new game.
 func (s *Slot[T]) Delete() error { return s.held.Delete() }
 
 // Store returns the variables of [Schema.Also] and of scripts, which are loaded

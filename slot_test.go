@@ -3,6 +3,7 @@ package carryover_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"os"
 	"slices"
 	"testing"
@@ -211,4 +212,28 @@ func TestMergeValues(t *testing.T) {
 	play(there, func(p *profile) { p.Volume = 8 })
 	result := must(saves.Merge(there, true))[0]
 	wantEqual(t, []any{result.Outcome, result.Copy, string(result.Conflicts[0].Path)}, []any{persist.KeptBoth, "me (conflicted copy)", "Volume"})
+}
+
+func TestOverwriteAfterAFailedSaveKeepsTheStore(t *testing.T) {
+	type game struct{ Gold int }
+	path := newPath(t)
+	newer := must(carryover.Open(carryover.Schema[game]{Version: 2}, &carryover.Options{Path: path}))
+	check(errors.Join(newer.Slot("a").Save(&game{1}), newer.Close()))
+
+	saves := open(t, carryover.Schema[game]{Version: 1}, carryover.Options{Path: path})
+	slot, g := saves.Slot("a"), &game{7}
+	_, _, err := slot.Load()
+	wantErr(t, err, carryover.ErrNewer)
+	check(slot.Store().Set("met", true))
+	slot.SetLabel("place", "cave")
+	wantErr(t, slot.Save(g), carryover.ErrProtected)
+	ended, end := context.WithCancel(t.Context())
+	end()
+	wantErr(t, slot.WithContext(ended).Overwrite(g), context.Canceled)
+	check(slot.Overwrite(g))
+
+	slot = saves.Slot("a")
+	load(t, slot)
+	met, _ := slot.Store().Snapshot().Get("met")
+	wantEqual(t, met.String()+slot.Label("place"), "truecave")
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
@@ -110,7 +111,7 @@ func (c *compiled[T]) steps() (specs []decl.StepSpec, err error) {
 		if len(spec.Rename)+len(spec.Set) < names+len(own.Rename)+len(own.Set) {
 			return nil, fmt.Errorf("both Steps[%d] and step %d of Also rename or set the same name; leave it in one", i, spec.Version)
 		}
-		spec.Drop, spec.Amended = append(spec.Drop, own.Drop...), spec.Amended+own.Amended
+		spec.Drop, spec.Amended = append(spec.Drop, own.Drop...), strings.TrimSpace(spec.Amended+" "+own.Amended)
 		specs[i] = spec
 	}
 	return specs, nil

@@ -88,8 +88,8 @@ func (p *probe) try(s *survey, r result, round int) {
 	p.fits = p.fits || fits && (shown.Kind().IsScalar() || shown.Inner().Len() > 0)
 }
 
-// checkFormulas reports new formulas that their types alone defeat, in saves of
-// every release that runs them, and those with results that may not fit. Where
+// checkFormulas reports new formulas that must fail on the types of their inputs, in
+// saves of every release that runs them, and those with results that may not fit. Where
 // only some releases defeat one, it is their inputs that differ.
 func (c *checker) checkFormulas(surveys []*survey) {
 	faults, works, doubts := map[steps.Target]string{}, map[steps.Target]bool{}, map[steps.Target]*probe{}

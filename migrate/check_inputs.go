@@ -127,7 +127,7 @@ func (c *checker) checkPresent(surveys []*survey, input steps.Read, u use) {
 	}
 }
 
-// asRead is a shape as a formula tells it from others.
+// asRead names a shape's type as formulas see it.
 func asRead(s *shape.Shape) string {
 	switch s = content(s); {
 	case s.Kind.IsInt():

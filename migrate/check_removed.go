@@ -127,8 +127,8 @@ func (c *checker) leadsNowhere(g *group, i int, heir heir) Finding {
 	return f
 }
 
-// homes has the places that an update adds, and the fields of those that are
-// records, by what a value that moved there would have in common with them.
+// homes lists the fields that an update adds, by their container, name and shape,
+// in order to suggest where a removed one has moved.
 type homes map[home][]string
 
 type home struct {

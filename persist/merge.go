@@ -126,7 +126,8 @@ func (m *merger) merge(theirs []backend.Record) ([]Merged, error) {
 	return results, nil
 }
 
-// take brings theirs into e if that loses nothing. KeptBoth means that it would.
+// take moves e forward to theirs, if that is ahead. It answers KeptBoth, and changes
+// nothing, if the two have diverged.
 func (m *merger) take(e *edit, theirs backend.Record) (Merged, error) {
 	result := Merged{Slot: theirs.Slot, Outcome: Unchanged}
 	ours, exists := e.Newest()

@@ -30,7 +30,7 @@ type hold struct {
 	failure    error         // of the load, if expects is nothingYet
 	lossy      bool          // the load lost a value, so base is to be pinned
 	damaged    bool          // base is unreadable, and the load gave an older one
-	conflicted bool          // the last save met someone else's
+	saveFailed bool          // a Save has failed, and nothing has been loaded or saved since
 
 	asyncMu sync.Mutex
 	unread  []asyncSave // that have failed since the last call
@@ -82,7 +82,7 @@ func (s *Slot) Load(resume func(Found) (lossy bool, err error)) error {
 	if err == nil {
 		s.lossy, err = resume(found)
 	}
-	if s.failure, s.conflicted = err, false; err != nil {
+	if s.failure, s.saveFailed = err, false; err != nil {
 		s.expects = nothingYet
 	}
 	return err
@@ -213,13 +213,14 @@ func (s *Slot) save(snap snapshot.Snapshot, overwrite bool) error {
 		if i := e.index(s.base.Number); i >= 0 && s.lossy {
 			retain.Pin(e.Entries, i)
 		}
-		// With ancestry, a deleted slot is still known to have been used.
+		// Always record ancestry: a deletion then leaves a lasting trace, and an old
+		// save is never taken over twice.
 		e.Ancestry = ancestry.Extend(e.Record, e.id)
 		f.addSave(e, p.data)
 		e.prune()
 		return nil
 	})
-	if s.conflicted = errors.Is(err, ErrConflict); err == nil {
+	if s.saveFailed = err != nil && (s.saveFailed || !overwrite); err == nil {
 		s.base, _ = edits[0].Newest()
 		s.expects, s.lossy, s.damaged = baseRevision, s.lossy && edits[0].unchanged, false
 	}
@@ -236,9 +237,9 @@ func (s *Slot) admit(e *edit, snap snapshot.Snapshot) error {
 	case ok != (s.expects == baseRevision), ok && (newest.Time != s.base.Time || newest.ID != s.base.ID):
 		return fmt.Errorf("slot %q: %w; load it again, or overwrite it on purpose", s.name, ErrConflict)
 	case s.damaged || e.broken != nil && s.file.options.Repair && errors.Is(e.broken, ErrDamaged):
-		return nil // the game has all that the damaged revision had
+		return nil // the game has loaded this revision, or the newest intact one
 	}
-	// The game has resumed base, whatever game that named.
+	// Skip the check of the game's name, which the load has accepted.
 	return e.mayFollow(s.base, snap.WithGame(""))
 }
 
@@ -254,12 +255,12 @@ func (f *File) holds(e *edit, data []byte) (same bool) {
 	return same
 }
 
-// Conflicted reports whether the last save since a load answered [ErrConflict].
-func (s *Slot) Conflicted() bool {
+// SaveFailed reports whether a Save has failed, with nothing loaded or saved since.
+func (s *Slot) SaveFailed() bool {
 	s.file.queue.wait()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.conflicted
+	return s.saveFailed
 }
 
 // History is [File.History].

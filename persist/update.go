@@ -143,7 +143,7 @@ func (f *File) commit(edits []edit) error {
 			e.Ancestry = ancestry.Extend(e.Record, e.id)
 		}
 		drop := slices.DeleteFunc(e.stored, func(n uint64) bool { return e.index(n) >= 0 })
-		// The write shares its entries with the edit, which so gets their numbers.
+		// Commit numbers the entries in place, and the edit has the same slice.
 		writes = append(writes, backend.Write{Expect: e.Stamp, Record: e.Record, Add: e.added, Drop: drop})
 	}
 	if len(writes) == 0 {

@@ -141,7 +141,7 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
-// trouble is an error on its way out of a value, which gathers its path.
+// trouble holds the first error, and builds its path as the calls return.
 type trouble struct {
 	err   error
 	steps []string // innermost first

@@ -52,9 +52,10 @@ type node struct {
 	shape  *shape.Shape
 	path   string // where the type was first met
 
-	embeds   []embed
-	variants []variant
-	byType   map[reflect.Type]int // into variants
+	defaulters []defaulted
+	embeds     []embed
+	variants   []variant
+	byType     map[reflect.Type]int // into variants
 
 	callsGame bool // of a plan's root: some type in the plan has a marshaler
 
@@ -132,7 +133,7 @@ func (c *compiler) at(path string, t reflect.Type) (*node, error) {
 }
 
 func (c *compiler) add(t reflect.Type) *node {
-	n := &node{index: len(c.nodes), size: t.Size(), typ: t, shape: new(shape.Shape), path: c.path}
+	n := &node{index: len(c.nodes), size: t.Size(), typ: t, shape: new(shape.Shape), path: c.path, defaulters: defaulters(t, 0)}
 	c.nodes = append(c.nodes, n)
 	return n
 }

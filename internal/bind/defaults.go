@@ -7,9 +7,38 @@ import (
 
 type defaulter interface{ SetDefaults() }
 
-func (n *node) hasSetDefaults() bool {
-	return reflect.PointerTo(n.typ).Implements(reflect.TypeFor[defaulter]())
+// defaulted is a part of a value that has a SetDefaults.
+type defaulted struct {
+	offset uintptr
+	typ    reflect.Type
 }
+
+// defaulters lists the structs that t embeds, and then t, where they have the method.
+func defaulters(t reflect.Type, offset uintptr) (all []defaulted) {
+	if t.Kind() == reflect.Struct {
+		for f := range t.Fields() {
+			if name, tagged := savedName(f); name == "" && f.Anonymous || !tagged && promotes(f) == f.Type {
+				all = append(all, defaulters(f.Type, offset+f.Offset)...)
+			}
+		}
+	}
+	if declaresDefaults(t) {
+		all = append(all, defaulted{offset, t})
+	}
+	return all
+}
+
+// declaresDefaults reports whether t has a SetDefaults that is its own, and not
+// just that of a struct which it embeds.
+func declaresDefaults(t reflect.Type) bool {
+	if !reflect.PointerTo(t).Implements(reflect.TypeFor[defaulter]()) {
+		return false
+	}
+	_, promoted := promotedFrom(t, func(t reflect.Type) (reflect.Method, bool) { return t.MethodByName("SetDefaults") })
+	return !promoted
+}
+
+func (n *node) hasSetDefaults() bool { return len(n.defaulters) > 0 }
 
 // within reports whether test holds for n, or for a field or array element in it.
 func (n *node) within(test func(*node) bool) bool {
@@ -37,12 +66,11 @@ func (n *node) setDefaults(a address) error {
 			}
 		}
 	}
-	d, ok := a.pointer(n.typ).Interface().(defaulter)
-	if !ok {
-		return nil
-	}
-	if err := guard(func() error { d.SetDefaults(); return nil }); err != nil {
-		return fmt.Errorf("SetDefaults of %v: %w", n.typ, err)
+	for _, e := range n.defaulters {
+		d := a.plus(e.offset).pointer(e.typ).Interface().(defaulter)
+		if err := guard(func() error { d.SetDefaults(); return nil }); err != nil {
+			return fmt.Errorf("SetDefaults of %v: %w", e.typ, err)
+		}
 	}
 	return nil
 }

@@ -74,6 +74,9 @@ func (c *compiler) gather(n *node, t reflect.Type, base field, prefix string, ar
 			if err != nil {
 				return nil, err
 			}
+			if inner != f.Type && len(more) == 0 { // nothing behind it is saved, so a load leaves it alone
+				n.embeds, n.unsaved = n.embeds[:here.embed-1], true
+			}
 			all = append(all, more...)
 			continue
 		}

@@ -3,8 +3,8 @@ package bind
 // worthSharing is the memory that a list must take before a second core helps.
 const worthSharing = 96 << 10
 
-// shared is span for a long list, whose second half another goroutine writes. It
-// is never used for a type with marshalers, which need not be safe for that.
+// shared appends a long list's elements, with a goroutine for each half. It is
+// never used for a type with marshalers, which need not be safe for that.
 func (e *encoder) shared(b []byte, elem *node, first address, count, depth int) []byte {
 	helper := encoders.Get().(*encoder)
 	*helper = encoder{buffer: helper.buffer[:0], entries: helper.entries[:0], readyMaps: e.readyMaps, watchFrom: e.watchFrom}

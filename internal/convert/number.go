@@ -114,7 +114,8 @@ func AnyNumber(text string) (value.Value, bool) {
 	return Scalar(k.Shape(), value.Number(text))
 }
 
-func parseFloat(s string) (float64, bool) {
+// NotFinite reads the names of the floats that have no digits.
+func NotFinite(s string) (float64, bool) {
 	switch s {
 	case "NaN":
 		return math.NaN(), true
@@ -122,6 +123,13 @@ func parseFloat(s string) (float64, bool) {
 		return math.Inf(1), true
 	case "-Infinity":
 		return math.Inf(-1), true
+	}
+	return 0, false
+}
+
+func parseFloat(s string) (float64, bool) {
+	if f, ok := NotFinite(s); ok {
+		return f, true
 	}
 	d, ok := parseDecimal(s)
 	if !ok {

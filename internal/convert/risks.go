@@ -39,9 +39,6 @@ type Risk struct {
 	Example  value.Value
 }
 
-// Loses reports whether a value could be lost.
-func (r Risk) Loses() bool { return r.Cause >= FieldDropped }
-
 // maxRiskPlaces bounds the walk: types that share types can have vastly more
 // paths than they have fields. Past it, each pair of shapes is visited once.
 const maxRiskPlaces = 20_000

@@ -6,13 +6,13 @@ package jsonfile
 import (
 	"encoding/json"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/sorts"
@@ -59,7 +59,7 @@ func (n *Node) Any() any {
 	case Bool:
 		return n.Text == "true"
 	case Number:
-		if f, ok := notFinite(n.Text); ok {
+		if f, ok := convert.NotFinite(n.Text); ok {
 			return f
 		}
 		return json.Number(n.Text)
@@ -91,7 +91,7 @@ func (n *Node) appendInput(b []byte) []byte {
 	case Bool:
 		return pack.AppendBool(b, n.Text == "true")
 	case Number:
-		if f, ok := notFinite(n.Text); ok {
+		if f, ok := convert.NotFinite(n.Text); ok {
 			return pack.AppendFloat(b, f)
 		}
 		return value.Number(n.Text).Append(b)
@@ -136,18 +136,6 @@ func (n *Node) Int() (int, bool) {
 	v, _ := coerce.To(coerce.Int, n.Any())
 	i, err := coerce.As[int](v)
 	return i, err == nil
-}
-
-func notFinite(text string) (float64, bool) {
-	switch text {
-	case "NaN":
-		return math.NaN(), true
-	case "Infinity":
-		return math.Inf(1), true
-	case "-Infinity":
-		return math.Inf(-1), true
-	}
-	return 0, false
 }
 
 // Error is one fault in the text.

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/limit"
 )
 
@@ -130,7 +131,7 @@ func (p *parser) literal(n *Node, lit hujson.Literal) {
 		n.Kind, n.Text = Bool, string(lit)
 	case '0':
 		n.Kind, n.Text = Number, string(p.text[p.offset:][:len(lit)])
-		if _, named := notFinite(n.Text); n.Text != string(lit) && !named {
+		if _, named := convert.NotFinite(n.Text); n.Text != string(lit) && !named {
 			p.errs = append(p.errs, Error{n.Pos, "not valid JSON: " + notLiteral(n.Text)})
 		}
 	case '"':

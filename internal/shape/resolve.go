@@ -18,15 +18,6 @@ type Fault struct {
 
 func (f *Fault) Error() string { return f.Err.Error() }
 
-// RecordOf returns the stored record with these fields, which it takes over.
-func RecordOf(fields []Member) (*Shape, error) {
-	s := &Shape{Kind: Record, Members: fields}
-	if err := Resolve(s); err != nil {
-		return nil, err
-	}
-	return s.Stored, nil
-}
-
 // Resolve is the one builder of shapes, whether they come from declarations, a
 // Go type or a snapshot. It sorts the members of everything that roots lead to,
 // checks them, and fills in Stored and Type. The error is a [*Fault].

@@ -142,9 +142,6 @@ func ListOf(elem *Shape) *Shape { return intern(&Shape{Kind: List, Elem: elem}) 
 // MapOf returns the stored shape map<key,elem>.
 func MapOf(key, elem *Shape) *Shape { return intern(&Shape{Kind: Map, Key: key, Elem: elem}) }
 
-// OptionalOf returns the stored shape optional<elem>.
-func OptionalOf(elem *Shape) *Shape { return intern(&Shape{Kind: Optional, Elem: elem}) }
-
 // IsInt reports whether k is an int of any width.
 func (k Kind) IsInt() bool { return k == Int || Int8 <= k && k <= Uint64 }
 

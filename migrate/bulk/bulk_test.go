@@ -135,3 +135,13 @@ func TestStoppedJobCountsWhatItLeft(t *testing.T) {
 	}
 	want(t, sum, bulk.Summary{Saves: done, Outdated: done, Written: done, NotReached: n - done})
 }
+
+func TestABadNameFailsAloneAndABadBackEndStopsTheJob(t *testing.T) {
+	saves := players(t, 3)
+	options := &bulk.Options{Slots: []string{name(0), name(1), "\xff", name(2)}}
+	want(t, must(bulk.Migrate(t.Context(), saves, update, options)), bulk.Summary{Saves: 3, Outdated: 3, Written: 3, Failed: 1})
+	must(0, saves.Close())
+	if _, err := bulk.Migrate(t.Context(), saves, update, &bulk.Options{Slots: []string{name(0)}}); !errors.Is(err, persist.ErrClosed) {
+		t.Errorf("got %v", err)
+	}
+}

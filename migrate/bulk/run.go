@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/ordered"
 	"github.com/carryover-go/carryover/persist"
 	"github.com/carryover-go/carryover/persist/snapshot"
@@ -24,18 +25,19 @@ const (
 type pass struct {
 	Options
 	saves *persist.File
+	reads *persist.File // the same, until the job is stopped; a commit is seen through
 	decls *decl.Set
 
-	// If other machines may be at work too, the slots that are outdated and that
-	// this one has given up on are listed here, so that it reports each once.
-	shared bool
+	shared bool // other machines may be at work too
+	// passed has the outdated slots that were reported and not written, which a
+	// second round of claims must skip.
 	passed sync.Map
 }
 
 func run(ctx context.Context, saves *persist.File, decls *decl.Set, o Options) (sum Summary, _ error) {
-	p := &pass{Options: o, saves: saves, decls: decls}
 	work, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
+	p := &pass{Options: o, saves: saves, reads: saves.WithContext(work), decls: decls}
 	list, err := p.list(work, giveUp)
 	if err != nil {
 		return sum, err
@@ -82,10 +84,10 @@ func (p *pass) take(ctx context.Context, slots []string, emit func([]Result)) er
 		if b.bytes < batchBytes && len(slots) > 0 {
 			continue
 		}
-		if err := p.commit(&b); err != nil {
+		err := p.commit(&b)
+		if emit(b.results); err != nil {
 			return err
 		}
-		emit(b.results)
 		b = batch{}
 	}
 	return nil
@@ -101,10 +103,14 @@ type batch struct {
 }
 
 func (p *pass) load(b *batch, slots []string) {
-	loaded, err := p.saves.LoadAll(slots)
-	if b.err = err; len(p.Slots) > 0 && err != nil && len(slots) == 1 { // such as a name that no slot can have
-		loaded, b.err = []persist.Loaded{{Slot: slots[0], Err: err}}, nil
+	if i := slices.IndexFunc(slots, func(slot string) bool { return limit.CheckSlot(slot) != nil }); i >= 0 {
+		p.load(b, slots[:i])
+		b.results = append(b.results, Result{Slot: slots[i], Err: limit.CheckSlot(slots[i])})
+		p.load(b, slots[i+1:])
+		return
 	}
+	loaded, err := p.reads.LoadAll(slots)
+	b.err = cmp.Or(b.err, err)
 	for _, l := range loaded {
 		r, size := Result{Slot: l.Slot, Err: l.Err}, 0
 		if l.Err == nil {
@@ -129,12 +135,14 @@ func (p *pass) load(b *batch, slots []string) {
 }
 
 // commit writes the batch. A slot that a player has saved meanwhile is read again.
+// After an error b has only the results that are durable.
 func (p *pass) commit(b *batch) error {
 	if len(b.writes) == 0 {
 		return nil
 	}
 	written, err := p.saves.SaveMigrated(b.writes)
 	if err != nil {
+		b.results = nil
 		return err
 	}
 	var again batch
@@ -142,11 +150,12 @@ func (p *pass) commit(b *batch) error {
 		if b.results[place].Written = written[i]; !written[i] {
 			b.results[place].Slot = ""
 			p.load(&again, []string{b.writes[i].Slot})
-			err = cmp.Or(err, again.err)
 		}
 	}
-	if err == nil {
+	if err = again.err; err == nil {
 		err = p.commit(&again)
+	} else {
+		again.results = nil
 	}
 	b.results = append(slices.DeleteFunc(b.results, func(r Result) bool { return r.Slot == "" && r.Err == nil }), again.results...)
 	return err

@@ -42,8 +42,8 @@ type Note struct {
 	Lossy bool
 }
 
-// Change returns the note as a row of a migration's report.
-func (n Note) Change() migrate.Change {
+// change returns the note as a row of a migration's report.
+func (n Note) change() migrate.Change {
 	c := migrate.Change{Kind: migrate.Converted, Name: n.Name, New: n.Value, Reason: n.Reason, Lossy: n.Lossy}
 	if n.Lossy {
 		c.Kind = migrate.Dropped
@@ -60,7 +60,7 @@ func WithNotes(notes []Note, changes []migrate.Change) []migrate.Change {
 	}
 	all := make([]migrate.Change, len(notes), len(notes)+len(changes))
 	for i, n := range notes {
-		all[i] = n.Change()
+		all[i] = n.change()
 	}
 	return append(all, changes...)
 }

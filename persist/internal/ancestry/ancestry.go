@@ -55,9 +55,9 @@ func add(known []backend.WriteID, id backend.WriteID) []backend.WriteID {
 	return known[max(0, len(known)-most):]
 }
 
-// Fork returns the entry of r that is the last write which other has too, if r
-// still keeps it. An earlier one that both have would hide a change that was
-// made and then undone.
+// Fork returns the base for a merge: the last revision that r and other shared, if
+// r still keeps it. An earlier shared one would hide a change that was made and
+// then undone.
 func Fork(r, other backend.Record) (backend.Entry, bool) {
 	theirs := Of(other)
 	for _, id := range slices.Backward(Of(r)) {
