@@ -233,3 +233,12 @@ func TestEmbeddedStructsKeepTheirDefaults(t *testing.T) {
 	check(err)
 	wantEqual(t, got, &game{&scratch{3}, []both{{vitals{10}, magic{5}}}, []promoted{{vitals{10}}}, []pointed{{}}})
 }
+
+type byValue struct{ HP int }
+
+func (byValue) SetDefaults() {}
+
+func TestSetDefaultsNeedsAPointer(t *testing.T) {
+	_, err := carryover.Schema[struct{ Party []byValue }]{Version: 1}.Declarations()
+	wantText(t, err, "Party[]", "value receiver")
+}

@@ -138,8 +138,9 @@ func (s *Slot[T]) encode(game *T) (snapshot.Snapshot, error) {
 }
 
 // Save returns once the game, the [Slot.Store], the labels and the attachments are
-// on disk. It answers [ErrConflict] or [ErrProtected] sooner than save over progress
-// that this Slot has not loaded. Saving what the slot already holds adds no revision.
+// on disk. It answers [ErrConflict] if someone else has saved since this Slot loaded
+// or saved, and [ErrProtected] after a failed load. A Slot that has done neither saves
+// over what is there. Saving what the slot already holds adds no revision.
 func (s *Slot[T]) Save(game *T) error {
 	snap, err := s.encode(game)
 	if err != nil {

@@ -166,3 +166,24 @@ func TestGuessesNeedRealLikeness(t *testing.T) {
 	wantEqual(t, suggest(carryover.Schema[hp2]{Version: 2}, carryover.Schema[hp]{Version: 1}),
 		[]string{`{"version": 2, "in": "Bench[] | Party[]", "rename": {"HitPoints": "Hitpoints"}}`})
 }
+
+func TestAFixForARemovedMemberHarmsNothingElse(t *testing.T) {
+	for _, c := range []struct{ typ, was, now, want string }{
+		{"list<T>", `"enum": {"a": 0, "b": 1}`, `"enum": {"a": 0}`, `"keep"`},
+		{"array<T,3>", `"enum": {"a": 0, "b": 1}`, `"enum": {"a": 0}`, "MEMBER"},
+		{"list<T>", `"union": {"poison": "int"}`, `"union": {"venom": "int"}`, ""},
+		{"map<Key,int>", `"enum": {"a": 0, "b": 1}`, `"enum": {"a": 0}`, ""},
+	} {
+		parse := func(version, t string) *decl.Set {
+			return must(decl.Parse([]byte(`{"version": ` + version + `, "variables": [{"name": "V", "type": "` + c.typ + `"}],
+				"types": {"T": {` + t + `}, "Key": {"fields": [{"name": "K", "type": "T"}]}}}`)))
+		}
+		now := parse("2", c.now)
+		findings := migrate.Check(now, parse("1", c.was))
+		findings = slices.DeleteFunc(findings, func(f migrate.Finding) bool { return f.Rule != migrate.RuleMemberRemoved })
+		got := strings.Join(migrate.SuggestSteps(now, findings), "")
+		if len(findings) != 1 || !strings.Contains(got, c.want) || c.want == "" && got != "" {
+			t.Errorf("%s of %s: %d findings, and the steps %s", c.typ, c.was, len(findings), got)
+		}
+	}
+}

@@ -41,6 +41,8 @@ func (c *checker) checkRetyped(s *survey) {
 			loss = fmt.Sprintf("elements after the first %d would be lost", g.To.Len)
 		case g.Cause == convert.KeysCollide:
 			loss = "two keys could become one"
+		case g.Key:
+			loss = "some entries could be lost"
 		case !f.Example.IsZero():
 			loss = fmt.Sprintf("a saved %v would fall back to the default", f.Example)
 		}
@@ -105,8 +107,15 @@ func (c *checker) membersGone(g *group, release int) Finding {
 	}
 	f.step = c.newStep(inside)
 	isUnion := g.To.Kind == shape.Union
+	// With a new member that nothing accounts for, removing the old may be wrong.
+	f.Doubtful = len(orphans) > 0 && g.From != nil && len(g.To.Members) > len(g.From.Members)-len(orphans)
+	pattern := patternOf(g.path)
+	holder := c.declaredAt(pattern[:max(1, len(pattern)-1)])
+	inArray := holder != nil && holder.Kind == shape.Array // where removing an element would shift the rest
 	switch {
-	case g.depth > 0 && !g.Key && len(orphans) > 0:
+	case g.Key && c.declaredAt(pattern) == nil:
+		f.step, advice = nil, `it is part of a map's keys, so rebuild the map with "set"`
+	case g.depth > 0 && !g.Key && !inArray && len(orphans) > 0:
 		var tests []string
 		for _, name := range orphans {
 			if tests = append(tests, "# != "+strconv.Quote(name)); isUnion {
@@ -133,7 +142,7 @@ func (c *checker) membersGone(g *group, release int) Finding {
 		if formula += subject; g.depth == 1 {
 			formula = "map(" + reference(g.field) + ", " + formula + ")"
 		}
-		if f.step.In, f.step.Set = g.in, (names{g.field: formula}); len(orphans) > 0 {
+		if f.step.In, f.step.Set, f.Doubtful = g.in, (names{g.field: formula}), false; len(orphans) > 0 {
 			advice = "write what they become in place of MEMBER"
 		}
 	}

@@ -111,3 +111,24 @@ func asVariable(name string, s *shape.Shape) decl.Variable {
 	}
 	return v
 }
+
+// declaredAt returns the shape that is declared at a path, or nil.
+func (c *checker) declaredAt(pattern paths.Pattern) *shape.Shape {
+	v, ok := c.current.Lookup(pattern[0].Name)
+	if !ok {
+		return nil
+	}
+	s := content(shapeOf(v))
+	for _, segment := range pattern[1:] {
+		switch i := s.Find(segment.Name); {
+		case segment.Kind == paths.Deep:
+		case segment.Kind == paths.Each && s.Elem != nil:
+			s = content(s.Elem)
+		case segment.Kind == paths.One && i >= 0 && s.Kind != shape.Enum:
+			s = content(s.Members[i].Shape)
+		default:
+			return nil
+		}
+	}
+	return s
+}

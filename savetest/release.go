@@ -38,9 +38,10 @@ type release struct {
 
 // found is a save in a release's folder.
 type found struct {
-	name  string
-	snap  snapshot.Snapshot
-	notes []foreign.Note
+	legacy bool // Schema.Legacy read it
+	name   string
+	snap   snapshot.Snapshot
+	notes  []foreign.Note
 }
 
 func (s *suite) readReleases(dir string) (releases []*release, _ error) {
@@ -116,6 +117,7 @@ func (s *suite) readSaves(path string, version int) ([]found, error) {
 			f.snap, f.notes, err = foreign.Import(data, s.decls, &foreign.Options{Version: map[bool]int{false: version}[isExport || isText]})
 		} else {
 			f.snap, f.notes, err = s.legacy(data)
+			f.legacy = true
 		}
 	}
 	return []found{f}, err

@@ -141,7 +141,10 @@ func (s *suite) releaseCheck() error {
 	}
 	var text strings.Builder
 	for _, f := range findings {
-		if f.Level != migrate.LevelError {
+		if f.Rule == migrate.RuleRenumbered && f.Level != migrate.LevelError && !s.legacyKeepsNumbers(f.Name) {
+			f.Message += ". Legacy saves have the old numbers: put those back, or have Legacy decode into a copy of the old enum " +
+				"that is in Schema.Types too, and put such a save in its release's folder"
+		} else if f.Level != migrate.LevelError {
 			continue
 		}
 		fmt.Fprintf(&text, "\n%s [%s]", f.Message, f.Rule)
@@ -159,4 +162,19 @@ func (s *suite) releaseCheck() error {
 		fmt.Fprintf(&text, "\n\t%s,", spell(step))
 	}
 	return errors.New("the release check fails:" + text.String())
+}
+
+// legacyKeepsNumbers reports whether an enum in a variable may be renumbered. It may
+// if there is no Legacy, or if a save shows that Legacy gives the released enum.
+func (s *suite) legacyKeepsNumbers(variable string) bool {
+	for _, r := range s.releases {
+		for _, save := range r.saves {
+			if v, ok := save.snap.Get(variable); ok && save.legacy && r.decls != nil {
+				if released, _ := r.decls.Lookup(variable); v.Shape() == released.Shape {
+					return true
+				}
+			}
+		}
+	}
+	return s.legacy == nil
 }

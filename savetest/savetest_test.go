@@ -173,3 +173,22 @@ func TestDeclarations(t *testing.T) {
 	*recording = false
 	check(dir, `{"version": 2, "variables": [{"name": "luck", "type": "int"}]}`).want(`{"luck": 0.5}`, `{"version": 2, "set": {"luck": "round($luck)"}}`)
 }
+
+func TestRenumberingAnEnumThatLegacySavesHold(t *testing.T) {
+	type (
+		oldKind int
+		kind    int
+		old     struct{ Held oldKind }
+		now     struct{ Held kind }
+	)
+	oldEnum := carryover.Enum(map[string]oldKind{"sword": 0, "bow": 1})
+	dir := ship(t, carryover.Schema[old]{Version: 1, Types: []carryover.Type{oldEnum}}, t.TempDir())
+	if err := os.WriteFile(filepath.Join(dir, "v1", "player.sav"), []byte(`{"Held": 0}`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	schema := carryover.Schema[now]{Version: 2, Types: []carryover.Type{oldEnum, carryover.Enum(map[string]kind{"bow": 0, "sword": 1})}}
+	schema.Legacy = func([]byte) (any, int, error) { return now{0}, 1, nil }
+	run(t, schema, dir).want("Legacy saves have the old numbers")
+	schema.Legacy = func([]byte) (any, int, error) { return old{0}, 1, nil }
+	run(t, schema, dir).want()
+}

@@ -82,6 +82,9 @@ func (n *node) fresh() (address, error) {
 
 // declareDefaults puts in n's shape what a new value of its type holds.
 func (n *node) declareDefaults() error {
+	if n.typ.Implements(reflect.TypeFor[defaulter]()) && declaresDefaults(n.typ) {
+		return fmt.Errorf("SetDefaults of %v has a value receiver, and so could set nothing; give it a pointer", n.typ)
+	}
 	n.prepare = n.within((*node).hasSetDefaults) && n.within(func(n *node) bool { return n.unsaved })
 	if n.op != opRecord && n.op != opMarshaler && !n.hasSetDefaults() {
 		return nil
