@@ -117,12 +117,17 @@ func (p *place) convert(b []byte, data string) (_ []byte, rest string, _ Outcome
 
 func (p *place) scalar(b []byte, data string) ([]byte, string, Outcome) {
 	old, rest := value.Read(p.from, data)
-	convert, group := Scalar, family
+	var v value.Value
+	var ok, isAlike bool
 	if p.json {
-		convert, group = fromJSON, jsonFamily
+		v, ok = fromJSON(p.to, old)
+		isAlike = jsonFamily(p.from.Kind) == jsonFamily(p.to.Kind)
+	} else {
+		v, ok = Scalar(p.to, old)
+		isAlike = family(p.from.Kind) == family(p.to.Kind)
 	}
-	switch v, ok := convert(p.to, old); {
-	case ok && group(p.from.Kind) == group(p.to.Kind):
+	switch {
+	case ok && isAlike:
 		return v.Append(b), rest, Kept
 	case ok && p.json && p.to.Kind == shape.Enum:
 		return v.Append(b), rest, Kept // JSON has a number for one that has no name

@@ -107,6 +107,7 @@ type place struct {
 	role     role
 	name     string      // if named
 	slot     int         // which field or array element of the parent's default is this one's, or -1
+	preset   string      // its default, once that is known to be the same each time
 	key      value.Value // if element: the current one's index or key
 
 	children []*place
@@ -248,10 +249,22 @@ func (p *place) given() string {
 }
 
 func (p *place) appendDefault(b []byte) []byte {
-	if given := p.given(); given != "" {
-		return append(b, given...)
+	if p.preset != "" {
+		return append(b, p.preset...)
 	}
-	return p.to.AppendDefault(b)
+	start := len(b)
+	if given := p.given(); given != "" {
+		b = append(b, given...)
+	} else {
+		b = p.to.AppendDefault(b)
+	}
+	for outer := p.parent; outer != nil; outer = outer.parent {
+		if outer.to.Kind == shape.Array {
+			return b // each of its elements has a default of its own
+		}
+	}
+	p.preset = string(b[start:])
+	return b
 }
 
 // path is where p is now: Party[2].HP.
