@@ -86,6 +86,16 @@ func (s *Server) NewDatabase() (string, error) {
 	return base + name + "?sslmode=disable", s.run("createdb", "--maintenance-db", base+"postgres", name)
 }
 
+// RunSQL runs a script, such as the output of pg_dump, in the database at url.
+func (s *Server) RunSQL(url, script string) error {
+	cmd := exec.Command(filepath.Join(s.bin, "psql"), "--no-psqlrc", "--quiet", "--set", "ON_ERROR_STOP=1", url)
+	cmd.Stdin = strings.NewReader(script)
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("psql: %w\n%s", err, out)
+	}
+	return nil
+}
+
 // Crash ends the server with no checkpoint and no word to its clients, and
 // returns once it has started again and recovered.
 func (s *Server) Crash() error { return s.control("restart", "-m", "immediate") }
