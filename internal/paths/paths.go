@@ -1,162 +1,172 @@
-// Package paths reads the paths that name a place in a save, such as
-// Party[2].HP, and the patterns that name many, such as Party[].HP.
+// Package paths names places in a save. A [Path] names one, such as
+// Party[2].HP, and a [Pattern] names many, such as Party[].HP.
+//
+// Code passes both around as segments. They are text only where a person writes
+// or reads them.
 package paths
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/carryover-go/carryover/internal/value"
+	"unicode"
 )
 
-// Kind is what one segment of a pattern picks.
+// Kind is what one segment picks.
 type Kind uint8
 
-// The kinds. A path has only the first.
+// The kinds. A path has only One and Item.
 const (
-	One  Kind = iota // a field, variant, key or index
+	One  Kind = iota // a field or a variant, or any name that was parsed from text
+	Item             // one element of a list, or one entry of a map
 	Each             // every element or entry
 	Deep             // the value itself and everything in it
+	Key              // the keys of a map; it is shown as [key], and never parsed
 )
 
-// Segment is one step inward.
+// Segment is one step inward. An index or a key is named by its text.
 type Segment struct {
 	Kind Kind
 	Name string
 }
 
-// Pattern is one alternative of what [ParsePatterns] reads.
+// Path leads to one place. The empty path is the place where it starts.
+type Path []Segment
+
+// Pattern picks any number of places.
 type Pattern []Segment
 
-// maxSegments lets a walk keep its place in a set of patterns as bits.
+// Of returns the path through the fields that have these names.
+func Of(names ...string) Path {
+	path := make(Path, len(names))
+	for i, name := range names {
+		path[i].Name = name
+	}
+	return path
+}
+
+// With returns a longer path, and leaves p as it is.
+func (p Path) With(more ...Segment) Path { return append(slices.Clip(p), more...) }
+
+// Field returns the path to a field or a variant of what p leads to.
+func (p Path) Field(name string) Path { return p.With(Segment{One, name}) }
+
+// Index returns the path to an element of the list that p leads to.
+func (p Path) Index(i int) Path { return p.With(Segment{Item, strconv.Itoa(i)}) }
+
+// Pattern returns p with [] for each index and key.
+func (p Path) Pattern() Pattern {
+	pattern := Pattern(slices.Clone(p))
+	for i, segment := range pattern {
+		if segment.Kind == Item {
+			pattern[i] = Segment{Kind: Each}
+		}
+	}
+	return pattern
+}
+
+// String writes the path as a step or savetool accepts it.
+func (p Path) String() string { return Pattern(p).String() }
+
+// With returns a longer pattern, and leaves p as it is.
+func (p Pattern) With(more ...Segment) Pattern { return append(slices.Clip(p), more...) }
+
+// Field returns the pattern for a field or a variant of what p picks.
+func (p Pattern) Field(name string) Pattern { return p.With(Segment{One, name}) }
+
+// Each returns the pattern for every element or entry of what p picks.
+func (p Pattern) Each() Pattern { return p.With(Segment{Kind: Each}) }
+
+// Matches reports whether p picks the place that path leads to.
+func (p Pattern) Matches(path Path) bool {
+	at := p.Start()
+	for _, segment := range path {
+		at = p.Advance(at, segment)
+	}
+	return p.Picks(at)
+}
+
+// Progress is how far a path has got in a pattern. A ** can match any number of
+// segments, so it is a set: bit i means that the first i segments have matched.
+// It is zero once nothing further in can match.
+type Progress uint64
+
+// maxSegments is the longest pattern that a Progress can follow.
 const maxSegments = 63
 
-// Parse reads a path to one place, as the names along it.
-func Parse(text string) ([]string, error) {
-	pattern, rest, err := parse(text)
-	if err == nil && (rest != "" || slices.ContainsFunc(pattern, func(s Segment) bool { return s.Kind != One })) {
-		err = errors.New("it must name one place, with no [], ** or |")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%.80q is not a path: %w", text, err)
-	}
-	names := make([]string, len(pattern))
-	for i, s := range pattern {
-		names[i] = s.Name
-	}
-	return names, nil
-}
+// Start returns the progress of the empty path.
+func (p Pattern) Start() Progress { return p.passDeep(1) }
 
-// ParsePatterns reads patterns with | between them.
-func ParsePatterns(text string) (patterns []Pattern, _ error) {
-	for rest, more := text, true; more; rest, more = strings.CutPrefix(rest, "|") {
-		var pattern Pattern
-		var err error
-		if pattern, rest, err = parse(rest); err == nil && len(pattern) > maxSegments {
-			err = fmt.Errorf("it is over the limit of %d parts", maxSegments)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%.80q is not a path: %w", text, err)
-		}
-		patterns = append(patterns, pattern)
-	}
-	return patterns, nil
-}
-
-// parse reads up to the end or a bar.
-func parse(text string) (pattern Pattern, rest string, err error) {
-	for rest = strings.TrimSpace(text); len(pattern) == 0 || rest != "" && rest[0] != '|'; rest = strings.TrimSpace(rest) {
-		var s Segment
-		switch after, dotted := strings.CutPrefix(rest, "."); {
-		case strings.HasPrefix(rest, "["):
-			s, rest, err = bracketed(strings.TrimSpace(rest[1:]))
-		case dotted || len(pattern) == 0:
-			s, rest, err = bare(strings.TrimSpace(after))
-		default:
-			err = fmt.Errorf("a dot is missing before %.20q", rest)
-		}
-		if err != nil {
-			return nil, "", err
-		}
-		pattern = append(pattern, s)
-	}
-	return pattern, rest, nil
-}
-
-func bare(text string) (s Segment, rest string, _ error) {
-	if rest, ok := strings.CutPrefix(text, "**"); ok {
-		return Segment{Kind: Deep}, rest, nil
-	}
-	end := strings.IndexAny(text+".", `.[]|*"`)
-	if s.Name = strings.TrimSpace(text[:end]); s.Name == "" {
-		return s, "", errors.New(`a name is missing; write .name, ["any name"], [2], [] for each element, or ** for any depth`)
-	}
-	return s, text[end:], nil
-}
-
-func bracketed(text string) (s Segment, rest string, _ error) {
-	quoted, err := strconv.QuotedPrefix(text)
-	digits := text[:len(text)-len(strings.TrimLeft(text, "-0123456789"))]
-	switch {
-	case strings.HasPrefix(text, "'"):
-		s.Name, rest, _ = strings.Cut(text[1:], "'")
-	case err == nil:
-		s.Name, _ = strconv.Unquote(quoted)
-		rest = text[len(quoted):]
-	case digits != "":
-		s.Name, rest = digits, text[len(digits):]
-	default:
-		s.Kind, rest = Each, text
-	}
-	rest, closed := strings.CutPrefix(strings.TrimSpace(rest), "]")
-	if !closed {
-		return s, "", errors.New(`brackets hold a number, a name in quotes, or nothing`)
-	}
-	return s, rest, nil
-}
-
-// String writes the pattern in its usual form.
-func (p Pattern) String() (text string) {
-	for _, s := range p {
-		_, err := strconv.ParseInt(s.Name, 10, 64)
+// Advance returns the progress after one more segment of a path.
+func (p Pattern) Advance(at Progress, into Segment) (next Progress) {
+	for i, segment := range p {
 		switch {
-		case s.Kind == Each:
-			text += "[]"
-		case s.Kind == Deep:
-			text = strings.TrimPrefix(text+".**", ".")
-		case err == nil && s.Name[0] != '+':
-			text += "[" + s.Name + "]"
-		default:
-			text = value.PathToField(text, s.Name)
+		case at&(1<<i) == 0:
+		case segment.Kind == Deep:
+			next |= 1 << i
+		case segment.picks(into):
+			next |= 2 << i
 		}
 	}
-	return text
+	return p.passDeep(next)
 }
 
-// Join writes a path from its names.
-func Join(names ...string) string {
-	pattern := make(Pattern, len(names))
-	for i, name := range names {
-		pattern[i].Name = name
+func (s Segment) picks(into Segment) bool {
+	switch s.Kind {
+	case Each:
+		return into.Kind == Item || into.Kind == Each
+	case Key:
+		return into.Kind == Key
 	}
-	return pattern.String()
+	return s.Name == into.Name && into.Kind <= Item
 }
 
-// Extend appends a path, which starts with a name or a bracket, to another.
-func Extend(path, more string) string {
-	if path == "" || more == "" || more[0] == '[' {
-		return path + more
+// Picks reports whether the whole pattern has matched.
+func (p Pattern) Picks(at Progress) bool { return at&(1<<len(p)) != 0 }
+
+// passDeep lets each ** that has been reached match no segment at all.
+func (p Pattern) passDeep(at Progress) Progress {
+	for i, segment := range p {
+		if at&(1<<i) != 0 && segment.Kind == Deep {
+			at |= 2 << i
+		}
 	}
-	return path + "." + more
+	return at
 }
 
-// At returns the part of v that names lead to, which is absent if there is none.
-func At(v value.Value, names []string) value.Value {
-	for _, name := range names {
-		v = v.Item(name)
+// String writes the pattern in its usual form. A whole number is in brackets,
+// whether it is an index, an int key or a key in JSON, so a place has one spelling.
+func (p Pattern) String() string {
+	var b []byte
+	for _, segment := range p {
+		name := segment.Name
+		switch {
+		case segment.Kind == Each:
+			b = append(b, "[]"...)
+			continue
+		case segment.Kind == Key:
+			b = append(b, "[key]"...)
+			continue
+		case segment.Kind == Deep:
+			name = "**"
+		case isWholeNumber(name):
+			b = append(b, "["+name+"]"...)
+			continue
+		case name == "" || strings.ContainsFunc(name, needsQuotes):
+			b = append(b, "["+strconv.Quote(name)+"]"...)
+			continue
+		}
+		if len(b) > 0 {
+			b = append(b, '.')
+		}
+		b = append(b, name...)
 	}
-	return v
+	return string(b)
 }
+
+func isWholeNumber(name string) bool {
+	digits := strings.TrimPrefix(name, "-")
+	return digits != "" && strings.Trim(digits, "0123456789") == ""
+}
+
+func needsQuotes(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' }

@@ -9,6 +9,7 @@ package shape
 
 import (
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -81,6 +82,8 @@ type Shape struct {
 
 	// Name is what declarations or Go call the type. It may be empty.
 	Name string
+	// GoType is the Go type that a declared shape was compiled from, or nil.
+	GoType reflect.Type
 	// Preset is the packed default, where it is not the zero.
 	Preset string
 	// Recode is set on a Go type with a marshaler. It takes one packed value of

@@ -1,35 +1,25 @@
 package value
 
 import (
-	"strconv"
-	"strings"
-	"unicode"
-
+	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 )
 
 // PathToField extends a path by a name: Party, Party.HP or Party["odd.name"].
-func PathToField(path, name string) string {
-	odd := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' }
-	switch {
-	case name == "" || strings.ContainsFunc(name, odd):
-		return path + "[" + strconv.Quote(name) + "]"
-	case path == "":
-		return name
+func PathToField(path, name string) string { return paths.Extend(path, paths.Join(name)) }
+
+// PathToItem extends a path by a key that [Value.Items] yields.
+func PathToItem(path string, key Value) string { return PathToField(path, key.KeyText()) }
+
+// Segment returns the step into v that one of its keys takes.
+func (v Value) Segment(key Value) paths.Segment {
+	if v.Kind() == shape.Record {
+		return paths.Segment{Kind: paths.One, Name: key.Text()}
 	}
-	return path + "." + name
+	return paths.Segment{Kind: paths.Item, Name: key.KeyText()}
 }
 
-// PathToItem extends a path by a key that [Value.Items] yields. A number goes
-// in brackets, and any other key is a name: its text, or else its JSON.
-func PathToItem(path string, key Value) string {
-	if key.shape.Base().IsInt() && key.Member() == "" {
-		return path + "[" + key.ScalarText() + "]"
-	}
-	return PathToField(path, key.KeyText())
-}
-
-// KeyText is how a path spells a key.
+// KeyText is how a path spells a key: a scalar by its text, and any other by its JSON.
 func (v Value) KeyText() string {
 	if v.shape.Kind.IsScalar() {
 		return v.ScalarText()
@@ -37,12 +27,27 @@ func (v Value) KeyText() string {
 	return string(v.AppendJSON(nil, Shown))
 }
 
-// Item returns the field, variant, element or entry that one step of a path
-// names, looking through optionals and anys. It is absent if there is none.
-func (v Value) Item(name string) Value {
-	for v.Kind() != shape.Union && v.Kind().IsNullable() {
+// Content returns what v holds, seen through optionals and anys. It is absent if
+// one of those is empty.
+func (v Value) Content() Value {
+	for v.Kind().IsNullable() && v.Kind() != shape.Union {
 		v = v.Inner()
 	}
+	return v
+}
+
+// At returns the part of v that a path leads to, which is absent if there is none.
+func (v Value) At(path paths.Path) Value {
+	for _, segment := range path {
+		v = v.Item(segment.Name)
+	}
+	return v
+}
+
+// Item returns the field, variant, element or entry that one segment of a path
+// names, looking through optionals and anys. It is absent if there is none.
+func (v Value) Item(name string) Value {
+	v = v.Content()
 	if v.Kind() == shape.Union && v.Member() == name {
 		return v.Inner()
 	}

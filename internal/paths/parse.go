@@ -1,0 +1,89 @@
+package paths
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// ParsePath reads a path to one place.
+func ParsePath(text string) (Path, error) {
+	pattern, rest, err := parse(text)
+	if err == nil && (rest != "" || slices.ContainsFunc(pattern, func(s Segment) bool { return s.Kind != One })) {
+		err = errors.New("it must name one place, with no [], ** or |")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%.80q is not a path: %w", text, err)
+	}
+	return Path(pattern), nil
+}
+
+// ParsePatterns reads patterns with | between them.
+func ParsePatterns(text string) (patterns []Pattern, _ error) {
+	for rest, more := text, true; more; rest, more = strings.CutPrefix(rest, "|") {
+		var pattern Pattern
+		var err error
+		if pattern, rest, err = parse(rest); err == nil && len(pattern) > maxSegments {
+			err = fmt.Errorf("it is over the limit of %d parts", maxSegments)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%.80q is not a path: %w", text, err)
+		}
+		patterns = append(patterns, pattern)
+	}
+	return patterns, nil
+}
+
+// parse reads up to the end or a bar.
+func parse(text string) (pattern Pattern, rest string, err error) {
+	for rest = strings.TrimSpace(text); len(pattern) == 0 || rest != "" && rest[0] != '|'; rest = strings.TrimSpace(rest) {
+		var s Segment
+		switch after, dotted := strings.CutPrefix(rest, "."); {
+		case strings.HasPrefix(rest, "["):
+			s, rest, err = bracketed(strings.TrimSpace(rest[1:]))
+		case dotted || len(pattern) == 0:
+			s, rest, err = bare(strings.TrimSpace(after))
+		default:
+			err = fmt.Errorf("a dot is missing before %.20q", rest)
+		}
+		if err != nil {
+			return nil, "", err
+		}
+		pattern = append(pattern, s)
+	}
+	return pattern, rest, nil
+}
+
+func bare(text string) (s Segment, rest string, _ error) {
+	if rest, ok := strings.CutPrefix(text, "**"); ok {
+		return Segment{Kind: Deep}, rest, nil
+	}
+	end := strings.IndexAny(text+".", `.[]|*"`)
+	if s.Name = strings.TrimSpace(text[:end]); s.Name == "" {
+		return s, "", errors.New(`a name is missing; write .name, ["any name"], [2], [] for each element, or ** for any depth`)
+	}
+	return s, text[end:], nil
+}
+
+func bracketed(text string) (s Segment, rest string, _ error) {
+	quoted, err := strconv.QuotedPrefix(text)
+	digits := text[:len(text)-len(strings.TrimLeft(text, "-0123456789"))]
+	switch {
+	case strings.HasPrefix(text, "'"):
+		s.Name, rest, _ = strings.Cut(text[1:], "'")
+	case err == nil:
+		s.Name, _ = strconv.Unquote(quoted)
+		rest = text[len(quoted):]
+	case digits != "":
+		s.Name, rest = digits, text[len(digits):]
+	default:
+		s.Kind, rest = Each, text
+	}
+	rest, closed := strings.CutPrefix(strings.TrimSpace(rest), "]")
+	if !closed {
+		return s, "", errors.New(`brackets hold a number, a name in quotes, or nothing`)
+	}
+	return s, rest, nil
+}

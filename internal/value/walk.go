@@ -1,0 +1,133 @@
+package value
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/carryover-go/carryover/internal/pack"
+	"github.com/carryover-go/carryover/internal/paths"
+	"github.com/carryover-go/carryover/internal/shape"
+)
+
+// Part is one value directly inside another.
+type Part struct {
+	// Step leads to it. It is empty for what an optional or an any holds, since
+	// paths look through those.
+	Step paths.Path
+	// Key is set for an entry of a map.
+	Key   Value
+	Value Value
+}
+
+// Parts yields what v holds: fields, elements, entries, a variant, or the content
+// of an optional or an any. With [Value.WithParts] it is all that [Walk] and
+// [Transform] know about the kinds of shape.
+func (v Value) Parts() iter.Seq[Part] {
+	return func(yield func(Part) bool) {
+		if v.Kind().IsNullable() {
+			part := Part{Value: v.Inner()}
+			if v.Kind() == shape.Union {
+				part.Step = paths.Of(v.Member())
+			}
+			if !part.Value.IsZero() {
+				yield(part)
+			}
+			return
+		}
+		for key, item := range v.Items() {
+			part := Part{Step: paths.Path{v.Segment(key)}, Value: item}
+			if v.Kind() == shape.Map {
+				part.Key = key
+			}
+			if !yield(part) {
+				return
+			}
+		}
+	}
+}
+
+// WithParts returns a value of v's shape that holds other parts, each of the
+// shape that its place has. A list or a map may get more or fewer, and a map's may
+// be in any order. An optional or a union with no part is empty.
+func (v Value) WithParts(parts []Part) Value {
+	var b []byte
+	switch k := v.Kind(); {
+	case k.IsNullable() && len(parts) == 0:
+		b = append(b, pack.Nil)
+	case k == shape.Optional:
+		b = AppendSome(b, v.shape)
+	case k == shape.Union:
+		b = AppendVariant(b, v.shape.Find(parts[0].Step[0].Name))
+	case k == shape.Map:
+		b = pack.AppendMap(b, len(parts))
+	case !k.IsDynamic():
+		b = pack.AppendList(b, len(parts))
+	}
+	var entries []pack.Entry
+	for _, part := range parts {
+		if part.Key.IsZero() {
+			b = part.Value.Append(b)
+			continue
+		}
+		from := len(b)
+		b = part.Value.Append(part.Key.Append(b))
+		entries = append(entries, pack.Entry{From: uint32(from), To: uint32(len(b))})
+	}
+	pack.SortMap(b, entries)
+	return Packed(v.shape, string(b))
+}
+
+// Walk calls visit for v, whose path is start, and then for each part of it, depth
+// first. If visit returns false, the parts of that value are passed over. An
+// optional or an any is visited before its content, with the same path. The path
+// is valid only during the call.
+func Walk(start paths.Path, v Value, visit func(paths.Path, Value) bool) {
+	// The stack is explicit, since a chain of pointers can be of any length.
+	type pending struct {
+		Part
+		depth int // the length of its holder's path
+	}
+	path := slices.Clone(start)
+	stack := []pending{{Part{Value: v}, len(path)}}
+	for len(stack) > 0 && !v.IsZero() {
+		next := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		path = append(path[:next.depth], next.Step...)
+		if !visit(path, next.Value) {
+			continue
+		}
+		first := len(stack)
+		for part := range next.Value.Parts() {
+			stack = append(stack, pending{part, len(path)})
+		}
+		slices.Reverse(stack[first:])
+	}
+}
+
+// Transform returns v, whose path is start, with each part replaced by what change
+// makes of it, innermost first. change must keep a value's shape, and may return
+// the absent Value to remove an element of a list or an entry of a map. The path
+// is valid only during the call.
+func Transform(start paths.Path, v Value, change func(paths.Path, Value) (Value, error)) (Value, error) {
+	return transform(slices.Clone(start), v, change)
+}
+
+func transform(path paths.Path, v Value, change func(paths.Path, Value) (Value, error)) (Value, error) {
+	var parts []Part
+	changed := false
+	for part := range v.Parts() {
+		now, err := transform(append(path, part.Step...), part.Value, change)
+		if err != nil {
+			return Value{}, err
+		}
+		changed = changed || now != part.Value
+		part.Value = now
+		if !now.IsZero() {
+			parts = append(parts, part)
+		}
+	}
+	if changed {
+		v = v.WithParts(parts)
+	}
+	return change(path, v)
+}
