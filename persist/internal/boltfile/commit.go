@@ -110,8 +110,12 @@ func (d *database) settle() error {
 	return d.file.Sync()
 }
 
-// reopen returns a fresh database in place of d, which failed and was closed.
+// reopen closes d, whose commit failed, and returns a fresh database in its place.
 func (d *database) reopen(wait time.Duration) (*database, error) {
+	if d.displaced() {
+		return nil, changed() // d stays open, as it may hold the only copy of some saves
+	}
+	_ = d.close()
 	next, err := openDatabase(d.path, true, wait)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fault.ErrNotSaveFile) || errors.Is(err, snapshot.ErrDamaged) {
 		return nil, changed()

@@ -18,9 +18,10 @@ import (
 // database is bbolt over a file that is locked and has passed inspection. Views
 // may run beside each other and beside one update; the rest needs it alone.
 type database struct {
-	path string
-	file *os.File
-	bolt *bbolt.DB
+	path   string // empty once the file is only read for what it held; see [File.Reopen]
+	file   *os.File
+	bolt   *bbolt.DB
+	closed bool
 
 	seen      atomic.Pointer[state]
 	condition atomic.Int32
@@ -107,7 +108,12 @@ func openBolt(file *os.File, o bbolt.Options) (*bbolt.DB, error) {
 	return bbolt.Open(file.Name(), 0, &o)
 }
 
+// close releases the file. It may be called again.
 func (d *database) close() error {
+	if d.closed {
+		return nil
+	}
+	d.closed = true
 	defer disk.Release(d.file)
 	if d.condition.Load() == stuck || d.bolt == nil {
 		return nil

@@ -45,8 +45,8 @@ type File struct {
 	// fields below or to wait for the reads under way.
 	reading sync.RWMutex
 	db      *database
-	// restart is set while db is closed, after a failed commit or for a repair.
-	// The next call uses it to open the file again.
+	// restart is set while db must not be used: after a failed commit, or for a
+	// repair. The next call uses it to open the file again.
 	restart func() (*database, error)
 }
 
@@ -57,6 +57,10 @@ func Open(name string, o Options) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	return open(name, path, o)
+}
+
+func open(name, path string, o Options) (*File, error) {
 	db, err := openDatabase(path, !o.ReadOnly, o.Wait)
 	if errors.Is(err, fs.ErrNotExist) && o.Create {
 		// If another process creates the file first, use that one.
@@ -89,12 +93,7 @@ func absolute(path string) (string, error) {
 func (f *File) String() string { return f.name }
 
 // Close releases the file.
-func (f *File) Close() error {
-	if f.restart != nil {
-		return nil
-	}
-	return f.db.close()
-}
+func (f *File) Close() error { return f.db.close() }
 
 // Repair is [Recover], with marks, for a file that is open.
 func (f *File) Repair() (Recovery, error) {
@@ -108,7 +107,8 @@ func (f *File) Repair() (Recovery, error) {
 	}
 	path := f.db.path
 	f.reading.Lock()
-	f.stop(func() (*database, error) { return openDatabase(path, true, f.options.Wait) })
+	_ = f.db.close()
+	f.restart = func() (*database, error) { return openDatabase(path, true, f.options.Wait) }
 	f.reading.Unlock()
 	r, err := Recover(path, true)
 	return r, cmp.Or(err, explain(f.ready()))
@@ -156,10 +156,11 @@ func (f *File) ready() error {
 	return nil
 }
 
-// stop closes f.db until ready calls restart. The caller holds both locks.
-func (f *File) stop(restart func() (*database, error)) {
-	_ = f.db.close()
-	f.restart = restart
+// stop takes f.db out of use, until ready has opened the same file afresh. The
+// caller holds both locks.
+func (f *File) stop() {
+	db := f.db
+	f.restart = func() (*database, error) { return db.reopen(f.options.Wait) }
 }
 
 // update commits change, all or nothing. The caller holds f.writing and has
@@ -175,10 +176,10 @@ func (f *File) update(change func(*tx) error) error {
 	}
 	// bbolt's picture of the file cannot be trusted after a failed commit.
 	f.reading.Lock()
-	if !errors.Is(err, fault.ErrChanged) {
-		db.undo()
+	if !errors.Is(err, fault.ErrChanged) || db.displaced() {
+		db.undo() // but never in a file that another program has rewritten
 	}
-	f.stop(func() (*database, error) { return db.reopen(f.options.Wait) })
+	f.stop()
 	f.reading.Unlock()
 	_ = f.ready() // to take the lock back now; the next call tries again and reports
 	return err
@@ -201,7 +202,7 @@ func (f *File) startWriting() error {
 		return nil
 	}
 	if db.attach(false, f.options.Wait) != nil {
-		f.stop(func() (*database, error) { return db.reopen(f.options.Wait) })
+		f.stop()
 	}
 	return writeFailed(err)
 }

@@ -60,9 +60,15 @@ func look(file *os.File) (*state, error) {
 
 // check answers ErrChanged unless path still names file, with the same size and
 // meta pages. It also reports whether the file's time has moved, which a backup
-// tool or a network share can do with no byte changed.
+// tool or a network share can do with no byte changed. With an empty path, the
+// file may have any name or none.
 func (s *state) check(path string, file *os.File) (touched bool, err error) {
-	info, err := os.Stat(path)
+	var info fs.FileInfo
+	if path == "" {
+		info, err = file.Stat()
+	} else {
+		info, err = os.Stat(path)
+	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return false, changed()

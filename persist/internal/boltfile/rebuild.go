@@ -75,7 +75,7 @@ func checkRevisions(path string, check func([]byte) error) (*state, error) {
 		return nil, err
 	}
 	err = db.view(func(t *tx) error {
-		return t.eachSlot("", func(s record.Slot) error {
+		return t.eachSlot("", "", func(s record.Slot) error {
 			for _, e := range s.Entries {
 				data, err := t.read(s.Slot, e)
 				if err := cmp.Or(err, check(data)); err != nil {

@@ -1,6 +1,7 @@
 package boltfile
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -80,10 +81,15 @@ func parseSlot(data []byte) (record.Slot, error) {
 	return s, nil
 }
 
-// eachSlot visits the records whose names come after the given one, in byte order.
-func (t *tx) eachSlot(after string, visit func(record.Slot) error) error {
+// eachSlot visits, in byte order, the records whose names begin with prefix and
+// come after the given name.
+func (t *tx) eachSlot(prefix, after string, visit func(record.Slot) error) error {
 	c := t.slots.Cursor()
-	for name, data := c.Seek([]byte(after + "\x00")); name != nil && string(name) != unnamed; name, data = c.Next() {
+	first := max(prefix, after+"\x00")
+	for name, data := c.Seek([]byte(first)); name != nil; name, data = c.Next() {
+		if string(name) == unnamed || !bytes.HasPrefix(name, []byte(prefix)) {
+			break
+		}
 		s, err := parseSlot(data)
 		if err == nil {
 			err = visit(s)
