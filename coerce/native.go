@@ -1,9 +1,7 @@
 package coerce
 
 import (
-	"errors"
 	"fmt"
-	"math"
 	"reflect"
 	"unicode/utf8"
 
@@ -77,94 +75,51 @@ func As[T any](v Value) (T, error) {
 	return convertTo[T](v)
 }
 
-func convertTo[T any](v Value) (zero T, err error) {
+func convertTo[T any](v Value) (zero T, _ error) {
 	goType := reflect.TypeFor[T]()
+	if v.Type() == Other {
+		plan, err := bind.For(goType)
+		if err != nil {
+			return zero, err
+		}
+		return decode[T](plan, value.Value(v))
+	}
 	t := typeFor(goType)
-	switch {
-	case v.Type() == Other:
-		return decode[T](value.Value(v))
-	case t == 0:
+	plan, err := bind.ForKind(goType)
+	if t == 0 || err != nil || !isLike(plan.Shape(), t) {
 		return zero, fmt.Errorf("a Go %s is not one of the twelve types", goType)
 	}
-	if v, err = inputOfValue(value.Value(v)).to(t); err != nil {
+	v, err = To(t, v)
+	if err != nil {
 		return zero, err
 	}
 	if out, ok := v.Any().(T); ok {
 		return out, nil
 	}
-	var out T
-	if !assign(reflect.ValueOf(&out).Elem(), value.Value(v)) {
-		refusal := &Error{Type: t, Value: value.Value(v).Describe(), Detail: "it does not fit a Go " + goType.String()}
-		if t == Float {
-			refusal.Wanted, refusal.Detail = "a float32", "that would round it"
-		}
-		return zero, refusal
+	out, err := decode[T](plan, value.Value(v))
+	// Declarations let 0.1 stand for the nearest float32, but here it must be exact.
+	if back, _ := To(t, out); err == nil && back.Equal(v) {
+		return out, nil
 	}
-	return out, nil
+	if t == Float {
+		return zero, &Error{Type: t, Wanted: "a float32", Value: v.String(), Detail: "that would round it"}
+	}
+	return zero, &Error{Type: t, Value: value.Value(v).Describe(), Detail: "it does not fit a Go " + goType.String()}
 }
 
-func decode[T any](v value.Value) (zero T, _ error) {
-	plan, err := bind.For(reflect.TypeFor[T]())
-	if err != nil {
-		return zero, err
-	}
+// isLike reports whether s differs from t only in the width of its numbers.
+func isLike(s *shape.Shape, t Type) bool {
+	return t.scalar() || s.Kind == shape.List || s.Kind == shape.Map && s.Key.Kind == shape.String
+}
+
+func decode[T any](plan *bind.Plan, v value.Value) (zero T, _ error) {
 	fitted, err := convert.Exact(v, plan.Shape(), "")
-	if refusal, ok := errors.AsType[*convert.Refusal](err); ok {
-		return zero, &Error{Type: Type(plan.Shape().Type), Wanted: plan.Shape().WithArticle(), Value: v.Describe(), Detail: refusal.Detail()}
-	} else if err != nil {
-		return zero, err
+	if err != nil {
+		return zero, &Error{Type: Type(plan.Shape().Type), Wanted: plan.Shape().WithArticle(), Value: v.Describe(), Detail: detailOf(err)}
 	}
 	var out T
 	if err := plan.Decode(fitted, &out); err != nil {
 		return zero, err
 	}
 	return out, nil
-}
-
-// typeFor returns the type that can be read as a Go type, or zero.
-func typeFor(t reflect.Type) Type {
-	switch {
-	case t.Kind() == reflect.Slice && scalarFor(t.Elem()) != 0 && t.Elem() != reflect.TypeFor[byte]():
-		return scalarFor(t.Elem()).List()
-	case t.Kind() == reflect.Map && scalarFor(t.Elem()) != 0 && t.Key().Kind() == reflect.String:
-		return scalarFor(t.Elem()).Map()
-	}
-	return scalarFor(t)
-}
-
-// assign stores v in a Go value of the same kind, and reports whether it fitted.
-func assign(dst reflect.Value, v value.Value) bool {
-	switch {
-	case dst.CanInt():
-		dst.SetInt(v.Int())
-		return dst.Int() == v.Int()
-	case dst.CanUint():
-		dst.SetUint(v.Bits())
-		return v.Int() >= 0 && dst.Uint() == v.Bits()
-	case dst.CanFloat():
-		dst.SetFloat(v.Float())
-		return dst.Float() == v.Float() || math.IsNaN(v.Float())
-	case v.Kind() == shape.Bool:
-		dst.SetBool(v.Bool())
-		return true
-	case v.Kind() == shape.String:
-		dst.SetString(v.Text())
-		return true
-	case v.Kind() == shape.List:
-		dst.Set(reflect.MakeSlice(dst.Type(), 0, v.Len()))
-	default:
-		dst.Set(reflect.MakeMapWithSize(dst.Type(), v.Len()))
-	}
-	elem := reflect.New(dst.Type().Elem()).Elem()
-	for key, e := range v.Items() {
-		if !assign(elem, e) {
-			return false
-		}
-		if v.Kind() == shape.List {
-			dst.Set(reflect.Append(dst, elem))
-		} else {
-			dst.SetMapIndex(reflect.ValueOf(key.Text()).Convert(dst.Type().Key()), elem)
-		}
-	}
-	return true
 }

@@ -1,11 +1,13 @@
 package coerce
 
 import (
-	"errors"
+	"cmp"
 	"reflect"
 
+	"github.com/carryover-go/carryover/internal/bind"
 	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/value"
 )
 
 // Of converts v as [To] does, to whichever of the twelve types v already has.
@@ -13,43 +15,45 @@ import (
 // refused. An empty collection whose Go type names no element type, such as
 // []any{}, is taken to hold strings.
 func Of(v any) (Value, error) {
-	in := inputOf(v)
-	t, detail := in.infer()
-	if t != 0 {
-		value, err := in.to(t)
-		refusal, refused := errors.AsType[*Error](err)
-		if !refused {
-			return value, nil
-		}
-		detail = refusal.Detail
+	in, err := bind.ByKind(v)
+	t, detail := infer(in)
+	if err != nil {
+		t, detail = 0, err.Error()
 	}
-	return Value{}, &Error{Value: in.describe(), Detail: detail}
+	if t == 0 {
+		return Value{}, &Error{Value: describe(v, in), Detail: detail}
+	}
+	if named := typeFor(reflect.TypeOf(v)); named != 0 && !t.scalar() && in.Len() == 0 {
+		t = named
+	}
+	out, detail := fit(t, in)
+	if out.IsZero() {
+		return out, &Error{Value: describe(v, in), Detail: detail}
+	}
+	return out, nil
 }
 
 // infer returns the input's own type, or zero and perhaps a reason.
-func (in input) infer() (t Type, detail string) {
-	switch kind := in.value.Kind(); {
-	case in.form == foreignForm:
+func infer(in value.Value) (t Type, detail string) {
+	switch kind := in.Kind(); {
+	case kind == 0, kind == shape.Union:
 		return 0, ""
-	case Value(in.value).Type().valid():
-		return Value(in.value).Type(), ""
+	case Value(in).Type().valid():
+		return Value(in).Type(), ""
 	case kind == shape.Number, kind.IsInt():
-		return Type(convert.InferNumber(in.value.ScalarText())), ""
+		return Type(convert.InferNumber(in.ScalarText())), ""
 	case kind == shape.Float32:
 		return Float, ""
-	case in.form == scalarForm:
+	case kind.IsScalar():
 		return String, ""
 	}
-	elems, fault := in.elements()
-	if fault != "" {
-		return 0, fault
-	}
 	var elem Type
-	for _, e := range elems {
-		if e.form != scalarForm {
-			return 0, "it has " + e.describe() + " in it"
+	for _, item := range in.Items() {
+		item = bind.Unwrap(item)
+		if item.IsZero() || !item.Kind().IsScalar() {
+			return 0, "it has " + item.Describe() + " in it"
 		}
-		switch next, _ := e.infer(); {
+		switch next, _ := infer(item); {
 		case elem == 0, elem == next:
 			elem = next
 		case elem <= Float && next <= Float:
@@ -58,16 +62,22 @@ func (in input) infer() (t Type, detail string) {
 			return 0, "it mixes " + elem.withArticle() + " with " + next.withArticle()
 		}
 	}
-	if elem == 0 && in.raw.IsValid() {
-		elem = scalarFor(in.raw.Type().Elem())
-	}
-	if elem == 0 {
-		elem = String
-	}
-	if in.form == listForm {
+	elem = cmp.Or(elem, String)
+	if in.Kind() == shape.List || in.Kind() == shape.Array {
 		return elem.List(), ""
 	}
 	return elem.Map(), ""
+}
+
+// typeFor returns the type that a Go type's kind and elements go to, or zero.
+func typeFor(t reflect.Type) Type {
+	switch t.Kind() {
+	case reflect.Slice, reflect.Array:
+		return scalarFor(t.Elem()).List()
+	case reflect.Map:
+		return scalarFor(t.Elem()).Map()
+	}
+	return scalarFor(t)
 }
 
 // scalarFor returns the scalar type that a Go type's kind goes to, or zero.

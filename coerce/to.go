@@ -1,11 +1,12 @@
 package coerce
 
 import (
+	"errors"
 	"fmt"
 	"unicode/utf8"
 
+	"github.com/carryover-go/carryover/internal/bind"
 	"github.com/carryover-go/carryover/internal/convert"
-	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
 )
@@ -20,50 +21,52 @@ func To(t Type, v any) (Value, error) {
 	if !t.valid() {
 		return Value{}, fmt.Errorf("coerce.Type(%d) is not one of the twelve types", t)
 	}
-	return inputOf(v).to(t)
+	in, err := bind.ByKind(v)
+	out, detail := fit(t, in)
+	if err != nil && !out.IsZero() {
+		out, detail = Value{}, err.Error()
+	}
+	if out.IsZero() {
+		return out, &Error{Type: t, Value: describe(v, in), Detail: detail}
+	}
+	return out, nil
 }
 
-func (in input) to(t Type) (Value, error) {
-	var detail string
-	switch kind := in.value.Kind(); {
-	case t.scalar() && in.form == scalarForm:
-		if v, ok := convert.Scalar(t.shape(), in.value); ok {
-			return Value(v), nil
+// fit converts what [bind.ByKind] has read. If it does not fit, the result is
+// absent, and detail may say more.
+func fit(t Type, in value.Value) (_ Value, detail string) {
+	switch k := in.Kind(); {
+	case t.scalar():
+		if v, ok := convert.Scalar(t.shape(), in); ok {
+			return Value(v), ""
 		}
-		if kind == shape.String && !utf8.ValidString(in.value.Text()) {
-			detail = "it is not valid UTF-8"
+		if k == shape.String && !utf8.ValidString(in.Text()) {
+			return Value{}, "it is not valid UTF-8"
 		}
-	case in.value.Shape() == t.shape():
-		return Value(in.value), nil
-	case t.IsList() && in.form == listForm, t.IsMap() && in.form == mapForm:
-		var v Value
-		if v, detail = in.elementsTo(t); detail == "" {
-			return v, nil
+	case t.IsList() && (k == shape.List || k == shape.Array), t.IsMap() && (k == shape.Map || k == shape.Record):
+		if in.Len() == 0 && in.Shape() != t.shape() {
+			return t.Zero(), ""
 		}
+		v, err := convert.Exact(in, t.shape(), "")
+		return Value(v), detailOf(err)
 	}
-	return Value{}, &Error{Type: t, Value: in.describe(), Detail: detail}
+	return Value{}, ""
 }
 
-func (in input) elementsTo(t Type) (v Value, fault string) {
-	elems, fault := in.elements()
-	if fault != "" {
-		return Value{}, fault
+func detailOf(err error) string {
+	if refusal, ok := errors.AsType[*convert.Refusal](err); ok {
+		return refusal.Detail()
 	}
-	packed := pack.AppendList(nil, len(elems))
-	if t.IsMap() {
-		packed = pack.AppendMap(packed[:0], len(elems))
+	if err != nil {
+		return err.Error()
 	}
-	for i, e := range elems {
-		v, err := e.to(t.Elem())
-		if err != nil && t.IsMap() {
-			return Value{}, fmt.Sprintf("at [%q], %v", e.key, err)
-		} else if err != nil {
-			return Value{}, fmt.Sprintf("at [%d], %v", i, err)
-		}
-		if t.IsMap() {
-			packed = pack.AppendText(packed, e.key)
-		}
-		packed = value.Value(v).Append(packed)
+	return ""
+}
+
+// describe names a refused Go value, of which [bind.ByKind] has read in.
+func describe(v any, in value.Value) string {
+	if _, isValue := v.(Value); v != nil && !isValue && in.IsZero() {
+		return fmt.Sprintf("a Go %T", v)
 	}
-	return Value(value.Packed(t.shape(), string(packed))), ""
+	return in.Describe()
 }

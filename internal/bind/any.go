@@ -11,65 +11,55 @@ import (
 	"github.com/carryover-go/carryover/internal/value"
 )
 
-var valueType = reflect.TypeFor[value.Value]()
-
-// Input takes any Go value as JSON would see it, for package convert to give a
-// shape. A json.Number keeps its exact text, and a coerce.Value is itself.
-func Input(v any) (value.Value, error) {
-	if r := reflect.ValueOf(v); r.IsValid() && r.CanConvert(valueType) {
-		return r.Convert(valueType).Interface().(value.Value), nil
-	}
-	data, err := encode(false, func(e *encoder, b []byte) []byte {
-		e.input = true
-		return e.any(b, v, 0)
-	})
-	if err != nil {
-		return value.Value{}, err
-	}
-	return value.Packed(shape.Input.Shape(), data), nil
-}
-
+// any appends a Go value whose type is known only now.
 func (e *encoder) any(b []byte, v any, depth int) []byte {
 	r := reflect.ValueOf(v)
-	switch k := r.Kind(); {
+	scalar, empty := scalarOf(r), emptyLike(r)
+	switch {
 	case depth > limit.Nesting:
 		e.err = value.ErrTooDeep
-	case k == reflect.Invalid:
+	case v == nil:
 		b = append(b, pack.Nil)
-	case r.Type() == reflect.TypeFor[json.Number]():
+	case r.Type() == numberType && (e.reading == toStore || scalar.IsZero()):
 		b = e.number(b, r.String())
-	case e.input && r.Type().PkgPath() != "" && k != reflect.Map && k != reflect.Slice:
+	case e.reading == asJSON && r.Type().PkgPath() != "" && r.Type() != numberType && r.Kind() != reflect.Map && r.Kind() != reflect.Slice:
 		b = e.typed(b, r)
-	case r.CanInt():
-		b = pack.AppendInt(b, r.Int())
-	case r.CanUint():
-		b = pack.AppendUint(b, r.Uint())
-	case r.CanFloat() && (e.input || value.Finite(r.Float())):
-		b = pack.AppendFloat(b, r.Float())
-	case k == reflect.Bool:
-		b = pack.AppendBool(b, r.Bool())
-	case k == reflect.String:
-		b = e.text(b, r.String())
-	case k == reflect.Array, k == reflect.Slice && r.Type().Elem() != byteType:
-		b = e.anyList(b, r, depth)
-	case k == reflect.Map && r.Type().Key().Kind() == reflect.String:
-		b = e.sorted(b, r, shape.String.Shape(), depth,
-			func(b []byte, entry *reflect.MapIter) []byte { return e.text(b, entry.Key().String()) },
-			func(b []byte, entry *reflect.MapIter) []byte { return e.any(b, entry.Value().Interface(), depth+1) })
-	case e.input:
-		b = e.typed(b, r)
-	case r.CanFloat():
+	case scalar.Kind() == shape.String:
+		b = e.text(b, scalar.Text())
+	case r.CanFloat() && e.reading == toStore && !value.Finite(r.Float()):
 		e.fail("an any holds what JSON can, and not %v; use a float64", v)
+	case !scalar.IsZero():
+		b = scalar.Append(b)
+	case e.reading == byKind && depth > 0 && empty != "":
+		b = append(b, empty...) // None of the twelve types can hold it, whatever is in it.
+	case empty != "" && r.Kind() != reflect.Map:
+		b = e.anyList(b, r, depth)
+	case empty != "" && (e.reading == byKind || r.Type().Key().Kind() == reflect.String):
+		b = e.sorted(b, r, shape.String.Shape(), depth, e.textKey,
+			func(b []byte, entry *reflect.MapIter) []byte { return e.any(b, entry.Value().Interface(), depth+1) })
+	case e.reading == asJSON, e.reading == byKind && r.CanConvert(valueType):
+		b = e.typed(b, r)
+	case e.reading == byKind:
+		e.fail("a Go %T fits none of the twelve types", v)
 	default:
 		e.fail("an any holds what JSON can, and not a %T; use that type, or an interface with carryover.Union", v)
 	}
 	return b
 }
 
-func (e *encoder) number(b []byte, text string) []byte {
-	if e.input && convert.IsNumber(text) {
-		return value.Number(text).Append(b)
+func (e *encoder) textKey(b []byte, entry *reflect.MapIter) []byte {
+	key := entry.Key()
+	if key.Kind() == reflect.Interface {
+		key = key.Elem()
 	}
+	if key.Kind() != reflect.String {
+		e.fail("its keys must be text, and they are of the Go type %v", entry.Key().Type())
+		return b
+	}
+	return e.text(b, key.String())
+}
+
+func (e *encoder) number(b []byte, text string) []byte {
 	v, ok := convert.AnyNumber(text)
 	if !ok || v.Kind() == shape.Float && !value.Finite(v.Float()) {
 		e.fail("the json.Number %.40q is no int and no float", text)

@@ -1,4 +1,4 @@
-// Package bind is the one binder between Go values and packed bytes. [Compile]
+// Package bind is the one binder between Go values and packed bytes. [CompileStruct]
 // reads a Go type once, and the [Plan] that it gives has the type's declared
 // shape and copies values each way.
 package bind
@@ -21,13 +21,8 @@ type Plan struct {
 	nodes int
 }
 
-// Compile binds a Go type, or says by path what in it cannot be saved.
-func Compile(t reflect.Type, types []Type) (*Plan, error) {
-	return compile(types, func(c *compiler) (*node, error) { return c.node(t) })
-}
-
-// CompileStruct is Compile for a struct whose fields are a game's variables,
-// which are the members of the plan's shape.
+// CompileStruct binds a struct whose fields are a game's variables, which are the
+// members of the plan's shape. It says by path what in it cannot be saved.
 func CompileStruct(t reflect.Type, types []Type) (*Plan, error) {
 	if t.Kind() != reflect.Struct || t.ConvertibleTo(timeType) {
 		return nil, fmt.Errorf("a game's state must be a struct, and %v is not one; put it in a field of one", t)
@@ -46,16 +41,24 @@ func CompileStruct(t reflect.Type, types []Type) (*Plan, error) {
 	})
 }
 
-var plans sync.Map // from reflect.Type to *Plan
+// For binds any type with no enums or unions, and remembers the plan.
+func For(t reflect.Type) (*Plan, error) { return cached(&plans, t, false) }
 
-// For is Compile with no enums or unions, and remembers the plan.
-func For(t reflect.Type) (*Plan, error) {
-	if p, ok := plans.Load(t); ok {
+// ForKind is For with every marshaler ignored, so that named types go by their kind.
+func ForKind(t reflect.Type) (*Plan, error) { return cached(&kindPlans, t, true) }
+
+var plans, kindPlans sync.Map // from reflect.Type to *Plan
+
+func cached(cache *sync.Map, t reflect.Type, kindsOnly bool) (*Plan, error) {
+	if p, ok := cache.Load(t); ok {
 		return p.(*Plan), nil
 	}
-	p, err := Compile(t, nil)
+	p, err := compile(nil, func(c *compiler) (*node, error) {
+		c.kindsOnly = kindsOnly
+		return c.node(t)
+	})
 	if err == nil {
-		plans.Store(t, p)
+		cache.Store(t, p)
 	}
 	return p, err
 }

@@ -92,6 +92,8 @@ type compiler struct {
 	byType map[reflect.Type]*node
 	nodes  []*node
 	path   string
+
+	kindsOnly bool // marshalers are ignored
 }
 
 func compile(types []Type, root func(*compiler) (*node, error)) (*Plan, error) {
@@ -154,7 +156,7 @@ func (c *compiler) node(t reflect.Type) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	if via == 0 {
+	if via == 0 || c.kindsOnly {
 		return n, c.byKind(n)
 	}
 	n.op, n.shape.Kind, n.shape.Via, n.shape.Name = opMarshaler, via.Shape().Kind, via, t.Name()

@@ -22,9 +22,9 @@ type encoder struct {
 	buffer    []byte
 	entries   []pack.Entry // of the maps that are being written
 	readyMaps bool         // a nil map is written as an empty one
-	input     bool         // an any is on its way to a shape; see Input
-	mayShare  bool         // see shared
-	watchFrom int          // the depth from which cycles are looked for
+	reading   reading
+	mayShare  bool // see shared
+	watchFrom int  // the depth from which cycles are looked for
 	inside    map[visit]bool
 }
 
