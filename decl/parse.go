@@ -1,13 +1,11 @@
 package decl
 
 import (
-	"cmp"
+	"strconv"
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/internal/jsonfile"
 	"github.com/carryover-go/carryover/internal/limit"
-	"github.com/carryover-go/carryover/internal/shape"
-	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/internal/typedef"
 )
 
@@ -26,113 +24,160 @@ func Load(path string) (*Set, error) {
 }
 
 func parse(file string, data []byte) (*Set, error) {
-	b := builder{file: file}
-	var root *jsonfile.Node
-	if root, b.Faults = jsonfile.Parse(data); root == nil {
-		return b.result(nil)
+	r := reader{file: file}
+	var b builder
+	var s *Set
+	root, faults := jsonfile.Parse(data)
+	r.Faults = faults
+	if fields := r.Object(root, "the declarations file", "game", "version", "variables", "migrations", "$schema", "types", "formerly"); fields != nil {
+		s = b.set(r.spec(root, fields))
 	}
-	return b.result(b.set(root, nil))
+	for _, fault := range r.Faults {
+		b.fail(r.position(fault.Pos), "%s", fault.Message)
+	}
+	return b.result(s)
 }
 
-// builder is the one judge of declarations. Those written in Go reach it as
-// JSON nodes too, but for their variables, whose shapes are already made.
-type builder struct {
+// reader takes a [Spec] out of JSON. It checks only that each part is the right
+// kind of JSON value, and leaves out those that are not.
+type reader struct {
 	jsonfile.Reader
 	file  string
 	types *typedef.Types
-	funcs []*Func // by the index of the step, for declarations in Go
 }
 
-func (b *builder) position(p jsonfile.Position) Position {
-	if p.Line == 0 {
-		return goPosition(p)
-	}
-	return Position{b.file, p.Line, p.Column}
+func (r *reader) position(p jsonfile.Position) Position { return Position{r.file, p.Line, p.Column} }
+
+// object is the fields of a JSON object, and where those that have been read lie.
+type object struct {
+	*reader
+	source
+	fields map[string]*jsonfile.Node
 }
 
-func (b *builder) result(s *Set) (*Set, error) {
-	if len(b.Faults) == 0 {
-		return s, nil
+func (r *reader) open(n *jsonfile.Node, fields map[string]*jsonfile.Node) object {
+	o := object{r, source{r.position(n.Pos), map[part]Position{}, map[part]Position{}}, fields}
+	for field, n := range fields {
+		o.keys[whole(field)] = r.position(n.KeyPos)
 	}
-	sorts.Stable(b.Faults, func(x, y jsonfile.Error) int { return cmp.Or(x.Pos.Line-y.Pos.Line, x.Pos.Column-y.Pos.Column) })
-	invalid := new(Error)
-	for _, fault := range b.Faults {
-		invalid.Problems = append(invalid.Problems, Problem{b.position(fault.Pos), fault.Message})
-	}
-	return nil, invalid
+	return o
 }
 
-func (b *builder) set(root *jsonfile.Node, vars []Variable) *Set {
-	fields := b.Object(root, "the declarations file", "game", "version", "variables", "migrations", "$schema", "types", "formerly")
+func (o object) note(p part, n *jsonfile.Node) {
+	o.keys[p], o.values[p] = o.position(n.KeyPos), o.position(n.Pos)
+}
+
+// items returns what is in a field that must be a list or an object.
+func (o object) items(field string, kind jsonfile.Kind) []jsonfile.Node {
+	n := o.fields[field]
+	if !o.Is(n, kind, strconv.Quote(field)) {
+		return nil
+	}
+	o.note(whole(field), n)
+	return n.Items
+}
+
+// isText also takes a bare number or bool as a formula, which is the one that it spells.
+func (o object) isText(n *jsonfile.Node, what string) bool {
+	bare := n != nil && (n.Kind == jsonfile.Number || n.Kind == jsonfile.Bool)
+	return bare && what == aFormula || o.Is(n, jsonfile.String, what)
+}
+
+const aFormula = "a formula"
+
+func (o object) text(field, what string) string {
+	n := o.fields[field]
+	if !o.isText(n, what) {
+		return ""
+	}
+	o.note(whole(field), n)
+	return n.Text
+}
+
+// number returns 0 for what is no int, which the builder then refuses.
+func (o object) number(field string, absent int) int {
+	n := o.fields[field]
+	if n == nil {
+		return absent
+	}
+	o.note(whole(field), n)
+	number, _ := n.Int()
+	return number
+}
+
+func (o object) names(field string) (names []string) {
+	for _, item := range o.items(field, jsonfile.Array) {
+		if o.isText(&item, "a name") {
+			o.note(indexed(field, len(names)), &item)
+			names = append(names, item.Text)
+		}
+	}
+	return names
+}
+
+func (o object) pairs(field, what string) map[string]string {
+	pairs := map[string]string{}
+	for _, item := range o.items(field, jsonfile.Object) {
+		if o.isText(&item, what) {
+			o.note(named(field, item.Key), &item)
+			pairs[item.Key] = item.Text
+		}
+	}
+	return pairs
+}
+
+func (r *reader) spec(root *jsonfile.Node, fields map[string]*jsonfile.Node) (spec Spec, file source, steps []source) {
+	o := r.open(root, fields)
+	spec = Spec{Game: o.text("game", "a name"), Formerly: o.names("formerly"), Version: o.number("version", 1)}
+	r.types = typedef.Read(&r.Reader, fields["types"])
+	r.Require(root, fields, "the declarations file", "variables")
+	items := o.items("variables", jsonfile.Array)
+	spec.Variables = make([]Variable, len(items))
+	for i := range items {
+		m, preset := r.types.Variable(&items[i])
+		spec.Variables[i] = Variable{Name: m.Name, Definition: Definition(m.Shape.Ref()), Default: coerce.Value(preset),
+			Description: m.Description, Merge: m.Merge, Position: r.position(items[i].Pos)}
+	}
+	for _, item := range o.items("migrations", jsonfile.Array) {
+		step, at := r.step(&item)
+		spec.Steps, steps = append(spec.Steps, step), append(steps, at)
+	}
+	return spec, o.source, steps
+}
+
+func (r *reader) step(n *jsonfile.Node) (StepSpec, source) {
+	o := r.open(n, r.Object(n, "a step", "version", "rename", "set", "drop", "amended", "in", "move", "keep", "func"))
+	if o.fields != nil {
+		r.Require(n, o.fields, "a step", "version")
+	}
+	return StepSpec{
+		Version: o.number("version", 0),
+		In:      o.text("in", `"in"`),
+		Rename:  o.pairs("rename", "a name"),
+		Move:    o.pairs("move", "a name"),
+		Set:     o.pairs("set", aFormula),
+		Func:    r.function(o.fields["func"]),
+		Keep:    o.text("keep", aFormula),
+		Drop:    o.names("drop"),
+		Amended: o.text("amended", `"amended"`),
+	}, o.source
+}
+
+// function reads a Go function's name and shapes, which is all that JSON has of it.
+func (r *reader) function(n *jsonfile.Node) *Func {
+	fields := r.Object(n, `"func"`, "name", "takes", "gives", "from")
 	if fields == nil {
 		return nil
 	}
-	s := &Set{version: 1, start: b.position(root.Pos), keys: map[string]Position{}}
-	for key, n := range fields {
-		s.keys[key] = b.position(n.KeyPos)
-	}
-	s.game = b.Name(fields["game"])
-	if n := fields["formerly"]; b.Is(n, jsonfile.Array, `"formerly"`) {
-		for i := range n.Items {
-			s.formerly = append(s.formerly, b.Name(&n.Items[i]))
+	for _, key := range []string{"name", "takes", "gives"} {
+		if !r.Require(n, fields, `"func"`, key) {
+			return nil
 		}
 	}
-	if n := fields["version"]; n != nil {
-		s.version = b.version(n)
-	}
-	b.types = typedef.Read(&b.Reader, fields["types"])
-	if b.Require(root, fields, "the declarations file", "variables") {
-		b.declare(s, append(vars, b.variables(fields["variables"])...), fields["variables"].Pos)
-	}
-	s.steps = b.steps(fields["migrations"], s.version)
-	return s
-}
-
-func (b *builder) variables(n *jsonfile.Node) []Variable {
-	if !b.Is(n, jsonfile.Array, `"variables"`) {
+	takes, gives := r.types.Shape(fields["takes"]), r.types.Shape(fields["gives"])
+	if !r.Is(fields["name"], jsonfile.String, "a name") || takes == nil || gives == nil {
 		return nil
 	}
-	vars := make([]Variable, len(n.Items))
-	for i := range n.Items {
-		m, preset := b.types.Variable(&n.Items[i])
-		vars[i] = Variable{Name: m.Name, Definition: Definition(m.Shape.Ref()), Default: coerce.Value(preset),
-			Description: m.Description, Merge: m.Merge, Position: b.position(n.Items[i].Pos)}
-	}
-	return vars
-}
-
-// declare gives s its variables, of which it takes over the slice.
-func (b *builder) declare(s *Set, vars []Variable, at jsonfile.Position) {
-	s.vars, s.index = vars, make(map[string]int, len(vars))
-	var shapes shape.Table
-	for i := range vars {
-		v := &vars[i]
-		if v.Shape, v.Type = v.Default.Shape(), v.Default.Type(); v.Type == coerce.Other {
-			shapes.Add(v.Definition.shape().Stored)
-		}
-		pos := jsonfile.Position{Line: v.Position.Line, Column: v.Position.Column}
-		if first, seen := s.index[v.Name]; !seen || v.Name == "" {
-			s.index[v.Name] = i
-		} else if line := vars[first].Position.Line; line > 0 {
-			b.Fail(pos, "duplicate name %q; it is already declared on line %d", v.Name, line)
-		} else {
-			b.Fail(jsonfile.Position{}, "the variable %q is declared twice", v.Name)
-		}
-	}
-	for _, err := range []error{limit.CheckCount(len(vars)), shapes.Check()} {
-		if err != nil {
-			b.Fail(at, "the list is %v", err)
-		}
-	}
-	s.sort()
-}
-
-// version returns 0 after a fault.
-func (b *builder) version(n *jsonfile.Node) int {
-	version, ok := n.Int()
-	if !ok || version < 1 || version > limit.Version {
-		b.Fail(n.Pos, "a version is a whole number from 1 to %d: a count of changes to the variables, not a release name", limit.Version)
-		return 0
-	}
-	return version
+	from := r.open(n, fields).pairs("from", "a source")
+	return &Func{Name: fields["name"].Text, Takes: Definition(takes.Ref()), Gives: Definition(gives.Ref()), From: from}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/internal/hook"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/internal/typedef"
@@ -18,33 +19,29 @@ type Set struct {
 	version  int
 	vars     []Variable
 	index    map[string]int // into vars
-	sorted   []signature
+	sorted   []hook.Signature
 	steps    []Step
-	start    Position
-	keys     map[string]Position
+	source   source
 }
 
-// signature is all that a resume reads of an unchanged variable, kept small
-// so that all of them stay in the processor's cache.
-type signature struct {
-	name string
-	typ  coerce.Type
+func init() {
+	hook.Sorted = func(decls any) []hook.Signature { return decls.(*Set).sorted }
 }
 
 func (s *Set) sort() {
-	s.sorted = make([]signature, len(s.vars))
+	s.sorted = make([]hook.Signature, len(s.vars))
 	for i, v := range s.vars {
-		s.sorted[i] = signature{v.Name, v.Type}
+		s.sorted[i] = hook.Signature{Name: v.Name, Type: v.Type}
 	}
-	sorts.Func(s.sorted, func(a, b signature) int { return strings.Compare(a.name, b.name) })
+	sorts.Func(s.sorted, func(a, b hook.Signature) int { return strings.Compare(a.Name, b.Name) })
 	// Every resume reads the names in this order, so they go side by side in memory.
 	var joined strings.Builder
 	for _, v := range s.sorted {
-		joined.WriteString(v.name)
+		joined.WriteString(v.Name)
 	}
 	names := joined.String()
 	for i, v := range s.sorted {
-		s.sorted[i].name, names = names[:len(v.name)], names[len(v.name):]
+		s.sorted[i].Name, names = names[:len(v.Name)], names[len(v.Name):]
 	}
 }
 
@@ -107,11 +104,6 @@ func (s *Set) Len() int { return len(s.sorted) }
 // Variables returns the variables in declaration order.
 func (s *Set) Variables() []Variable { return slices.Clone(s.vars) }
 
-// Sorted returns the name and type of variable number i, from 0 to Len()-1, in
-// the byte order of the names. A snapshot has the same order, so the two can be
-// walked together.
-func (s *Set) Sorted(i int) (string, coerce.Type) { return s.sorted[i].name, s.sorted[i].typ }
-
 // Lookup returns the variable of that name, and whether one is declared.
 func (s *Set) Lookup(name string) (Variable, bool) {
 	i, ok := s.index[name]
@@ -140,8 +132,5 @@ func (s *Set) Steps() []Step {
 // Position returns where a top-level key such as "version" stands, or where
 // the declarations begin if it is absent.
 func (s *Set) Position(key string) Position {
-	if pos, ok := s.keys[key]; ok {
-		return pos
-	}
-	return s.start
+	return s.source.key(whole(key))
 }

@@ -1,16 +1,8 @@
 package decl
 
-import (
-	"fmt"
-	"maps"
-	"slices"
-	"strconv"
+import "slices"
 
-	"github.com/carryover-go/carryover/internal/jsonfile"
-	"github.com/carryover-go/carryover/internal/shape"
-)
-
-// Spec is declarations written in Go. A carryover.Schema gives one.
+// Spec is declarations written in Go, for [New].
 type Spec struct {
 	Game     string
 	Formerly []string
@@ -19,6 +11,19 @@ type Spec struct {
 	// have a Definition.
 	Variables []Variable
 	Steps     []StepSpec
+}
+
+// New checks declarations as [Parse] does, and gives the same kind of error.
+func New(spec Spec) (*Set, error) {
+	var b builder
+	spec.Variables = slices.Clone(spec.Variables)
+	for i := range spec.Variables {
+		b.checkVariable(&spec.Variables[i])
+	}
+	if len(b.problems) > 0 {
+		return b.result(nil)
+	}
+	return b.result(b.set(spec, source{}, nil))
 }
 
 // StepSpec is a [Step] as it is written, with its formulas as text.
@@ -61,82 +66,4 @@ func (s Step) Spec() StepSpec {
 		spec.Set[a.Name] = a.Formula.String()
 	}
 	return spec
-}
-
-// New checks declarations as [Parse] does, and gives the same kind of error.
-func New(spec Spec) (*Set, error) {
-	var b builder
-	text := func(key, s string) jsonfile.Node { return jsonfile.Node{Kind: jsonfile.String, Key: key, Text: s} }
-	root := jsonfile.Node{Kind: jsonfile.Object, Items: []jsonfile.Node{
-		text("version", strconv.Itoa(spec.Version)), {Kind: jsonfile.Array, Key: "variables"},
-		{Kind: jsonfile.Array, Key: "formerly"}, {Kind: jsonfile.Array, Key: "migrations"},
-	}}
-	for _, name := range spec.Formerly {
-		root.Items[2].Items = append(root.Items[2].Items, text("", name))
-	}
-	for i, step := range spec.Steps {
-		root.Items[3].Items, b.funcs = append(root.Items[3].Items, step.node(jsonfile.Position{Column: i + 1})), append(b.funcs, step.Func)
-	}
-	if spec.Game != "" {
-		root.Items = append(root.Items, text("game", spec.Game))
-	}
-	vars := slices.Clone(spec.Variables)
-	for i, v := range vars {
-		if v.Definition == (Definition{}) {
-			vars[i].Definition = Definition(v.Default.Shape())
-		}
-		b.CheckName(root.Pos, v.Name)
-		if v.Default.IsZero() || vars[i].Definition.shape().Stored != shape.Ref(v.Default.Shape()).Shape() {
-			b.Fail(root.Pos, "the variable %q needs a default of its own shape", v.Name)
-		} else if err := shape.CheckMerge(v.Merge); err != nil {
-			b.Fail(root.Pos, "%s: %v", v.Name, err)
-		}
-	}
-	if len(b.Faults) > 0 {
-		return b.result(nil)
-	}
-	return b.result(b.set(&root, vars))
-}
-
-// goPosition is where a fault is in a Spec. Steps count as columns of line 0.
-func goPosition(p jsonfile.Position) Position {
-	if p.Column == 0 {
-		return Position{}
-	}
-	return Position{File: fmt.Sprintf("Steps[%d]", p.Column-1)}
-}
-
-// node is the step as JSON would have it, but for its Func.
-func (s StepSpec) node(at jsonfile.Position) jsonfile.Node {
-	text := func(key, s string) jsonfile.Node {
-		return jsonfile.Node{Kind: jsonfile.String, Key: key, Text: s, Pos: at, KeyPos: at}
-	}
-	step := jsonfile.Node{Kind: jsonfile.Object, Pos: at, Items: []jsonfile.Node{text("version", strconv.Itoa(s.Version))}}
-	step.Items[0].Kind = jsonfile.Number
-	addText := func(key, s string) {
-		if s != "" {
-			step.Items = append(step.Items, text(key, s))
-		}
-	}
-	addParts := func(key string, kind jsonfile.Kind, names []string, m map[string]string) {
-		n := jsonfile.Node{Kind: kind, Key: key, Pos: at, KeyPos: at}
-		for _, name := range names {
-			if kind == jsonfile.Array {
-				n.Items = append(n.Items, text("", name))
-			} else {
-				n.Items = append(n.Items, text(name, m[name]))
-			}
-		}
-		if len(names) > 0 {
-			step.Items = append(step.Items, n)
-		}
-	}
-	addText("in", s.In)
-	addParts("rename", jsonfile.Object, slices.Sorted(maps.Keys(s.Rename)), s.Rename)
-	addParts("move", jsonfile.Object, slices.Sorted(maps.Keys(s.Move)), s.Move)
-	addParts("set", jsonfile.Object, slices.Sorted(maps.Keys(s.Set)), s.Set)
-	addText("keep", s.Keep)
-	addParts("drop", jsonfile.Array, s.Drop, nil)
-	addText("amended", s.Amended)
-	return step
 }

@@ -48,42 +48,53 @@ func quoteAll(texts []string, quote func(string) string) string {
 	return strings.Join(quoted, ", ")
 }
 
-func quotePairs(items []jsonfile.Node, quote func(string) string) string {
-	pairs := make([]string, len(items))
-	for i, item := range items {
-		if pairs[i] = quote(item.Text); item.Key != "" {
-			pairs[i] = quote(item.Key) + ": " + pairs[i]
+func quotePairs(pairs map[string]string, quote func(string) string) string {
+	return quoteAll(slices.Sorted(maps.Keys(pairs)), func(key string) string { return quote(key) + ": " + quote(pairs[key]) })
+}
+
+// syntax is how JSON or Go writes a step's parts.
+type syntax struct {
+	key, text   func(string) string
+	list, pairs string // formats
+}
+
+var (
+	jsonSyntax = syntax{jsonfile.Quote, jsonfile.Quote, "[%s]", "{%s}"}
+	goSyntax   = syntax{typedef.Identifier, strconv.Quote, "[]string{%s}", "map[string]string{%s}"}
+)
+
+// parts spells each field that is not empty, but for Func.
+func (s StepSpec) parts(in syntax) (parts []string) {
+	add := func(key string, given bool, text string) {
+		if given {
+			parts = append(parts, in.key(key)+": "+text)
 		}
 	}
-	return strings.Join(pairs, ", ")
+	addText := func(key, text string) { add(key, text != "", in.text(text)) }
+	addPairs := func(key string, pairs map[string]string) {
+		add(key, len(pairs) > 0, fmt.Sprintf(in.pairs, quotePairs(pairs, in.text)))
+	}
+	add("version", true, strconv.Itoa(s.Version))
+	addText("in", s.In)
+	addPairs("rename", s.Rename)
+	addPairs("move", s.Move)
+	addPairs("set", s.Set)
+	addText("keep", s.Keep)
+	add("drop", len(s.Drop) > 0, fmt.Sprintf(in.list, quoteAll(s.Drop, in.text)))
+	addText("amended", s.Amended)
+	return parts
 }
 
 // String writes the step as JSON, on one line.
 func (s StepSpec) String() string { return s.json(new(typedef.Writer)) }
 
 func (s StepSpec) json(w *typedef.Writer) string {
-	var parts []string
-	for _, n := range s.node(jsonfile.Position{}).Items {
-		text := n.Text
-		switch n.Kind {
-		case jsonfile.String:
-			text = jsonfile.Quote(n.Text)
-		case jsonfile.Object:
-			text = "{" + quotePairs(n.Items, jsonfile.Quote) + "}"
-		case jsonfile.Array:
-			text = "[" + quotePairs(n.Items, jsonfile.Quote) + "]"
-		}
-		parts = append(parts, jsonfile.Quote(n.Key)+": "+text)
-	}
+	parts := s.parts(jsonSyntax)
 	if f := s.Func; f != nil {
 		text := fmt.Sprintf(`"func": {"name": %s, "takes": %s, "gives": %s`, jsonfile.Quote(f.Name),
 			jsonfile.Quote(w.Spell(f.Takes.shape(), f.Name+" in")), jsonfile.Quote(w.Spell(f.Gives.shape(), f.Name+" out")))
-		var from []jsonfile.Node
-		for _, name := range slices.Sorted(maps.Keys(f.From)) {
-			from = append(from, jsonfile.Node{Key: name, Text: f.From[name]})
-		}
-		if from != nil {
-			text += `, "from": {` + quotePairs(from, jsonfile.Quote) + "}"
+		if len(f.From) > 0 {
+			text += `, "from": {` + quotePairs(f.From, jsonfile.Quote) + "}"
 		}
 		parts = append(parts, text+"}")
 	}
@@ -93,19 +104,7 @@ func (s StepSpec) json(w *typedef.Writer) string {
 // GoString writes the step as an element of a schema's Steps. It gives a Func
 // by its name alone.
 func (s StepSpec) GoString() string {
-	var parts []string
-	for _, n := range s.node(jsonfile.Position{}).Items {
-		text := n.Text
-		switch n.Kind {
-		case jsonfile.String:
-			text = strconv.Quote(n.Text)
-		case jsonfile.Object:
-			text = "map[string]string{" + quotePairs(n.Items, strconv.Quote) + "}"
-		case jsonfile.Array:
-			text = "[]string{" + quotePairs(n.Items, strconv.Quote) + "}"
-		}
-		parts = append(parts, typedef.Identifier(n.Key)+": "+text)
-	}
+	parts := s.parts(goSyntax)
 	if s.Func != nil {
 		parts = append(parts, fmt.Sprintf("Func: carryover.Func(%q, …)", s.Func.Name))
 	}

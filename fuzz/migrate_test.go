@@ -58,7 +58,7 @@ func TestDefaultRulesKeepWhatFitsAndReportTheRest(t *testing.T) {
 		want, kinds := save.WithVersion(decls.Version()), map[string]migrate.Kind{}
 		for v := range save.Variables() {
 			if _, declared := decls.Lookup(v.Name); !declared && !v.Undeclared {
-				want, kinds[v.Name] = want.Without(v.Name), migrate.Dropped
+				want, kinds[v.Name] = want.With(v.Name, coerce.Value{}), migrate.Dropped
 			}
 		}
 		for _, d := range decls.Variables() {

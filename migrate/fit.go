@@ -8,6 +8,7 @@ import (
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/convert"
+	"github.com/carryover-go/carryover/internal/hook"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
@@ -20,11 +21,12 @@ import (
 // fit gives each variable its declared shape, after the steps. It walks the saved
 // and the declared variables together, both in name order.
 func (m *migration) fit() (err error) {
-	next, count := 0, m.decls.Len()
+	sorted := hook.Sorted(m.decls)
+	next, count := 0, len(sorted)
 	for saved := range m.snap.Variables() {
 		declared := false
 		for ; next < count && !declared && err == nil; next++ {
-			name, t := m.decls.Sorted(next)
+			name, t := sorted[next].Name, sorted[next].Type
 			if declared = name == saved.Name; declared {
 				if saved.Value.Type() != t || t == coerce.Other || saved.Undeclared || m.node(name) != nil {
 					err = m.fitDeclared(saved)
@@ -43,8 +45,7 @@ func (m *migration) fit() (err error) {
 		}
 	}
 	for ; next < count && err == nil; next++ {
-		name, _ := m.decls.Sorted(next)
-		err = m.fitDeclared(snapshot.Variable{Name: name})
+		err = m.fitDeclared(snapshot.Variable{Name: sorted[next].Name})
 	}
 	m.reportUnusedFailures()
 	m.snap = m.snap.WithVariables(m.edits...)

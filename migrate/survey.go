@@ -5,6 +5,7 @@ import (
 
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/convert"
+	"github.com/carryover-go/carryover/internal/hook"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
@@ -74,8 +75,8 @@ func (s *survey) findGone(nodes map[string]*steps.Node) {
 			s.gone("", n, nil)
 		}
 	}
-	for i := range s.release.Len() {
-		name, _ := s.release.Sorted(i)
+	for _, v := range hook.Sorted(s.release) {
+		name := v.Name
 		if _, declared := s.current.Lookup(name); !declared && nodes[name] == nil {
 			old, _ := s.release.Lookup(name)
 			s.add(nil, convert.Risk{Cause: convert.FieldDropped, Path: paths.Join(name), Member: name, From: shapeOf(old).Stored})

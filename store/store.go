@@ -9,6 +9,7 @@ import (
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/hook"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -58,9 +59,8 @@ func New(decls *decl.Set) *Store {
 		unsaved:  map[string]*cell{},
 	}
 	defaults := make([]snapshot.Variable, n)
-	for i := range n {
-		name, _ := decls.Sorted(i)
-		d, _ := decls.Lookup(name)
+	for i, v := range hook.Sorted(decls) {
+		d, _ := decls.Lookup(v.Name)
 		s.declared[i] = cell{name: d.Name, index: int32(i), value: d.Default}
 		s.byName[d.Name] = &s.declared[i]
 		defaults[i] = snapshot.Variable{Name: d.Name, Value: d.Default}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tailscale/hujson"
-	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/carryover-go/carryover/internal/convert"
@@ -36,7 +35,7 @@ func (p *parser) parse(data []byte) (*Node, []Error) {
 	if err := limit.CheckSize(int64(len(data))); err != nil {
 		return nil, []Error{{start, "the file is " + err.Error()}}
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	text, _, err := transform.Bytes(Text(), data)
 	if err != nil {
 		return nil, []Error{{start, err.Error()}}
 	}

@@ -5,8 +5,9 @@ package pasted
 import (
 	"bytes"
 
-	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/carryover-go/carryover/internal/jsonfile"
 )
 
 // start is the snapshot's magic in base64, as far as the magic alone decides it.
@@ -26,6 +27,6 @@ func Snapshot(data []byte) (text []byte, ok bool) {
 const Peek = 4096
 
 func clean(data []byte) []byte {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // bad text is replaced, not refused
+	text, _, _ := transform.Bytes(jsonfile.Text(), data) // bad text is replaced, not refused
 	return bytes.Trim(bytes.Join(bytes.Fields(text), nil), "\"'`")
 }

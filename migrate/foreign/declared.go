@@ -8,6 +8,7 @@ import (
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/hook"
 	"github.com/carryover-go/carryover/internal/jsonfile"
 	"github.com/carryover-go/carryover/migrate/internal/steps"
 )
@@ -86,10 +87,7 @@ func (d declared) isList(path string, empty bool) bool {
 
 func (d declared) hasChildren(path string) bool { return hasChildren(path, d.decls.Len(), d.name) }
 
-func (d declared) name(i int) string {
-	name, _ := d.decls.Sorted(i)
-	return name
-}
+func (d declared) name(i int) string { return hook.Sorted(d.decls)[i].Name }
 
 // hasIndexes reports whether any of n sorted names begins with a digit, as those
 // do that come from the elements of a save that is one array.

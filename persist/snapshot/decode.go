@@ -10,25 +10,6 @@ import (
 	"github.com/carryover-go/carryover/internal/value"
 )
 
-// Header is what a snapshot's bytes tell without decoding the variables.
-type Header struct {
-	Game    string
-	Version int
-	// Fingerprint is a hash of the declared variables' names and shapes.
-	Fingerprint uint64
-	Labels      map[string]string
-}
-
-// ReadHeader reads the header of a snapshot's bytes, as a load menu needs it.
-// It checks the header alone: the variables after it may be damaged or absent.
-func ReadHeader(data []byte) (Header, error) {
-	header, _, err := cutHeader(data)
-	if err != nil {
-		return Header{}, err
-	}
-	return decodeHeader(header)
-}
-
 // ReadAttachment returns a copy of one attachment, such as a load menu's
 // thumbnail, or nil if there is none. It passes over the variables undecoded.
 func ReadAttachment(data []byte, name string) ([]byte, error) {
@@ -71,7 +52,7 @@ func (s *Snapshot) UnmarshalBinary(data []byte) error {
 	return nil
 }
 
-// reader reads a header or a body. Whatever stops it is damage, but for a limit.
+// reader reads a body. Whatever stops it is damage, but for a limit.
 type reader struct {
 	pack.Reader
 	overLimit error
@@ -104,31 +85,6 @@ func (r *reader) count(key string, class pack.Class) int {
 		return 0
 	}
 	return n
-}
-
-func decodeHeader(data []byte) (h Header, err error) {
-	r := reader{Reader: pack.Reader{Rest: string(data)}}
-	r.section(4)
-	r.Key("game")
-	h.Game = r.Text()
-	r.Key("version")
-	version := r.Int()
-	r.Check(checkVersion(h.Game, version))
-	h.Version = int(version)
-	r.Key("fingerprint")
-	if r.Rest != "" && r.Rest[0] != pack.Uint64 {
-		r.Missing("a uint 64")
-	}
-	h.Fingerprint = r.Token(pack.Integer).Bits
-	r.Key("labels")
-	h.Labels = pack.ReadMap(&r.Reader, r.Len(pack.Map), r.Text)
-	for name, text := range h.Labels {
-		r.Check(checkLabel(name, text))
-	}
-	if err := r.end(); err != nil {
-		return Header{}, err
-	}
-	return h, nil
 }
 
 func (r *reader) attachments() map[string]string {

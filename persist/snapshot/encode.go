@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"unicode/utf8"
 
@@ -47,18 +46,17 @@ func (s Snapshot) AppendBinary(b []byte) ([]byte, error) {
 	}
 
 	out := append(slices.Grow(b, int(size)+2048), make([]byte, frameSize)...)
-	out = s.appendHeader(out, all.fingerprint)
-	headerLen, format := len(out)-len(b)-frameSize, uint32(flatFormat)
-	if len(all.shaped) == 0 {
-		out = pack.AppendMap(out, 4)
-	} else {
-		out, format = appendShapes(pack.AppendMap(out, 6), &shapes, all.shaped), nestedFormat
+	out, err := Header{s.game, s.version, all.fingerprint, s.labels}.append(out)
+	if err != nil {
+		return b, err
 	}
+	headerLen := len(out) - len(b) - frameSize
+	out = appendShapes(pack.AppendMap(out, 6), &shapes, all.shaped)
 	out = s.appendBody(out, all)
 	if err := checkSize(int64(len(out) - len(b))); err != nil {
 		return b, err
 	}
-	seal(out[len(b):], headerLen, format)
+	seal(out[len(b):], headerLen)
 	return out, nil
 }
 
@@ -91,13 +89,6 @@ func checkLabel(name, text string) error {
 	return nil
 }
 
-func (s Snapshot) appendHeader(b []byte, fingerprint uint64) []byte {
-	b = pack.AppendText(pack.AppendText(pack.AppendMap(b, 4), "game"), s.game)
-	b = pack.AppendInt(pack.AppendText(b, "version"), int64(s.version))
-	b = pack.AppendWord(pack.AppendText(b, "fingerprint"), fingerprint)
-	return appendSorted(pack.AppendText(b, "labels"), s.labels, pack.AppendText)
-}
-
 func appendShapes(b []byte, table *shape.Table, shaped []*Variable) []byte {
 	b = table.Append(pack.AppendText(b, "shapes"))
 	b = pack.AppendMap(pack.AppendText(b, "types"), len(shaped))
@@ -107,7 +98,7 @@ func appendShapes(b []byte, table *shape.Table, shaped []*Variable) []byte {
 	return b
 }
 
-// appendBody appends the four keys that both formats have.
+// appendBody appends the keys that follow the shapes.
 func (s Snapshot) appendBody(b []byte, all encodedPage) []byte {
 	b = pack.AppendMap(pack.AppendText(b, "empty"), len(all.empty))
 	for _, v := range all.empty {
@@ -125,13 +116,9 @@ func (s Snapshot) appendBody(b []byte, all encodedPage) []byte {
 			b = p.appendEntries(b)
 		}
 	}
-	return appendSorted(pack.AppendText(b, "attachments"), s.attachments, pack.AppendBytes[string])
-}
-
-func appendSorted(b []byte, m map[string]string, appendValue func([]byte, string) []byte) []byte {
-	b = pack.AppendMap(b, len(m))
-	for _, name := range slices.Sorted(maps.Keys(m)) {
-		b = appendValue(pack.AppendText(b, name), m[name])
+	b = pack.AppendMap(pack.AppendText(b, "attachments"), len(s.attachments))
+	for _, name := range s.AttachmentNames() {
+		b = pack.AppendBytes(pack.AppendText(b, name), s.attachments[name])
 	}
 	return b
 }

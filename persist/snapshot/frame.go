@@ -47,11 +47,11 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 func checksum(b []byte) uint32 { return crc32.Checksum(b, castagnoli) }
 
 // seal fills in the frame at the start of a whole snapshot.
-func seal(data []byte, headerLen int, format uint32) {
+func seal(data []byte, headerLen int) {
 	header, body := data[frameSize:frameSize+headerLen], data[frameSize+headerLen:]
 	put := func(at int, n uint32) { binary.BigEndian.PutUint32(data[at:], n) }
 	copy(data, magic)
-	put(formatAt, format)
+	put(formatAt, nestedFormat)
 	put(headerLenAt, uint32(len(header)))
 	put(bodyLenAt, uint32(len(body)))
 	put(headerSumAt, checksum(header))

@@ -117,11 +117,6 @@ func (s Snapshot) With(name string, v coerce.Value) Snapshot {
 	return s.WithVariables(Variable{Name: name, Value: v, Undeclared: s.Undeclared(name)})
 }
 
-// Without returns s with no variable of that name.
-func (s Snapshot) Without(name string) Snapshot {
-	return s.WithVariables(Variable{Name: name})
-}
-
 // WithVariables returns s with each of vars in place, or removed if its Value
 // is zero. Where a name is given twice the last one counts.
 func (s Snapshot) WithVariables(vars ...Variable) Snapshot {

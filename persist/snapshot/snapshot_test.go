@@ -140,7 +140,7 @@ func TestFingerprintFollowsDeclaredNamesAndTypes(t *testing.T) {
 	if fingerprint(sample().With("gold", one).With("met", half).WithoutLabel("place")) != base {
 		t.Error("values, undeclared variables or labels changed it")
 	}
-	if fingerprint(sample().With("gold", half)) == base || fingerprint(sample().Without("rolls")) == base {
+	if fingerprint(sample().With("gold", half)) == base || fingerprint(sample().With("rolls", coerce.Value{})) == base {
 		t.Error("a retype or a removal did not change it")
 	}
 	if fingerprint(sample().With("a1", one).With("a2", half)) == fingerprint(sample().With("a1", half).With("a2", one)) {
@@ -162,7 +162,7 @@ func TestSnapshotSharesNothingMutable(t *testing.T) {
 	clear(snap.Labels())
 	for name, changed := range map[string]snapshot.Snapshot{
 		"label": snap.WithLabel("place", "Cave"), "no label": snap.WithoutLabel("place"), "no attachment": snap.WithoutAttachment("thumbnail"),
-		"value": snap.With("gold", must(coerce.Of(1))), "no variable": snap.Without("met"), "version": snap.WithVersion(3),
+		"value": snap.With("gold", must(coerce.Of(1))), "no variable": snap.With("met", coerce.Value{}), "version": snap.WithVersion(3),
 	} {
 		if changed.Equal(sample()) {
 			t.Errorf("%s: the copy did not change", name)

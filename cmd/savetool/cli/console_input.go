@@ -11,14 +11,15 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/term"
-	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/carryover-go/carryover/internal/jsonfile"
 )
 
 // pipeLines returns a function that reads standard input's next line, or io.EOF.
 func pipeLines(stdin io.Reader) func() (string, error) {
 	const longest = 1 << 20
-	lines := bufio.NewScanner(transform.NewReader(stdin, unicode.BOMOverride(transform.Nop)))
+	lines := bufio.NewScanner(transform.NewReader(stdin, jsonfile.Text()))
 	lines.Buffer(nil, longest)
 	return func() (string, error) {
 		switch {

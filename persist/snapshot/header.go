@@ -1,0 +1,133 @@
+package snapshot
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/vmihailenco/msgpack/v5"
+	"github.com/vmihailenco/msgpack/v5/msgpcode"
+)
+
+// Header is what a snapshot's bytes tell without decoding the variables.
+type Header struct {
+	Game    string
+	Version int
+	// Fingerprint is a hash of the declared variables' names and shapes.
+	Fingerprint uint64
+	Labels      map[string]string
+}
+
+// ReadHeader reads the header of a snapshot's bytes, as a load menu needs it.
+// It checks the header alone: the variables after it may be damaged or absent.
+func ReadHeader(data []byte) (Header, error) {
+	header, _, err := cutHeader(data)
+	if err != nil {
+		return Header{}, err
+	}
+	return decodeHeader(header)
+}
+
+func (h Header) append(b []byte) ([]byte, error) {
+	out := bytes.NewBuffer(b)
+	e := msgpack.GetEncoder()
+	defer msgpack.PutEncoder(e)
+	e.Reset(out)
+	err := errors.Join(
+		e.EncodeMapLen(4),
+		e.EncodeString("game"), e.EncodeString(h.Game),
+		e.EncodeString("version"), e.EncodeInt(int64(h.Version)),
+		e.EncodeString("fingerprint"), e.EncodeUint64(h.Fingerprint),
+		e.EncodeString("labels"), e.EncodeMapLen(len(h.Labels)),
+	)
+	for _, name := range slices.Sorted(maps.Keys(h.Labels)) {
+		err = errors.Join(err, e.EncodeString(name), e.EncodeString(h.Labels[name]))
+	}
+	return out.Bytes(), err
+}
+
+func decodeHeader(data []byte) (Header, error) {
+	r := headerReader{Decoder: msgpack.GetDecoder(), left: bytes.NewReader(data)}
+	defer msgpack.PutDecoder(r.Decoder)
+	r.Reset(r.left)
+
+	h := Header{Labels: map[string]string{}}
+	r.expect(next(&r, r.DecodeMapLen) == 4, "a map of 4 keys")
+	r.key("game")
+	h.Game = r.text()
+	r.key("version")
+	version := next(&r, r.DecodeInt64)
+	r.check(checkVersion(h.Game, version))
+	h.Version = int(version)
+	r.key("fingerprint")
+	r.expect(r.peek() == msgpcode.Uint64, "a uint 64")
+	h.Fingerprint = next(&r, r.DecodeUint64)
+	r.key("labels")
+	previous := ""
+	for n := next(&r, r.DecodeMapLen); n > 0 && r.err == nil; n-- {
+		name, text := r.text(), r.text()
+		r.check(checkLabel(name, text))
+		r.expect(name > previous, "a label in order")
+		h.Labels[name], previous = text, name
+	}
+	r.expect(r.left.Len() == 0, "its end")
+	if r.err != nil {
+		return Header{}, damaged("%v", r.err)
+	}
+	return h, nil
+}
+
+// headerReader makes the library's typed calls strict. By themselves they read
+// nil as a zero and bytes as text. The first error sticks.
+type headerReader struct {
+	*msgpack.Decoder
+	left *bytes.Reader
+	err  error
+}
+
+func (r *headerReader) check(err error) {
+	if r.err == nil {
+		r.err = err
+	}
+}
+
+func (r *headerReader) expect(found bool, what string) {
+	if !found {
+		r.check(fmt.Errorf("%s is missing %d bytes before the end of the header", what, r.left.Len()))
+	}
+}
+
+func (r *headerReader) peek() byte {
+	code, err := r.PeekCode()
+	r.check(err)
+	return code
+}
+
+// next reads one value that is not nil.
+func next[T any](r *headerReader, decode func() (T, error)) (v T) {
+	r.expect(r.peek() != msgpcode.Nil, "a value")
+	if r.err == nil {
+		v, r.err = decode()
+	}
+	return v
+}
+
+func (r *headerReader) text() string {
+	r.expect(msgpcode.IsString(r.peek()), "a string")
+	n := next(r, r.DecodeBytesLen)
+	r.expect(n >= 0 && n <= r.left.Len(), "the rest of a string")
+	if r.err != nil {
+		return ""
+	}
+	text := make([]byte, n)
+	r.check(r.ReadFull(text))
+	return string(text)
+}
+
+func (r *headerReader) key(name string) {
+	if r.text() != name {
+		r.check(fmt.Errorf("the key %q is missing", name))
+	}
+}
