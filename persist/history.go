@@ -31,7 +31,7 @@ func (f *File) restore(slot string, number uint64) (uint64, error) {
 		if len(e.Entries) == 0 {
 			return absent(e.Record)
 		}
-		retain.Pin(e.Entries, len(e.Entries)-1)
+		retain.Pin(e.Entries, len(e.Entries)-1, backend.Replaced)
 		f.addSave(e, data)
 		e.prune()
 		return nil
@@ -80,7 +80,7 @@ func (f *File) Pin(slot string, number uint64, note string) error {
 
 // Unpin lets a later save prune a revision, whoever pinned it.
 func (f *File) Unpin(slot string, number uint64) error {
-	return f.mark(slot, number, func(e *backend.Entry) { e.Pinned, e.Kept, e.Note = false, false, "" })
+	return f.mark(slot, number, func(e *backend.Entry) { e.Pins, e.Kept, e.Note = 0, false, "" })
 }
 
 func (f *File) mark(slot string, number uint64, change func(*backend.Entry)) error {

@@ -1,14 +1,12 @@
 package persist_test
 
 import (
-	"context"
 	"os"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/carryover-go/carryover/persist"
-	"github.com/carryover-go/carryover/persist/backend"
 )
 
 type fakeClock struct{ now time.Time }
@@ -69,16 +67,4 @@ func TestRestorePinsWhatItDisplaces(t *testing.T) {
 		check(t, f.Save("a", save(1, n)))
 	}
 	wantEqual(t, slices.Contains(revisions(t, f, "a"), 2), true)
-}
-
-func TestAFileUsedAsReleasedKeepsFormat1(t *testing.T) {
-	f := open(t, newPath(t), nil)
-	for n := range 8 {
-		check(t, f.Save("a", save(1+n/4, n)), f.Save("b", save(1, n)))
-	}
-	check(t, f.Delete("b"), errOf(f.Restore("a", revisions(t, f, "a")[0])))
-	must(f.Backend().List(context.Background(), "", backend.RecordOnly, func(r backend.Record, _ []byte) error {
-		wantEqual(t, r.Plain(), true)
-		return nil
-	}))(t)
 }

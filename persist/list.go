@@ -132,7 +132,7 @@ func (f *File) info(r backend.Record, i int, data []byte) Info {
 	}
 	return Info{
 		Slot: r.Slot, Revision: e.Number, SavedAt: time.Unix(0, e.Time), Game: header.Game, Version: e.Version, Labels: header.Labels,
-		Pinned: e.Pinned || e.Kept, Kept: e.Kept, Note: e.Note,
+		Pinned: e.Pins != 0 || e.Kept, Kept: e.Kept, Note: e.Note,
 		MayBeOlder: i == len(r.Entries)-1 && r.Marks&backend.MayBeOlder != 0,
 		Err:        f.named(f.unreadable(r.Slot, e.Number, err)),
 	}

@@ -251,8 +251,8 @@ func (m *merger) combine(e *edit, theirs backend.Record, result *Merged) error {
 	if result.Err = err; err != nil || !ok {
 		return nil //nolint:nilerr // both are kept
 	}
-	result.Outcome, theirNewest.Pinned = Combined, true
-	retain.Pin(e.Entries, len(e.Entries)-1)
+	result.Outcome, theirNewest.Pins = Combined, backend.Replaced
+	retain.Pin(e.Entries, len(e.Entries)-1, backend.Replaced)
 	if err := m.copyEntries(e, theirs, []backend.Entry{theirNewest}, result); err != nil || result.Outcome == Failed {
 		return err
 	}

@@ -211,7 +211,7 @@ func (s *Slot) save(snap snapshot.Snapshot, overwrite bool) error {
 			return nil
 		}
 		if i := e.index(s.base.Number); i >= 0 && s.lossy {
-			retain.Pin(e.Entries, i)
+			retain.Pin(e.Entries, i, backend.BeforeUpdate)
 		}
 		// Always record ancestry: a deletion then leaves a lasting trace, and an old
 		// save is never taken over twice.

@@ -74,12 +74,15 @@ type Visit func(r Record, newest []byte) error
 type Write struct {
 	// Expect is the [Record.Stamp] that the slot must have, or 0 for no record.
 	Expect uint64
-	// Record is to be stored, even with no entries.
+	// Record is to be stored, even with no entries, unless Erase is set.
 	Record Record
 	// Add has the bytes of the revisions that [Write.Added] describes.
 	Add [][]byte
 	// Drop has the numbers of the revisions to remove.
 	Drop []uint64
+	// Erase removes the slot's record too, so that its name is no longer stored.
+	// Record then has no entries, and Drop has all the slot's revisions.
+	Erase bool
 }
 
 // Added returns the entries of the revisions to add, one for each of Add.

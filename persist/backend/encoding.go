@@ -1,135 +1,189 @@
 package backend
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
 	"math"
 
+	"github.com/vmihailenco/msgpack/v5"
+
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
-// The checksum and the format keep their places in every format, which is how a
-// newer format is told from a flipped bit. docs/file-format.md gives the bytes.
+// A record is a checksum, a format number and then a sequence of msgpack values.
+// The first two keep their places in every format, which is how a newer format is
+// told from a flipped bit. docs/file-format.md gives the bytes.
 const (
-	format = 2 // that of the save file's slot records which hold these bytes
-
-	pinnedFlag = 1
-	keptFlag   = 2
+	format     = 3
+	formatAt   = 4
+	fieldsAt   = 5
+	allPins    = BeforeUpdate | Replaced | ReplacedBlindly
+	writeIDLen = 2 // the fewest bytes that an ID can take
 )
 
 func checksum(b []byte) uint32 { return crc32.Checksum(b, crc32.MakeTable(crc32.Castagnoli)) }
 
 // MarshalBinary encodes all of r but its Stamp, with a checksum. It never fails.
 func (r Record) MarshalBinary() ([]byte, error) {
-	b := make([]byte, 4, 32+len(r.Slot)+40*len(r.Entries)+12*len(r.Ancestry))
-	count := func(n int) { b = binary.AppendUvarint(b, uint64(n)) }
-	word := func(n uint64) { b = binary.BigEndian.AppendUint64(b, n) }
-	text := func(s string) { count(len(s)); b = append(b, s...) }
-	id := func(id WriteID) { word(id.Writer); b = binary.AppendUvarint(b, id.Count) }
+	size := 32 + len(r.Slot) + len(r.Schema) + 56*len(r.Entries) + 12*(len(r.Ancestry)+len(r.Deleted))
+	buffer := bytes.NewBuffer(make([]byte, formatAt, size))
+	w := recordWriter{msgpack.GetEncoder()}
+	defer msgpack.PutEncoder(w.Encoder)
+	w.Reset(buffer)
 
-	count(format)
-	text(r.Slot)
-	for _, n := range []int{r.Keep, r.ByTime.Hours, r.ByTime.Days, r.ByTime.Weeks, int(r.Marks), len(r.Entries)} {
-		count(n)
-	}
+	w.counts(format)
+	w.text(r.Slot)
+	w.text(r.Schema)
+	w.counts(r.Keep, r.ByTime.Hours, r.ByTime.Days, r.ByTime.Weeks, int(r.Marks), len(r.Entries))
 	for _, e := range r.Entries {
-		b = binary.AppendUvarint(b, e.Number)
-		word(uint64(e.Time))
-		word(e.Fingerprint)
-		count(e.Version)
-		flags := 0
-		if e.Pinned {
-			flags |= pinnedFlag
-		}
-		if e.Kept {
-			flags |= keptFlag
-		}
-		count(flags)
-		text(e.Note)
-		id(e.ID)
+		w.numbers(e.Number, uint64(e.Time), e.Fingerprint, e.ID.Writer, e.ID.Count, e.Playthrough)
+		w.counts(e.Version, int(e.Pins))
+		w.flag(e.Blind)
+		w.flag(e.Kept)
+		w.text(e.Note)
 	}
-	count(len(r.Ancestry))
-	for _, write := range r.Ancestry {
-		id(write)
-	}
-	binary.BigEndian.PutUint32(b, checksum(b[4:]))
+	w.ids(r.Ancestry)
+	w.ids(r.Deleted)
+
+	b := buffer.Bytes()
+	binary.BigEndian.PutUint32(b, checksum(b[formatAt:]))
 	return b, nil
 }
 
-// UnmarshalBinary decodes what [Record.MarshalBinary] returns, and leaves Stamp
-// as it is. Its errors match [snapshot.ErrDamaged] or [snapshot.ErrNewerFormat].
+// recordWriter writes to a bytes.Buffer, so it has no errors to report.
+type recordWriter struct{ *msgpack.Encoder }
+
+func (w recordWriter) text(s string) { _ = w.EncodeString(s) }
+func (w recordWriter) flag(b bool)   { _ = w.EncodeBool(b) }
+
+func (w recordWriter) numbers(numbers ...uint64) {
+	for _, n := range numbers {
+		_ = w.EncodeUint(n)
+	}
+}
+
+func (w recordWriter) counts(counts ...int) {
+	for _, n := range counts {
+		w.numbers(uint64(n))
+	}
+}
+
+func (w recordWriter) ids(ids []WriteID) {
+	w.counts(len(ids))
+	for _, id := range ids {
+		w.numbers(id.Writer, id.Count)
+	}
+}
+
+// UnmarshalBinary decodes what [Record.MarshalBinary] returns, in this release or
+// an earlier one, and leaves Stamp as it is. Its errors match [snapshot.ErrDamaged]
+// or [snapshot.ErrNewerFormat].
 func (r *Record) UnmarshalBinary(data []byte) error {
-	if len(data) < 5 || binary.BigEndian.Uint32(data) != checksum(data[4:]) {
+	if len(data) < fieldsAt || binary.BigEndian.Uint32(data) != checksum(data[formatAt:]) {
 		return fmt.Errorf("%w: a slot's record fails its checksum", snapshot.ErrDamaged)
 	}
-	d := decoder{rest: data[4:]}
-	f := d.count(math.MaxInt32)
-	if f > format {
+	var read Record
+	var ok bool
+	switch found := data[formatAt]; {
+	case found > format:
 		return fmt.Errorf("%w: a slot's record has format %d and this build reads up to %d; update the game or tool",
-			snapshot.ErrNewerFormat, f, format)
+			snapshot.ErrNewerFormat, found, format)
+	case found == format:
+		read, ok = readRecord(data[fieldsAt:])
+	case found == 2:
+		read, ok = readFormat2(data[fieldsAt:])
 	}
-	read := Record{Stamp: r.Stamp, Slot: d.text()}
-	for _, n := range []*int{&read.Keep, &read.ByTime.Hours, &read.ByTime.Days, &read.ByTime.Weeks} {
-		*n = d.count(math.MaxInt32)
-	}
-	read.Marks = Marks(d.count(int(MayBeOlder | Lost)))
-	const smallestEntry, smallestID = 29, 9
-	if n := d.count(len(d.rest) / smallestEntry); n > 0 {
-		read.Entries = make([]Entry, n, n+1) // a save appends one
-	}
-	for i := range read.Entries {
-		e := Entry{Number: d.number(), Time: int64(d.word()), Fingerprint: d.word(), Version: d.count(math.MaxInt32)}
-		flags := d.count(pinnedFlag | keptFlag)
-		e.Pinned, e.Kept, e.Note, e.ID = flags&pinnedFlag != 0, flags&keptFlag != 0, d.text(), d.id()
-		read.Entries[i] = e
-	}
-	for range d.count(len(d.rest) / smallestID) {
-		read.Ancestry = append(read.Ancestry, d.id())
-	}
-	if d.bad || f != format || len(d.rest) > 0 {
+	if !ok {
 		return fmt.Errorf("%w: a slot's record is malformed", snapshot.ErrDamaged)
 	}
+	read.Stamp = r.Stamp
 	*r = read
 	return nil
 }
 
-// decoder gives zeros once it has met bad input.
-type decoder struct {
-	rest []byte
+func readRecord(fields []byte) (r Record, ok bool) {
+	d := recordReader{Decoder: msgpack.GetDecoder(), rest: bytes.NewReader(fields)}
+	defer msgpack.PutDecoder(d.Decoder)
+	d.Reset(d.rest)
+
+	r.Slot = d.text()
+	r.Schema = d.text()
+	for _, n := range []*int{&r.Keep, &r.ByTime.Hours, &r.ByTime.Days, &r.ByTime.Weeks} {
+		*n = d.count(math.MaxInt32)
+	}
+	r.Marks = Marks(d.count(int(MayBeOlder | Lost)))
+	const smallestEntry = 11
+	if n := d.count(d.rest.Len() / smallestEntry); n > 0 {
+		r.Entries = make([]Entry, n, n+1) // A save appends one.
+	}
+	for i := range r.Entries {
+		r.Entries[i] = Entry{
+			Number:      d.number(),
+			Time:        int64(d.number()),
+			Fingerprint: d.number(),
+			ID:          WriteID{Writer: d.number(), Count: d.number()},
+			Playthrough: d.number(),
+			Version:     d.count(math.MaxInt32),
+			Pins:        Pins(d.count(int(allPins))),
+			Blind:       d.flag(),
+			Kept:        d.flag(),
+			Note:        d.text(),
+		}
+	}
+	r.Ancestry = d.ids()
+	r.Deleted = d.ids()
+	return r, !d.bad && d.rest.Len() == 0
+}
+
+// recordReader notes bad input instead of returning an error from each call. It
+// checks every length against the bytes that are left before it allocates.
+type recordReader struct {
+	*msgpack.Decoder
+	rest *bytes.Reader
 	bad  bool
 }
 
-func (d *decoder) fail() { d.rest, d.bad = nil, true }
-
-func (d *decoder) number() uint64 {
-	n, size := binary.Uvarint(d.rest)
-	if size <= 0 {
-		d.fail()
-		return 0
-	}
-	d.rest = d.rest[size:]
+func (d *recordReader) number() uint64 {
+	n, err := d.DecodeUint64()
+	d.bad = d.bad || err != nil
 	return n
 }
 
-func (d *decoder) count(most int) int {
+func (d *recordReader) count(most int) int {
 	n := d.number()
 	if n > uint64(most) {
-		d.fail()
+		d.bad = true
 		return 0
 	}
 	return int(n)
 }
 
-func (d *decoder) take(n int) (b []byte) {
-	if n > len(d.rest) {
-		d.fail()
-		return make([]byte, n)
-	}
-	b, d.rest = d.rest[:n], d.rest[n:]
+func (d *recordReader) flag() bool {
+	b, err := d.DecodeBool()
+	d.bad = d.bad || err != nil
 	return b
 }
 
-func (d *decoder) word() uint64 { return binary.BigEndian.Uint64(d.take(8)) }
-func (d *decoder) text() string { return string(d.take(d.count(len(d.rest)))) }
-func (d *decoder) id() WriteID  { return WriteID{Writer: d.word(), Count: d.number()} }
+func (d *recordReader) text() string {
+	n, err := d.DecodeBytesLen()
+	if err != nil || n < 0 || n > d.rest.Len() {
+		d.bad = true
+		return ""
+	}
+	b := make([]byte, n)
+	_, _ = d.rest.Read(b) // The length has been checked.
+	return string(b)
+}
+
+func (d *recordReader) ids() (ids []WriteID) {
+	n := d.count(d.rest.Len() / writeIDLen)
+	if n > 0 {
+		ids = make([]WriteID, n)
+	}
+	for i := range ids {
+		ids[i] = WriteID{Writer: d.number(), Count: d.number()}
+	}
+	return ids
+}

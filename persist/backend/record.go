@@ -1,7 +1,5 @@
 package backend
 
-import "slices"
-
 // Record is all that is known of a slot but the bytes of its revisions. A back
 // end needs only Slot and Stamp, and can store the rest as [Record.MarshalBinary]
 // gives it. A deleted slot keeps a record with no entries, called a tombstone.
@@ -9,6 +7,9 @@ type Record struct {
 	Slot string
 	// Stamp rises with every write to the slot. It is 0 if there was none.
 	Stamp uint64
+	// Schema names the schema whose saves the slot holds. It is empty if the
+	// slot's writers did not say.
+	Schema string
 	// Entries describe the revisions that the slot keeps, oldest first.
 	Entries []Entry
 	// Keep is how many recent revisions the slot keeps, or 0 for the default.
@@ -17,37 +18,59 @@ type Record struct {
 	ByTime ByTime
 	// Marks say what damage has done to the slot.
 	Marks Marks
-	// Ancestry has the latest write of each writer that has lately written to the
-	// slot, oldest first. It is a version vector of bounded length.
+	// Ancestry is a version vector of bounded length: the latest write of each
+	// recent writer to the slot, oldest first.
 	Ancestry []WriteID
+	// Deleted is the ancestry of what deletions have removed from the slot. It is
+	// kept apart so that later writes never push it out.
+	Deleted []WriteID
 }
 
 // Entry is what is known of a revision without reading it.
 type Entry struct {
 	Number uint64
-	// Time is when the player saved it, in Unix nanoseconds. An entry has the time
-	// of the one before it only if it is a migration of that one.
+	// Time is when the player saved it, in Unix nanoseconds.
 	Time        int64
 	Fingerprint uint64
 	Version     int
 	// HeaderSize is how many bytes the snapshot's frame and header take. It is set
 	// in [Write.Added], and is not part of a stored record.
 	HeaderSize int
-	// Pinned is a pin that persist made, of which a slot has a limited number.
-	Pinned bool
+	// Pins are the pins that persist made. A slot has a limited number of each kind.
+	Pins Pins
 	// Kept is a pin that a person made, with its Note. It lasts until removed.
 	Kept bool
 	Note string
-	// ID is the write that made the revision, and is the same in every copy and
-	// every migration of it. It is zero if the slot had no ancestry then.
+	// Blind means that the revision was saved by a handle that had loaded nothing.
+	Blind bool
+	// ID is the write that made the revision. Every copy and every migration of the
+	// revision has the same one.
 	ID WriteID
+	// Playthrough is the same for revisions that continue one another. It is 0 for
+	// a slot's first playthrough, and is chosen at random for each later one.
+	Playthrough uint64
 }
 
-// WriteID tells one write from every other, on any machine.
+// WriteID tells one write to a slot from every other, on any machine.
 type WriteID struct {
-	Writer uint64 // chosen at random when the saves are opened
-	Count  uint64 // rises with each of that writer's writes
+	// Writer is chosen at random for each run of writes by one process to one slot.
+	Writer uint64
+	// Count numbers the writes of that run from 1, and each includes the ones
+	// before it. An ID whose Count is 0 names one write and implies no other.
+	Count uint64
 }
+
+// Pins is a set of reasons to keep a revision.
+type Pins uint8
+
+const (
+	// BeforeUpdate marks the last revision before an update changed the save.
+	BeforeUpdate Pins = 1 << iota
+	// Replaced marks a revision that was replaced on purpose, as by a new game.
+	Replaced
+	// ReplacedBlindly marks one that was replaced by a save that had not loaded it.
+	ReplacedBlindly
+)
 
 // ByTime keeps the last save of each of the latest so many hours, days and weeks
 // that have one.
@@ -73,6 +96,10 @@ func (r Record) Newest() (Entry, bool) {
 
 // Plain reports whether r holds only what format 1 of the save file can.
 func (r Record) Plain() bool {
-	return r.ByTime == ByTime{} && r.Marks == 0 && len(r.Ancestry) == 0 &&
-		!slices.ContainsFunc(r.Entries, func(e Entry) bool { return e.Kept || e.ID != WriteID{} })
+	for _, e := range r.Entries {
+		if e.Kept || e.Blind || e.Pins > BeforeUpdate || e.Playthrough != 0 || e.ID != (WriteID{}) {
+			return false
+		}
+	}
+	return r.ByTime == ByTime{} && r.Marks == 0 && len(r.Ancestry)+len(r.Deleted) == 0 && r.Schema == ""
 }

@@ -68,7 +68,7 @@ func Fork(r, other backend.Record) (backend.Entry, bool) {
 		id.Count = min(id.Count, theirs[i].Count)
 		i = slices.IndexFunc(r.Entries, func(e backend.Entry) bool { return ID(e) == id })
 		// With no ancestry, a pinned revision may have had pruned ones after it.
-		if i < 0 || id.Count == 0 && slices.ContainsFunc(slices.Concat(r.Entries, other.Entries), func(e backend.Entry) bool { return ID(e) == id && e.Pinned }) {
+		if i < 0 || id.Count == 0 && slices.ContainsFunc(slices.Concat(r.Entries, other.Entries), func(e backend.Entry) bool { return ID(e) == id && e.Pins != 0 }) {
 			break
 		}
 		return r.Entries[i], true

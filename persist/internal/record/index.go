@@ -66,7 +66,7 @@ func (s Slot) Bytes() []byte {
 		b = binary.BigEndian.AppendUint64(b, e.Fingerprint)
 		b = binary.BigEndian.AppendUint32(b, uint32(e.Version))
 		var pinned byte
-		if e.Pinned {
+		if e.Pins != 0 {
 			pinned = 1
 		}
 		b = append(b, pinned)
@@ -102,7 +102,7 @@ func ParseSlot(data []byte) (Slot, error) {
 			Time:        int64(u64(b[8:])),
 			Fingerprint: u64(b[16:]),
 			Version:     int(u32(b[24:])),
-			Pinned:      b[28] != 0,
+			Pins:        backend.Pins(min(b[28], 1)) * backend.BeforeUpdate,
 		}
 		b = b[entrySize:]
 	}

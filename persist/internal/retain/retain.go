@@ -9,36 +9,56 @@ import (
 	"github.com/carryover-go/carryover/persist/backend"
 )
 
-const (
-	// DefaultKeep is how many recent revisions a slot keeps unless told otherwise.
-	DefaultKeep = 5
-	maxPins     = 16
-)
+// DefaultKeep is how many recent revisions a slot keeps unless told otherwise.
+const DefaultKeep = 5
+
+// mostPins is how many pins of each kind a slot can have.
+const mostPins = 16
 
 // PinBeforeUpdate pins the last revision but one if the last has another version
 // or other declarations.
 func PinBeforeUpdate(entries []backend.Entry) {
-	if n := len(entries); n >= 2 && (entries[n-2].Version != entries[n-1].Version || entries[n-2].Fingerprint != entries[n-1].Fingerprint) {
-		Pin(entries, n-2)
+	n := len(entries)
+	if n < 2 {
+		return
+	}
+	before, after := entries[n-2], entries[n-1]
+	if before.Version != after.Version || before.Fingerprint != after.Fingerprint {
+		Pin(entries, n-2, backend.BeforeUpdate)
 	}
 }
 
-// Pin pins entries[at], and evicts other pins to stay within the limit.
-func Pin(entries []backend.Entry, at int) {
-	entries[at].Pinned = true
+// Pin gives entries[at] each of the pins. It evicts other pins of the same kind to
+// stay within the limit, so that one kind never pushes out another.
+func Pin(entries []backend.Entry, at int, pins backend.Pins) {
+	entries[at].Pins |= pins
+	for _, kind := range []backend.Pins{backend.BeforeUpdate, backend.Replaced, backend.ReplacedBlindly} {
+		if pins&kind != 0 {
+			evict(entries, kind, at)
+		}
+	}
+}
+
+// evict removes pins of one kind, but not that of entries[spare], until they are
+// within the limit. It takes the oldest pin that matters less than others, and
+// failing that the oldest.
+func evict(entries []backend.Entry, kind backend.Pins, spare int) {
 	var others []int
 	for i, e := range entries {
-		if e.Pinned && i != at {
+		if e.Pins&kind != 0 && i != spare {
 			others = append(others, i)
 		}
 	}
-	for len(others) >= maxPins {
-		// Evict first a pin whose version a newer revision also has, else the oldest.
-		evict := max(0, slices.IndexFunc(others, func(i int) bool {
-			return slices.ContainsFunc(entries[i+1:], func(e backend.Entry) bool { return e.Version == entries[i].Version })
-		}))
-		entries[others[evict]].Pinned = false
-		others = slices.Delete(others, evict, evict+1)
+	mattersLess := func(i int) bool {
+		if kind != backend.BeforeUpdate {
+			return entries[i].Blind
+		}
+		return slices.ContainsFunc(entries[i+1:], func(later backend.Entry) bool { return later.Version == entries[i].Version })
+	}
+	for len(others) >= mostPins {
+		chosen := max(0, slices.IndexFunc(others, mattersLess))
+		entries[others[chosen]].Pins &^= kind
+		others = slices.Delete(others, chosen, chosen+1)
 	}
 }
 
@@ -47,7 +67,7 @@ func Pin(entries []backend.Entry, at int) {
 func Wanted(r backend.Record) []bool {
 	wanted := make([]bool, len(r.Entries))
 	for i, e := range r.Entries {
-		wanted[i] = e.Pinned || e.Kept || len(r.Entries)-i <= cmp.Or(r.Keep, DefaultKeep)
+		wanted[i] = e.Pins != 0 || e.Kept || len(r.Entries)-i <= cmp.Or(r.Keep, DefaultKeep)
 	}
 	const day = 24 * time.Hour
 	lastOfEach(r.Entries, time.Hour, r.ByTime.Hours, wanted)
