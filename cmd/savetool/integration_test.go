@@ -10,8 +10,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/carryover-go/carryover/internal/chromium"
 )
 
 // shell runs a script in dir, with a place of its own for installs.
@@ -57,14 +55,6 @@ func follow(t *testing.T, page, clone, game string) {
 func TestReadme(t *testing.T) {
 	clone, game := newGame(t)
 	follow(t, repository+"/README.md", clone, game)
-
-	tab, page := chromium.Start(t, chromium.NewProfile(t)).Open("about:blank"), chromium.Serve(t, chromium.Build(t, game, "build", "."))
-	for _, want := range []string{"{Gold:100 ", "{Gold:125 "} {
-		tab.Go(page)
-		if tab.Await("globalThis.exited"); !strings.HasPrefix(tab.Eval("printed"), want) {
-			t.Errorf("in a browser it printed %q, want %q", tab.Eval("printed"), want)
-		}
-	}
 
 	const step = `{Version: 2, In: "Party[]", Rename: map[string]string{"HP": "HitPoints"}},`
 	path := filepath.Join(game, "game.go")

@@ -1,7 +1,7 @@
 //go:build integration && linux
 
-// Package playtest plays the built game with real key presses.
-package playtest
+// Package glade plays the built game with real key presses.
+package glade
 
 import (
 	"bufio"
@@ -14,8 +14,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/carryover-go/carryover/internal/chromium"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+
+	"github.com/carryover-go/carryover/e2e/chromium"
 )
+
+const source = "../../examples/glade"
 
 var pictures = flag.String("pictures", "", "a folder for screenshots of the web build")
 
@@ -65,11 +70,15 @@ type web struct {
 	pages map[string]string
 }
 
-func (w web) start(release string) { w.tab.Go(w.pages[release]) }
+func (w web) start(release string) { w.tab.Do(chromedp.Navigate(w.pages[release])) }
 
 func (w web) key(name string, down bool) {
 	code := map[string]string{"1": "Digit1", "2": "Digit2", "n": "KeyN", "Right": "ArrowRight", "Down": "ArrowDown", "Escape": "Escape"}[name]
-	w.tab.Call("Input.dispatchKeyEvent", chromium.Params{"type": map[bool]string{true: "keyDown", false: "keyUp"}[down], "code": code})
+	event := input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeKeyUp, Code: code}
+	if down {
+		event.Type = input.DispatchKeyEventTypeKeyDown
+	}
+	w.tab.Do(chromium.Command(input.DispatchKeyEvent, event))
 }
 
 func (w web) await(line string) {
@@ -78,17 +87,15 @@ func (w web) await(line string) {
 }
 
 func TestWeb(t *testing.T) {
-	site := chromium.Serve(t, chromium.Build(t, "..", "build", "-tags", "release1", "."), chromium.Build(t, "..", "build", "."))
+	site := chromium.Serve(t, chromium.Build(t, source, "build", "-tags", "release1", "."), chromium.Build(t, source, "build", "."))
 	w := web{chromium.Start(t, chromium.NewProfile(t)).Open("about:blank"), map[string]string{"release1": site + "/?program=0", "release2": site + "/?program=1"}}
-	w.tab.Call("Emulation.setDeviceMetricsOverride", chromium.Params{"width": 768, "height": 536, "deviceScaleFactor": 1, "mobile": false})
+	w.tab.Do(chromedp.EmulateViewport(768, 536))
 	playAcrossTheUpdate(w)
 
 	picture := func(name string) {
 		if *pictures != "" {
 			w.tab.Eval("new Promise(drawn => setTimeout(drawn, 500))")
-			if err := os.WriteFile(filepath.Join(*pictures, name), w.tab.Screenshot(), 0o600); err != nil {
-				t.Fatal(err)
-			}
+			w.tab.Screenshot(filepath.Join(*pictures, name))
 		}
 	}
 	press(w, "n", "Settings saved.")
@@ -167,7 +174,7 @@ func (d *desktop) await(want string) {
 func TestDesktop(t *testing.T) {
 	d := &desktop{t: t, dir: t.TempDir()}
 	for _, release := range []string{"release1", "release2"} {
-		d.run("go", "build", "-tags", release, "-o", filepath.Join(d.dir, release), "..")
+		d.run("go", "build", "-C", source, "-tags", release, "-o", filepath.Join(d.dir, release), ".")
 	}
 	t.Setenv("DISPLAY", ":"+<-launch(t, exec.Command("Xvfb", "-displayfd", "1", "-screen", "0", "800x600x24", "-nolisten", "tcp", "-noreset")))
 	playAcrossTheUpdate(d)

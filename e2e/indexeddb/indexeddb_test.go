@@ -1,6 +1,7 @@
-//go:build integration && unix
+//go:build integration && linux
 
-package persist_test
+// Package indexeddb tests the browser's back end in Chromium.
+package indexeddb
 
 import (
 	"fmt"
@@ -10,11 +11,34 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/carryover-go/carryover/internal/chromium"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/storage"
+	"github.com/chromedp/chromedp"
+
+	"github.com/carryover-go/carryover/e2e/chromium"
 )
 
+// pageSource is a program that lets a test call a slot from JavaScript.
+const pageSource = "../../persist/testdata/page"
+
+func wantEqual(t *testing.T, got, want string) {
+	t.Helper()
+	if got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func number(t *testing.T, text string) int {
+	t.Helper()
+	n, err := strconv.Atoi(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return n
+}
+
 func TestBrowserPassesTheSuite(t *testing.T) {
-	url := chromium.Serve(t, chromium.Build(t, "backendtest", "test", "-c"))
+	url := chromium.Serve(t, chromium.Build(t, "../../persist/backendtest", "test", "-c"))
 	tab := chromium.Start(t, chromium.NewProfile(t)).Open(url + "/?arg=-test.v&arg=-rapid.checks=30")
 	tab.Await("globalThis.exited")
 	if printed := tab.Eval("printed"); tab.Eval("exited") != "0" || !strings.Contains(printed, "--- PASS: TestBuiltIn/Model") {
@@ -23,7 +47,7 @@ func TestBrowserPassesTheSuite(t *testing.T) {
 }
 
 func TestBrowser(t *testing.T) {
-	url := chromium.Serve(t, chromium.Build(t, "testdata/page", "build"))
+	url := chromium.Serve(t, chromium.Build(t, pageSource, "build"))
 	ready := func(tab chromium.Tab) chromium.Tab {
 		tab.Await("globalThis.save")
 		return tab
@@ -31,9 +55,8 @@ func TestBrowser(t *testing.T) {
 	t.Run("reload", func(t *testing.T) {
 		tab := ready(chromium.Start(t, chromium.NewProfile(t)).Open(url))
 		wantEqual(t, tab.Eval("save(7, 0)"), "saved")
-		tab.Call("Page.enable", nil)
-		tab.Call("Page.addScriptToEvaluateOnNewDocument", chromium.Params{"source": "navigator.storage.persist = async () => globalThis.asked = true"})
-		tab.Go(url + "/?again")
+		spy := page.AddScriptToEvaluateOnNewDocumentParams{Source: "navigator.storage.persist = async () => globalThis.asked = true"}
+		tab.Do(chromium.Command(page.AddScriptToEvaluateOnNewDocument, spy), chromedp.Reload())
 		wantEqual(t, ready(tab).Eval("load()"), "7")
 		wantEqual(t, tab.Eval("globalThis.asked"), "true")
 	})
@@ -42,13 +65,13 @@ func TestBrowser(t *testing.T) {
 		for range 4 {
 			browser := chromium.Start(t, profile)
 			tab := ready(browser.Open(url))
-			gold := must(strconv.Atoi(tab.Eval("load()")))(t)
+			gold := number(t, tab.Eval("load()"))
 			if gold < acknowledged {
 				t.Fatalf("it loads save %d, and %d was acknowledged", gold, acknowledged)
 			}
 			tab.Eval(fmt.Sprintf(`void (async () => { for (let n = %d; await save(n, 100000) == "saved"; n++) globalThis.done = n })()`, gold+1))
 			tab.Await(fmt.Sprint("globalThis.done > ", gold+5))
-			acknowledged = must(strconv.Atoi(tab.Eval("done")))(t)
+			acknowledged = number(t, tab.Eval("done"))
 			browser.Kill()
 		}
 	})
@@ -60,8 +83,8 @@ func TestBrowser(t *testing.T) {
 	})
 	t.Run("full quota", func(t *testing.T) {
 		tab := chromium.Start(t, chromium.NewProfile(t)).Open("about:blank")
-		tab.Call("Storage.overrideQuotaForOrigin", chromium.Params{"origin": url, "quotaSize": 1 << 20})
-		tab.Go(url)
+		quota := storage.OverrideQuotaForOriginParams{Origin: url, QuotaSize: new(float64(1 << 20))}
+		tab.Do(chromium.Command(storage.OverrideQuotaForOrigin, quota), chromedp.Navigate(url))
 		wantEqual(t, ready(tab).Eval("save(1, 1000)"), "saved")
 		if got := tab.Eval("save(2, 4000000)"); !strings.Contains(got, "quota for this site is full") {
 			t.Errorf("got %q", got)
@@ -82,17 +105,24 @@ func TestBrowser(t *testing.T) {
 
 func TestWasmSize(t *testing.T) {
 	dir := t.TempDir()
-	write(t, filepath.Join(dir, "main.go"), []byte(`package main
+	err := os.WriteFile(filepath.Join(dir, "main.go"), []byte(`package main
 import ("encoding/json"; "fmt"; "syscall/js")
 func main() {
 	var game struct{ Gold int }
 	data, _ := json.Marshal(game)
 	fmt.Println(json.Unmarshal(data, &game), js.Global())
-}`))
-	size := func(dir, target string) int64 {
-		return must(os.Stat(chromium.Build(t, dir, "build", "-ldflags=-s -w", target)))(t).Size()
+}`), 0o666)
+	if err != nil {
+		t.Fatal(err)
 	}
-	added := size("testdata/page", ".") - size(dir, "main.go")
+	size := func(dir, target string) int64 {
+		info, err := os.Stat(chromium.Build(t, dir, "build", "-ldflags=-s -w", target))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return info.Size()
+	}
+	added := size(pageSource, ".") - size(dir, "main.go")
 	if t.Logf("Carryover adds %.2f MB", float64(added)/1e6); added > 3.7e6 {
 		t.Error("that has grown past 3.7 MB; docs/performance.md gives the figure")
 	}
