@@ -6,8 +6,10 @@ import (
 	"slices"
 
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/formula"
+	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
 	"github.com/carryover-go/carryover/migrate/internal/steps"
@@ -42,7 +44,7 @@ type probe struct {
 	result
 	fits           bool
 	misfit         value.Value
-	lost, leftOver *convert.Change
+	lost, leftOver *change.Change
 }
 
 // probe runs a release's steps on harder and harder samples.
@@ -69,7 +71,8 @@ func (c *checker) probe(first *survey) map[steps.Target]*probe {
 }
 
 func (p *probe) try(s *survey, r result, round int) {
-	converter := convert.Converter{Path: r.path, To: r.to, Embedded: &s.Embedded}
+	root, _ := paths.ParsePatterns(r.path)
+	converter := convert.Converter{Path: paths.Path(root[0]), To: r.to, Embedded: &s.Embedded}
 	if _, err := converter.Convert(s.Close(r.node)); err != nil {
 		return
 	}
@@ -78,7 +81,7 @@ func (p *probe) try(s *survey, r result, round int) {
 		switch {
 		case change.Reason == convert.NotDeclared:
 			p.leftOver = cmp.Or(p.leftOver, change)
-		case change.Lossy() && !change.Old.IsZero():
+		case change.Lossy && !change.Old.IsZero():
 			if fits = false; p.lost == nil && round != steps.FirstLook {
 				p.result, p.lost, p.misfit = r, change, shown
 			}
@@ -119,7 +122,7 @@ func (c *checker) checkFormulas(surveys []*survey) {
 				f.Message += faults[u.Target]
 			case p != nil && p.leftOver != nil:
 				f.Rule = RuleStepMayNotFit
-				f.Message += "gives " + p.leftOver.Paths + ", which is not declared, so its value would be lost"
+				f.Message += "gives " + p.leftOver.Pattern.String() + ", which is not declared, so its value would be lost"
 			case p != nil && !c.acceptsFallback(u, p) && !c.inputsDiffer(u):
 				c.mayNotFit(&f, u, p)
 			default:
@@ -135,7 +138,7 @@ func (c *checker) checkFormulas(surveys []*survey) {
 
 func (c *checker) mayNotFit(f *Finding, u use, p *probe) {
 	f.Rule = RuleStepMayNotFit
-	f.Message += fmt.Sprintf("can give what does not fit %s (%s), so that value would be lost; ", steps.Describe(p.lost.Paths), p.lost.Reason)
+	f.Message += fmt.Sprintf("can give what does not fit %s (%s), so that value would be lost; ", steps.Describe(p.lost.Pattern.String()), p.lost.Reason)
 	if u.formula == nil || rounding(p.misfit.Shape(), content(p.to), "") == "" {
 		f.Message += `make every result fit, or say in "amended" why no save gives that one`
 		return

@@ -34,8 +34,8 @@ func Compare(old, now snapshot.Snapshot) (found []Difference) {
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		a, _ := old.Get(name)
 		b, _ := now.Get(name)
-		for d := range diff.Values(paths.Join(name), value.Value(a), value.Value(b)) {
-			found = append(found, Difference{Path: coerce.Path(d.Path), Old: coerce.Value(d.Old), New: coerce.Value(d.New)})
+		for d := range diff.Values(paths.Of(name), value.Value(a), value.Value(b)) {
+			found = append(found, Difference{Path: coerce.Path(d.Path.String()), Old: coerce.Value(d.Old), New: coerce.Value(d.New)})
 		}
 	}
 	return found

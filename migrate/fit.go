@@ -110,12 +110,10 @@ func (m *migration) fitDeclared(saved snapshot.Variable) error {
 	return nil
 }
 
-var kinds = [...]Kind{convert.Added: Added, convert.Converted: Converted, convert.Dropped: Dropped, convert.FellBack: FellBack}
-
 func shapeOf(v decl.Variable) *shape.Shape { return shape.Ref(v.Definition).Shape() }
 
 func (m *migration) convert(d decl.Variable, v value.Value) error {
-	converter := convert.Converter{Path: paths.Join(d.Name), To: shapeOf(d), Default: value.Value(d.Default).Packed(), Itemize: m.itemize}
+	converter := convert.Converter{Path: paths.Of(d.Name), To: shapeOf(d), Default: value.Value(d.Default).Packed(), Itemize: m.itemize}
 	if m.steps != nil {
 		converter.Embedded = &m.steps.Embedded
 	}
@@ -124,11 +122,7 @@ func (m *migration) convert(d decl.Variable, v value.Value) error {
 		return err
 	}
 	for _, row := range converter.Changes {
-		c := Change{Kind: kinds[row.Kind], Name: d.Name, Old: coerce.Value(row.Old), New: coerce.Value(row.New), Reason: row.Reason, Lossy: row.Lossy()}
-		if row.Path != converter.Path {
-			c = c.at(row.Paths, row.Path, row.Count)
-		}
-		m.report(c)
+		m.report(publish(row))
 	}
 	m.set(d.Name, coerce.Value(out))
 	return nil

@@ -3,9 +3,8 @@ package migrate
 import (
 	"cmp"
 	"slices"
-	"strings"
 
-	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/diff"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/value"
@@ -59,58 +58,72 @@ func (c *Change) absorb(next Change) bool {
 }
 
 // parts has one change for each way in which the parts of Old and New differ.
-func (c Change) parts() (found []Change) {
-	type group struct {
-		pattern string
-		kind    Kind
+func (c Change) parts() []Change {
+	root, err := paths.ParsePath(cmp.Or(string(c.Path), paths.Of(c.Name).String()))
+	patterns, err2 := paths.ParsePatterns(cmp.Or(c.pattern, root.String()))
+	if err != nil || err2 != nil {
+		return []Change{c} // it is deeper than a path can be written
 	}
-	index := map[group]int{}
-	root := cmp.Or(string(c.Path), paths.Join(c.Name))
 	differences := slices.Collect(diff.Values(root, value.Value(c.Old), value.Value(c.New)))
 	from := moves(differences)
-	for i, d := range differences {
-		part := c
+	type group struct {
+		pattern string
+		kind    change.Kind
+	}
+	firsts := map[group]*change.Change{}
+	var rows []*change.Change
+	for i := range differences {
+		d := &differences[i]
+		d.Kind, d.Reason = change.Computed, c.Reason
+		d.Pattern = patterns[0].With(d.Pattern[len(root):]...)
 		source, moved := from[i]
-		switch part.Old, part.New = coerce.Value(d.Old), coerce.Value(d.New); {
-		case d.Path == root:
+		switch {
+		case len(d.Path) == len(root):
 			return []Change{c}
 		case moved && d.New.IsZero():
 			continue
 		case moved:
-			part.Kind, part.From, part.Old = Renamed, source, part.New
+			d.Kind, d.From, d.Old = change.Renamed, source.String(), d.New
 		case d.New.IsZero():
-			part.Kind = Dropped
+			d.Kind = change.Dropped
 		case d.Old.IsZero():
-			part.Kind = Added
+			d.Kind = change.Added
 		}
-		g := group{cmp.Or(c.pattern, root) + strings.TrimPrefix(d.Pattern, root), part.Kind}
-		if i, ok := index[g]; ok {
-			first := found[i]
-			found[i] = first.at(g.pattern, string(cmp.Or(first.Example, first.Path)), first.Count+1)
-		} else {
-			index[g], found = len(found), append(found, part.at(g.pattern, d.Path, 1))
+		g := group{d.Pattern.String(), d.Kind}
+		if firsts[g] != nil {
+			firsts[g].Count++
+			continue
 		}
+		firsts[g] = d
+		rows = append(rows, d)
+	}
+	found := make([]Change, len(rows))
+	for i, row := range rows {
+		found[i] = publish(row)
 	}
 	return found
 }
 
 // moves pairs each value that left one key or index with an equal one that came to
 // another, which is no loss. For both of a pair it has the path that was left.
-func moves(differences []diff.Difference) map[int]string {
+func moves(differences []change.Change) map[int]paths.Path {
 	type item struct {
 		pattern string
 		value   value.Value
 	}
-	left, from := map[item][]int{}, map[int]string{}
+	left, from := map[item][]int{}, map[int]paths.Path{}
 	for i, d := range differences {
-		if key := (item{d.Pattern, d.Old}); d.New.IsZero() {
+		if d.New.IsZero() {
+			key := item{d.Pattern.String(), d.Old}
 			left[key] = append(left[key], i)
 		}
 	}
 	for i, d := range differences {
-		if key := (item{d.Pattern, d.New}); d.Old.IsZero() && len(left[key]) > 0 {
+		key := item{d.Pattern.String(), d.New}
+		if d.Old.IsZero() && len(left[key]) > 0 {
 			source := left[key][0]
-			from[i], from[source], left[key] = differences[source].Path, differences[source].Path, left[key][1:]
+			left[key] = left[key][1:]
+			from[i], from[source] = differences[source].Path, differences[source].Path
 		}
 	}
 	return from

@@ -81,9 +81,8 @@ func (m *migration) runSteps(all []decl.Step) (err error) {
 	if m.steps, err = steps.Apply(m.snap, all, m.itemize); err != nil {
 		return err
 	}
-	for _, c := range m.steps.Changes {
-		m.report(Change{Kind: Kind(c.Kind), Name: c.Name, From: c.From, Old: coerce.Value(c.Old), New: coerce.Value(c.New),
-			Reason: c.Reason, Lossy: c.Lossy}.at(c.Paths, c.Path, c.Count))
+	for i := range m.steps.Changes {
+		m.report(publish(&m.steps.Changes[i]))
 	}
 	m.touched = map[string]*steps.Node{}
 	edits := make([]snapshot.Variable, len(m.steps.Variables()))

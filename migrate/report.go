@@ -7,6 +7,7 @@ import (
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
@@ -53,12 +54,17 @@ func (c Change) Where() string { return cmp.Or(string(c.Path), c.Name) }
 // of many saves can be grouped.
 func (c Change) Pattern() string { return cmp.Or(c.pattern, c.Where()) }
 
-// at places c, which happened count times in the places that pattern describes.
-func (c Change) at(pattern, first string, count int) Change {
-	if c.Path, c.Count, c.pattern = coerce.Path(first), count, pattern; count > 1 {
-		c.Path, c.Example = coerce.Path(pattern), coerce.Path(first)
+// publish returns a change inside a save as users see it, with its paths as text.
+func publish(c *change.Change) Change {
+	out := Change{Kind: Kind(c.Kind), Name: c.Path[0].Name, From: c.From, Old: coerce.Value(c.Old), New: coerce.Value(c.New), Reason: c.Reason, Lossy: c.Lossy}
+	if len(c.Path) == 1 {
+		return out
 	}
-	return c
+	out.Path, out.Count, out.pattern = coerce.Path(c.Path.String()), c.Count, c.Pattern.String()
+	if c.Count > 1 {
+		out.Path, out.Example = coerce.Path(out.pattern), out.Path
+	}
+	return out
 }
 
 // String describes the change on one line, for a log.

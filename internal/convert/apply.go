@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
@@ -25,15 +26,15 @@ func (p *place) fill(b []byte, data string) (_ []byte, rest string) {
 func (p *place) settle(b []byte, start int, data string, outcome Outcome) []byte {
 	switch {
 	case outcome == Retyped:
-		p.reportNew(Converted, data, b[start:], func(old value.Value) string {
+		p.report(change.Converted, data, b[start:], func(old value.Value) string {
 			return "from " + old.Inner().Shape().String() + " to " + p.to.String()
 		})
 	case outcome == Empty && !p.run.strict:
 		b = p.appendDefault(b[:start])
-		p.reportNew(Added, "", b[start:], because("empty in the save"))
+		p.report(change.Added, "", b[start:], because("empty in the save"))
 	default:
 		b = p.appendDefault(b[:start])
-		p.reportNew(FellBack, data, b[start:], p.whyNot)
+		p.report(change.FellBack, data, b[start:], p.whyNot)
 	}
 	return b
 }
@@ -42,14 +43,14 @@ func (p *place) settle(b []byte, start int, data string, outcome Outcome) []byte
 func (p *place) add(b []byte) []byte {
 	start := len(b)
 	b = p.appendDefault(b)
-	p.reportNew(Added, "", b[start:], because("not in the save"))
+	p.report(change.Added, "", b[start:], because("not in the save"))
 	return b
 }
 
 // drop passes over a value that has no place.
 func (p *place) drop(data, why string) (rest string) {
 	if p.run.strict || p.to != nil || !p.run.Embedded.IsHollow(p.from, data) {
-		p.report(Dropped, data, "", because(why))
+		p.report(change.Dropped, data, nil, because(why))
 	}
 	return pack.Skip(data, 1)
 }
@@ -233,7 +234,7 @@ func (p *place) recode(b []byte, data string) ([]byte, string, Outcome) {
 	}
 	if p.to.Recode == nil {
 		if !p.json {
-			p.run.err = fmt.Errorf("%s is stored as %v and declared as %v, and only the game's own type can turn one into the other; "+
+			p.run.err = fmt.Errorf("%v is stored as %v and declared as %v, and only the game's own type can turn one into the other; "+
 				"load the save in the game, or in a savetool built with cli.Main", p.path(), p.from, p.to)
 			return b, "", Misfit
 		}

@@ -9,36 +9,12 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/limit"
+	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
 )
-
-// Kind is what happened at one place.
-type Kind uint8
-
-// The kinds of change. The last two lose a value.
-const (
-	Added Kind = iota
-	Converted
-	Dropped
-	FellBack
-)
-
-// Change is what happened at one place, or alike in many elements.
-type Change struct {
-	Kind Kind
-	// Paths is where, such as Party[].HP, and Count how often.
-	Paths string
-	Count int
-	// Path is the first such place, such as Party[2].HP. The rest is about it.
-	Path     string
-	Old, New value.Value
-	Reason   string
-}
-
-// Lossy reports whether the change lost a value.
-func (c *Change) Lossy() bool { return c.Kind >= Dropped }
 
 // Converter converts values to one declared shape, and gathers the changes. It
 // is compiled once for each stored shape that it meets, and is not safe for
@@ -46,9 +22,7 @@ func (c *Change) Lossy() bool { return c.Kind >= Dropped }
 type Converter struct {
 	// Path is the path of the value, which a report's paths start with. It may
 	// change between calls.
-	Path string
-	// Paths is what grouped paths start with, if that is not Path.
-	Paths string
+	Path paths.Path
 	// To is the declared shape.
 	To *shape.Shape
 	// Default is the value's own default, packed, or "" for To's.
@@ -58,18 +32,18 @@ type Converter struct {
 	// Embedded explains the values with shapes of their own inside an Input.
 	Embedded *Embeddings
 	// Changes are in the order in which each first happened.
-	Changes []*Change
+	Changes []*change.Change
 
 	strict  bool
 	roots   map[*shape.Shape]*place
-	grouped map[group]*Change
+	grouped map[group]*change.Change
 	detail  func() string // more on why the last value did not fit, or nil
 	err     error
 }
 
 type group struct {
-	paths string
-	kind  Kind
+	pattern string
+	kind    change.Kind
 }
 
 // Outcome is what became of a value as a whole.
@@ -135,28 +109,28 @@ func (c *Converter) finish(b []byte) error {
 // larger than a save can be.
 func (c *Converter) overfull(b []byte) bool {
 	if len(b) > limit.Bytes && c.err == nil {
-		c.err = fmt.Errorf("%s would be %w", c.Path, limit.CheckSize(int64(len(b))))
+		c.err = fmt.Errorf("%v would be %w", c.Path, limit.CheckSize(int64(len(b))))
 	}
 	return c.err != nil
 }
 
 // Refusal is why [Exact] refused a value.
 type Refusal struct {
-	// Path is the part that did not fit, from inside the value: "" or [2].HP.
-	Path   string
+	// Path is the part that did not fit, from inside the value, such as [2].HP.
+	Path   paths.Path
 	Reason string
 }
 
 func (r *Refusal) Error() string {
-	if r.Path == "" {
+	if len(r.Path) == 0 {
 		return r.Reason
 	}
-	return "at " + r.Path + ", " + r.Reason
+	return "at " + r.Path.String() + ", " + r.Reason
 }
 
 // Detail is what Error adds to "v is not a T", or "".
 func (r *Refusal) Detail() string {
-	if r.Path != "" {
+	if len(r.Path) > 0 {
 		return r.Error()
 	}
 	_, detail, _ := strings.Cut(r.Reason[max(0, strings.Index(r.Reason, " is not ")):], ": ")
@@ -172,55 +146,52 @@ func Exact(v value.Value, to *shape.Shape, fallback string) (value.Value, error)
 	return (&Converter{To: to, Default: fallback, strict: true}).Convert(v)
 }
 
-// report notes a change at p. old and now are packed, or "" where there is no
-// such value. why is called only for the first of a group.
-func (p *place) report(kind Kind, old, now string, why func(old value.Value) string) {
-	if row := p.rows[kind]; row != nil {
-		row.Count++
-		return
-	}
+// report notes a change at p. old and now are packed, or empty where there is no
+// such value. why is called only for the first change of a group.
+func (p *place) report(kind change.Kind, old string, now []byte, why func(old value.Value) string) {
 	c := p.run
-	if c.strict && kind < Dropped || c.err != nil {
-		return
-	}
-	var g group
-	if !c.Itemize {
-		g = group{p.paths(), kind}
-		if p.rows[kind] = c.grouped[g]; p.rows[kind] != nil {
-			p.rows[kind].Count++
+	for _, row := range p.rows {
+		if row.Kind == kind {
+			row.Count++
 			return
 		}
 	}
-	row := &Change{Kind: kind, Paths: g.paths, Path: p.path(), Count: 1}
+	lossy := kind == change.Dropped || kind == change.FellBack
+	if c.strict && !lossy || c.err != nil {
+		return
+	}
+	row := &change.Change{Kind: kind, Count: 1, Lossy: lossy}
+	if !c.Itemize {
+		// The levels of a recursive shape are different places with one pattern.
+		row.Pattern = p.pattern()
+		g := group{row.Pattern.String(), kind}
+		if earlier := c.grouped[g]; earlier != nil {
+			earlier.Count++
+			p.rows = append(p.rows, earlier)
+			return
+		}
+		if c.grouped == nil {
+			c.grouped = map[group]*change.Change{}
+		}
+		c.grouped[g] = row
+		p.rows = append(p.rows, row)
+	}
+	row.Path = p.path()
 	if old != "" {
 		row.Old, _ = p.read(old)
 	}
-	if now != "" {
-		row.New = value.Packed(p.to, now)
+	if len(now) > 0 {
+		row.New = value.Packed(p.to, string(now))
 	}
 	row.Reason = why(row.Old)
 	if failure := p.failure(old); failure != "" {
 		row.Reason = failure
 	}
 	row.Old = Storable(row.Old)
-	switch c.Changes = append(c.Changes, row); {
-	case c.strict:
+	c.Changes = append(c.Changes, row)
+	if c.strict {
 		c.err = &Refusal{row.Path, row.Reason}
-	case !c.Itemize:
-		if c.grouped == nil {
-			c.grouped = map[group]*Change{}
-		}
-		c.grouped[g], p.rows[kind] = row, row
 	}
-}
-
-// reportNew is report for a place whose new value is the end of b.
-func (p *place) reportNew(kind Kind, old string, now []byte, why func(old value.Value) string) {
-	if row := p.rows[kind]; row != nil {
-		row.Count++
-		return
-	}
-	p.report(kind, old, string(now), why)
 }
 
 // Storable returns what was Input as an any, or else as its JSON, so that no

@@ -3,6 +3,7 @@ package convert
 import (
 	"fmt"
 
+	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
@@ -90,7 +91,7 @@ func (p *place) recordToMap(b []byte, data string) ([]byte, string, Outcome) {
 }
 
 func (p *place) dropMisfit(data string) (rest string) {
-	p.report(Dropped, data, "", p.whyNot)
+	p.report(change.Dropped, data, nil, p.whyNot)
 	return pack.Skip(data, 1)
 }
 
@@ -273,7 +274,7 @@ func (p *place) entries(b []byte, data string) ([]byte, string, Outcome) {
 		}
 	}
 	if pack.SortMap(b, order) != "" {
-		p.run.err = fmt.Errorf("%s has two keys that differ only as nil and empty do", p.path())
+		p.run.err = fmt.Errorf("%v has two keys that differ only as nil and empty do", p.path())
 	}
 	return insert(b, start, pack.AppendMap(nil, c.kept)), data, c.finish()
 }

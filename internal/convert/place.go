@@ -1,9 +1,11 @@
 package convert
 
 import (
-	"cmp"
+	"slices"
 
+	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/pack"
+	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
 )
@@ -116,9 +118,9 @@ type place struct {
 	extras   map[string]*place       // by a key that is no field
 	outer    string                  // the default that parts was split from
 	parts    []string
-	rows     [FellBack + 1]*Change
-	pattern  string
-	again    bool // Risks has been through this pair of shapes once more, inside p
+	rows     []*change.Change // the groups that it has reported to
+	covers   paths.Pattern    // what pattern returned
+	again    bool             // Risks has been through this pair of shapes once more, inside p
 }
 
 func (p *place) child(role role, name string, slot int, from, to *shape.Shape) *place {
@@ -268,35 +270,37 @@ func (p *place) appendDefault(b []byte) []byte {
 }
 
 // path is where p is now: Party[2].HP.
-func (p *place) path() string {
-	switch {
-	case p.parent == nil:
-		return p.run.Path
-	case p.role == named:
-		return value.PathToField(p.parent.path(), p.name)
-	case p.role == element:
-		return value.PathToItem(p.parent.path(), p.run.Embedded.Plain(p.key).Inner())
+func (p *place) path() paths.Path {
+	var inward paths.Path
+	for ; p.parent != nil; p = p.parent {
+		switch p.role {
+		case named:
+			inward = append(inward, paths.Segment{Name: p.name})
+		case element:
+			inward = append(inward, paths.Segment{Kind: paths.Item, Name: p.run.Embedded.Plain(p.key).Inner().KeyText()})
+		}
 	}
-	return p.parent.path()
+	slices.Reverse(inward)
+	return p.run.Path.With(inward...)
 }
 
-// paths is everywhere that p can be: Party[].HP, or Tree.**.HP for all the
+// pattern is everywhere that p can be: Party[].HP, or Tree.**.HP for all the
 // levels of a recursive shape below the first.
-func (p *place) paths() string {
+func (p *place) pattern() paths.Pattern {
 	switch {
 	case p.parent == nil:
-		return cmp.Or(p.run.Paths, p.run.Path)
-	case p.pattern != "":
+		return paths.Pattern(p.run.Path)
+	case p.covers != nil:
 	case p.first() != p:
-		p.pattern = p.first().paths() + ".**"
+		p.covers = p.first().pattern().With(paths.Segment{Kind: paths.Deep})
 	case p.role == named:
-		p.pattern = value.PathToField(p.parent.paths(), p.name)
+		p.covers = p.parent.pattern().Field(p.name)
 	case p.role == element:
-		p.pattern = p.parent.paths() + "[]"
+		p.covers = p.parent.pattern().Each()
 	default:
-		p.pattern = p.parent.paths()
+		p.covers = p.parent.pattern()
 	}
-	return p.pattern
+	return p.covers
 }
 
 // first returns the outermost place around p with the same pair of shapes, or p.

@@ -3,6 +3,7 @@ package convert
 import (
 	"math"
 
+	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
 )
@@ -47,7 +48,8 @@ const maxRiskPlaces = 20_000
 // stored shape to a declared one. If none loses, no value's conversion does,
 // except that of an enum's number which has no name.
 func Risks(path string, from, to *shape.Shape) []Risk {
-	c := &Converter{Path: path, To: to}
+	root, _ := paths.ParsePatterns(path)
+	c := &Converter{Path: paths.Path(root[0]), To: to}
 	w := riskWalk{seen: map[[2]*shape.Shape]bool{}, listed: map[Risk]bool{}}
 	w.visit(&place{run: c, from: from.Stored, to: to, method: choose(from.Stored, to, false)})
 	return w.risks
@@ -62,7 +64,7 @@ type riskWalk struct {
 }
 
 func (w *riskWalk) add(p *place, r Risk) {
-	r.Path, r.From, r.To, r.Key = p.paths(), p.from, p.to, w.inKey > 0
+	r.Path, r.From, r.To, r.Key = p.pattern().String(), p.from, p.to, w.inKey > 0
 	for outer := p.parent; outer != nil && r.Record == nil; outer = outer.parent {
 		if outer.from.Kind == shape.Record {
 			r.Record = outer.from

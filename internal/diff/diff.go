@@ -5,17 +5,12 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/convert"
+	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
 )
-
-// Difference is one place. Old or New may be absent.
-type Difference struct {
-	// Pattern is Path with [] for each index and key below the start.
-	Path, Pattern string
-	Old, New      value.Value
-}
 
 // Same reports whether two values are the same to a player, whatever their shapes:
 // 3 and 3.0 are, and so are an enum's member and its name.
@@ -23,16 +18,21 @@ func Same(a, b value.Value) bool {
 	if a.Shape() == b.Shape() || a.IsZero() || b.IsZero() {
 		return a.Equal(b)
 	}
-	for range Values("", a, b) {
+	for range Values(nil, a, b) {
 		return false
 	}
 	return true
 }
 
-// Values yields the smallest parts in which a and b differ. path is theirs.
-func Values(path string, a, b value.Value) iter.Seq[Difference] {
-	return func(yield func(Difference) bool) { walk(Difference{path, path, a, b}, yield) }
+// Values yields the smallest parts in which a and b differ, as changes with no
+// kind. Their paths begin with start.
+func Values(start paths.Path, a, b value.Value) iter.Seq[change.Change] {
+	return func(yield func(change.Change) bool) { differ(yield).values(slices.Clone(start), a, b) }
 }
+
+// differ walks two values side by side. Its methods return false to stop. They
+// share one path, which is copied only for a difference.
+type differ func(change.Change) bool
 
 // content looks through optionals and anys, unless they are empty.
 func content(v value.Value) value.Value {
@@ -46,18 +46,18 @@ func isList(v value.Value) bool   { return v.Kind() == shape.List || v.Kind() ==
 func isObject(v value.Value) bool { return v.Kind() == shape.Map || v.Kind() == shape.Record }
 func isNumber(v value.Value) bool { return v.Kind().IsInt() || v.Kind().IsFloat() }
 
-func walk(d Difference, yield func(Difference) bool) bool {
-	a, b := content(d.Old), content(d.New)
+func (yield differ) values(path paths.Path, a, b value.Value) bool {
+	a, b = content(a), content(b)
 	switch {
 	case a.Equal(b):
 		return true
 	case a.IsZero() || b.IsZero():
 	case isList(a) && isList(b):
-		return lists(d, a, b, yield)
+		return yield.lists(path, a, b)
 	case isObject(a) && isObject(b):
-		return objects(d, a, b, yield)
+		return yield.objects(path, a, b)
 	case a.Kind() == shape.Union && b.Kind() == shape.Union && a.Member() == b.Member() && a.Member() != "":
-		return walk(Difference{value.PathToField(d.Path, a.Member()), value.PathToField(d.Pattern, a.Member()), a.Inner(), b.Inner()}, yield)
+		return yield.values(append(path, paths.Segment{Name: a.Member()}), a.Inner(), b.Inner())
 	case isNumber(a) && isNumber(b):
 		if back, ok := convert.Scalar(a.Shape(), b); ok && back == a {
 			return true
@@ -69,40 +69,40 @@ func walk(d Difference, yield func(Difference) bool) bool {
 	case slices.Equal(a.AppendView(nil, value.Stored), b.AppendView(nil, value.Stored)):
 		return true
 	}
-	d.Old, d.New = a, b
-	return yield(d)
+	return yield(change.Change{Path: slices.Clone(path), Pattern: path.Pattern(), Count: 1, Old: a, New: b})
 }
 
-func objects(d Difference, a, b value.Value, yield func(Difference) bool) bool {
-	type entry struct{ key, old, new value.Value }
+func (yield differ) objects(path paths.Path, a, b value.Value) bool {
+	type entry struct {
+		name     string
+		old, now value.Value
+	}
 	var entries []entry
 	index := map[string]int{}
 	for key, item := range a.Items() {
-		index[key.KeyText()], entries = len(entries), append(entries, entry{key: key, old: item})
+		index[key.KeyText()] = len(entries)
+		entries = append(entries, entry{name: key.KeyText(), old: item})
 	}
 	for key, item := range b.Items() {
 		if i, ok := index[key.KeyText()]; ok {
-			entries[i].new = item
+			entries[i].now = item
 		} else {
-			entries = append(entries, entry{key: key, new: item})
+			entries = append(entries, entry{name: key.KeyText(), now: item})
 		}
 	}
+	kind := paths.Item
+	if a.Kind() == shape.Record || b.Kind() == shape.Record {
+		kind = paths.One
+	}
 	for _, e := range entries {
-		if e.old.Equal(e.new) {
-			continue
-		}
-		pattern := d.Pattern + "[]"
-		if a.Kind() == shape.Record || b.Kind() == shape.Record {
-			pattern = value.PathToItem(d.Pattern, e.key)
-		}
-		if !walk(Difference{value.PathToItem(d.Path, e.key), pattern, e.old, e.new}, yield) {
+		if !e.old.Equal(e.now) && !yield.values(append(path, paths.Segment{Kind: kind, Name: e.name}), e.old, e.now) {
 			return false
 		}
 	}
 	return true
 }
 
-func lists(d Difference, a, b value.Value, yield func(Difference) bool) bool {
+func (yield differ) lists(path paths.Path, a, b value.Value) bool {
 	old, now := elements(a), elements(b)
 	var matches [][2]int
 	if a.Kind() != shape.Array || b.Kind() != shape.Array { // in an array, the place is the meaning
@@ -112,18 +112,21 @@ func lists(d Difference, a, b value.Value, yield func(Difference) bool) bool {
 	for _, match := range append(matches, [2]int{len(old), len(now)}) {
 		// Between two matches, elements are taken as edited in place.
 		for i < match[0] || j < match[1] {
-			item, index := Difference{Pattern: d.Pattern + "[]"}, i
+			var before, after value.Value
+			index := i
 			if i < match[0] {
-				item.Old, i = old[i], i+1
+				before = old[i]
+				i++
 			}
 			if j < match[1] {
-				item.New, index, j = now[j], j, j+1
+				after, index = now[j], j
+				j++
 			}
-			if item.Path = value.PathToItem(d.Path, value.Int(int64(index))); !walk(item, yield) {
+			if !yield.values(path.Index(index), before, after) {
 				return false
 			}
 		}
-		if i < len(old) && old[i].Shape() != now[j].Shape() && !walk(Difference{value.PathToItem(d.Path, value.Int(int64(j))), d.Pattern + "[]", old[i], now[j]}, yield) {
+		if i < len(old) && old[i].Shape() != now[j].Shape() && !yield.values(path.Index(j), old[i], now[j]) {
 			return false
 		}
 		i, j = i+1, j+1

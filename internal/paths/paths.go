@@ -6,6 +6,7 @@
 package paths
 
 import (
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -123,6 +124,36 @@ func (s Segment) picks(into Segment) bool {
 
 // Picks reports whether the whole pattern has matched.
 func (p Pattern) Picks(at Progress) bool { return at&(1<<len(p)) != 0 }
+
+// IsDone reports whether the pattern can pick nothing further in.
+func (p Pattern) IsDone(at Progress) bool { return at&^(1<<len(p)) == 0 }
+
+// IsAtLast reports whether one more segment could complete the match.
+func (p Pattern) IsAtLast(at Progress) bool { return at&(1<<(len(p)-1)) != 0 }
+
+// IsDeep reports whether a ** is being matched.
+func (p Pattern) IsDeep(at Progress) bool { return p.expects(at, Deep) }
+
+// WantsName reports whether the name of the next segment matters.
+func (p Pattern) WantsName(at Progress) bool { return p.expects(at, One) }
+
+// OnlyName returns the name that the next segment must have, if no other will do.
+func (p Pattern) OnlyName(at Progress) (name string, ok bool) {
+	i := bits.TrailingZeros64(uint64(at))
+	if at&^(1<<len(p)) != 1<<i || p[i].Kind != One {
+		return "", false
+	}
+	return p[i].Name, true
+}
+
+func (p Pattern) expects(at Progress, kind Kind) bool {
+	for i := range p {
+		if at&(1<<i) != 0 && p[i].Kind == kind {
+			return true
+		}
+	}
+	return false
+}
 
 // passDeep lets each ** that has been reached match no segment at all.
 func (p Pattern) passDeep(at Progress) Progress {

@@ -90,7 +90,7 @@ func Snapshots(decls *decl.Set, ours, theirs, base snapshot.Snapshot) (snapshot.
 			v, _ := s.Get(name)
 			return value.Value(v)
 		})
-		merged := m.merge(paths.Join(name), shape.Ref(d.Definition).Shape(), d.Merge, held)
+		merged := m.merge(paths.Of(name), shape.Ref(d.Definition).Shape(), d.Merge, held)
 		vars = append(vars, snapshot.Variable{Name: name, Value: coerce.Value(merged), Undeclared: !declared})
 	}
 	labels, attachments := m.extras(ours, theirs, base)
@@ -126,7 +126,7 @@ func (m *merger) extras(ours, theirs, base snapshot.Snapshot) (labels map[string
 		})
 		v, ok := m.changed(held)
 		if !ok {
-			v, m.conflicts = held.ours, append(m.conflicts, Conflict{Path: coerce.Path(paths.Join(name)), Reason: "the attachments of that name differ"})
+			v, m.conflicts = held.ours, append(m.conflicts, Conflict{Path: coerce.Path(paths.Of(name).String()), Reason: "the attachments of that name differ"})
 		}
 		if !v.IsZero() {
 			attachments[name] = []byte(v.Text())

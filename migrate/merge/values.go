@@ -7,6 +7,7 @@ import (
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/internal/pack"
+	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
 )
@@ -41,7 +42,7 @@ func pick(v three, ours bool) value.Value {
 
 // merge returns one value for a place of shape s, which is nil for a script's
 // variable. A rule holds for all that is inside, unless a field has its own.
-func (m *merger) merge(path string, s *shape.Shape, rule string, v three) value.Value {
+func (m *merger) merge(path paths.Path, s *shape.Shape, rule string, v three) value.Value {
 	isEmpty := func(v value.Value) bool { return v.Inner().IsZero() }
 	switch {
 	case s == nil || v.ours.Equal(v.theirs):
@@ -49,13 +50,11 @@ func (m *merger) merge(path string, s *shape.Shape, rule string, v three) value.
 		if rule != "" {
 			return pick(v, isEmpty(v.theirs) && !v.ours.IsZero())
 		}
-	case s.Kind == shape.Record, s.Kind == shape.Array:
+	case s.Kind == shape.Record, s.Kind == shape.Array, s.Kind == shape.Map:
 		return m.parts(path, s, rule, v)
-	case s.Kind == shape.Map:
-		return m.entries(path, s, rule, v)
 	case s.Kind == shape.Optional:
 		inner := m.merge(path, s.Elem, rule, sides(v.ours, v.theirs, v.base, value.Value.Inner))
-		return value.Packed(s, string(inner.Append(value.AppendSome(nil, s))))
+		return v.ours.WithParts([]value.Part{{Value: inner}})
 	case s.Kind == shape.List && rule == "union":
 		return union(s, v)
 	case s.Kind == shape.Bool && rule != "":
@@ -69,47 +68,40 @@ func (m *merger) merge(path string, s *shape.Shape, rule string, v three) value.
 	}
 	merged, ok := m.changed(v)
 	if !ok {
-		m.conflicts = append(m.conflicts, Conflict{Path: coerce.Path(path), Ours: coerce.Value(v.ours), Theirs: coerce.Value(v.theirs)})
+		m.conflicts = append(m.conflicts, Conflict{Path: coerce.Path(path.String()), Ours: coerce.Value(v.ours), Theirs: coerce.Value(v.theirs)})
 	}
 	return merged
 }
 
-// items has the parts of each side by their packed keys.
-func items(v three) (all map[string]*three) {
-	all = map[string]*three{}
+// parts merges a record, an array or a map part by part. An entry that one side
+// has deleted stays out.
+func (m *merger) parts(path paths.Path, s *shape.Shape, rule string, v three) value.Value {
+	all := map[string]*three{}
 	for side, whole := range []value.Value{v.ours, v.theirs, v.base} {
-		if whole.IsZero() {
-			continue
-		}
 		for key, item := range whole.Items() {
 			held := cmp.Or(all[key.Packed()], new(three))
-			all[key.Packed()], *[]*value.Value{&held.ours, &held.theirs, &held.base}[side] = held, item
+			all[key.Packed()] = held
+			*[]*value.Value{&held.ours, &held.theirs, &held.base}[side] = item
 		}
 	}
-	return all
-}
-
-func (m *merger) parts(path string, s *shape.Shape, rule string, v three) value.Value {
-	all, b, i := items(v), pack.AppendList(nil, v.ours.Len()), 0
-	for key := range v.ours.Items() {
-		part := shape.Member{Shape: s.Elem}
-		if s.Kind == shape.Record {
-			part = s.Members[i]
+	var merged []value.Part
+	for i, key := range slices.SortedFunc(maps.Keys(all), pack.Compare) {
+		var part value.Part
+		declared, step := shape.Member{Shape: s.Elem}, path.Index(i)
+		switch s.Kind {
+		case shape.Record:
+			declared = s.Members[i]
+			step = path.Field(declared.Name)
+		case shape.Map:
+			part.Key = value.Packed(s.Key, key)
+			step = path.With(v.ours.Segment(part.Key))
 		}
-		b, i = m.merge(value.PathToItem(path, key), part.Shape, cmp.Or(part.Merge, rule), *all[key.Packed()]).Append(b), i+1
-	}
-	return value.Packed(s, string(b))
-}
-
-func (m *merger) entries(path string, s *shape.Shape, rule string, v three) value.Value {
-	var b []byte
-	all, count := items(v), 0
-	for _, key := range slices.SortedFunc(maps.Keys(all), pack.Compare) {
-		if item := m.merge(value.PathToItem(path, value.Packed(s.Key, key)), s.Elem, rule, *all[key]); !item.IsZero() {
-			b, count = item.Append(append(b, key...)), count+1
+		part.Value = m.merge(step, declared.Shape, cmp.Or(declared.Merge, rule), *all[key])
+		if !part.Value.IsZero() {
+			merged = append(merged, part)
 		}
 	}
-	return value.Packed(s, string(append(pack.AppendMap(nil, count), b...)))
+	return v.ours.WithParts(merged)
 }
 
 // union has each element as often as the side that has it most. The order is that

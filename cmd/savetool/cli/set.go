@@ -36,42 +36,42 @@ without loss, or refused. Put -- before text that begins with a dash.`,
 			if err != nil {
 				return err
 			}
-			names := []string{args[2]}
+			path := paths.Of(args[2])
 			if isPath {
-				if names, err = paths.Parse(args[2]); err != nil {
+				if path, err = paths.ParsePath(args[2]); err != nil {
 					return fmt.Errorf("bad path %q: %w", args[2], err)
 				}
 			}
-			return a.withPlaythrough(args[0], args[1], decls, func(p *playthrough) error { return a.set(p, args[2], names, a.asTyped(args[3])) })
+			return a.withPlaythrough(args[0], args[1], decls, func(p *playthrough) error { return a.set(p, args[2], path, a.asTyped(args[3])) })
 		},
 	}
 	cmd.Flags().BoolVar(&isPath, "path", false, "NAME is a path into a variable, such as Party[2].HP")
 	return cmd
 }
 
-// set writes text at the place that names lead to, and that the user called name.
-func (a *app) set(p *playthrough, name string, names []string, text string) error {
+// set writes text at the place that path leads to, and that the user called name.
+func (a *app) set(p *playthrough, name string, path paths.Path, text string) error {
 	// A name that a script created can be set too, but a mistyped one is not created.
-	whole, ok := p.game.Lookup(names[0])
-	if !ok && len(names) == 1 && strings.ContainsAny(name, ".[") {
-		if inner, _ := paths.Parse(name); len(inner) > 1 && p.declares(inner[0]) {
-			return fmt.Errorf("%w %q; for a place inside %s, add --path", store.ErrUnknownName, name, inner[0])
+	whole, ok := p.game.Lookup(path[0].Name)
+	if !ok && len(path) == 1 && strings.ContainsAny(name, ".[") {
+		if inner, _ := paths.ParsePath(name); len(inner) > 1 && p.declares(inner[0].Name) {
+			return fmt.Errorf("%w %q; for a place inside %s, add --path", store.ErrUnknownName, name, inner[0].Name)
 		}
 	}
 	if !ok {
-		return fmt.Errorf("%w %q", store.ErrUnknownName, names[0])
+		return fmt.Errorf("%w %q", store.ErrUnknownName, path[0].Name)
 	}
 	declared := value.Value(whole).Shape()
-	if v, _ := p.decls.Lookup(names[0]); v.Type == coerce.Other {
+	if v, _ := p.decls.Lookup(path[0].Name); v.Type == coerce.Other {
 		declared = shape.Ref(v.Definition).Shape()
 	}
-	old, now := coerce.Value(paths.At(value.Value(whole), names[1:])), coerce.Value{}
-	edited, err := convert.Replace(paths.Join(names[0]), value.Value(whole), declared, names[1:], func(s *shape.Shape) (_ value.Value, err error) {
+	old, now := coerce.Value(value.Value(whole).At(path[1:])), coerce.Value{}
+	edited, err := convert.Replace(value.Value(whole), declared, path, func(s *shape.Shape) (_ value.Value, err error) {
 		now, err = parseValue(name, s, text)
 		return value.Value(now), err
 	})
 	if err == nil {
-		err = p.game.Set(names[0], coerce.Value(edited))
+		err = p.game.Set(path[0].Name, coerce.Value(edited))
 	}
 	if err != nil {
 		return err

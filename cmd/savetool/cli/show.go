@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
 )
@@ -42,38 +43,40 @@ func (a *app) show(s stored) error {
 		if v.Undeclared {
 			typeName += " (undeclared)"
 		}
-		addTree(t, 0, v.Name, typeName, value.Value(v.Value))
+		addTree(t, v.Name, typeName, value.Value(v.Value))
 	}
 	a.printTable(t)
 	return nil
 }
 
 // addTree gives a nested value that is too long for one line a row for each part.
-func addTree(t *table, depth int, name, typeName string, v value.Value) {
+func addTree(t *table, name, typeName string, variable value.Value) {
 	const longest, deepest = 60, 20
-	name = strings.Repeat("  ", depth) + name
-	inner := v
-	for inner.Kind() == shape.Optional || inner.Kind() == shape.Any {
-		inner = inner.Inner()
-	}
-	text := ""
-	isRow := depth == deepest || depth == 0 && coerce.Value(v).Type() != coerce.Other || inner.IsZero() || inner.Kind().IsScalar() ||
-		(inner.Kind() == shape.List || inner.Kind() == shape.Array) && inner.Shape().Elem.Kind.IsScalar()
-	if isRow || v.Size() <= longest {
-		text = v.String()
-	}
-	switch {
-	case isRow, text != "" && len(text) <= longest:
-		t.add(plain, name, typeName, text)
-	case inner.Kind() == shape.Union:
-		t.add(plain, name, typeName, "")
-		addTree(t, depth+1, inner.Member(), inner.Inner().Shape().String(), inner.Inner())
-	default:
-		t.add(plain, name, typeName, map[bool]string{false: plural(inner.Len(), "item")}[inner.Kind() == shape.Record])
-		for key, item := range inner.Items() {
-			addTree(t, depth+1, shorten(value.PathToItem("", key), longest), item.Shape().String(), item)
+	isInside := false // the walk is at the content of the value in the last row
+	value.Walk(nil, variable, func(path paths.Path, v value.Value) bool {
+		inner, wasInside := v.Content(), isInside
+		isInside = v.Kind() != inner.Kind()
+		if wasInside {
+			return true
 		}
-	}
+		if len(path) > 0 {
+			name = strings.Repeat("  ", len(path)) + shorten(path[len(path)-1:].String(), longest)
+			typeName = v.Shape().String()
+		}
+		isRow := len(path) == deepest || len(path) == 0 && v.Shape().Type != shape.Other || inner.IsZero() || inner.Kind().IsScalar() ||
+			(inner.Kind() == shape.List || inner.Kind() == shape.Array) && inner.Shape().Elem.Kind.IsScalar()
+		if isRow || v.Size() <= longest && len(v.String()) <= longest {
+			t.add(plain, name, typeName, v.String())
+			isInside = false
+			return false
+		}
+		summary := ""
+		if inner.Kind() != shape.Record && inner.Kind() != shape.Union {
+			summary = plural(inner.Len(), "item")
+		}
+		t.add(plain, name, typeName, summary)
+		return true
+	})
 }
 
 func (a *app) showJSON(s stored, attachments map[string]int) error {

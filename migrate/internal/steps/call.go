@@ -7,6 +7,7 @@ import (
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/formula"
 	"github.com/carryover-go/carryover/internal/pack"
@@ -57,7 +58,7 @@ func (r *Run) newCall() *call {
 	}
 	c := &call{r: r, takes: shape.Ref(f.Takes).Shape(), gives: shape.Ref(f.Gives).Shape(), sources: sources(f)}
 	for _, m := range c.takes.Members {
-		c.converters = append(c.converters, convert.Converter{Path: paths.Join(m.Name), To: m.Shape, Itemize: true, Embedded: &r.Embedded})
+		c.converters = append(c.converters, convert.Converter{Path: paths.Of(m.Name), To: m.Shape, Itemize: true, Embedded: &r.Embedded})
 	}
 	return c
 }
@@ -144,15 +145,15 @@ func (c *call) gather(s *scope) (partial map[string]bool, err error) {
 
 // judge refuses an argument that got a default. whole is false if it left
 // something out.
-func judge(changes []*convert.Change) (whole bool, _ error) {
+func judge(changes []*change.Change) (whole bool, _ error) {
 	whole = true
-	for _, change := range changes {
+	for _, c := range changes {
 		switch {
-		case change.Kind == convert.FellBack:
-			return false, &formula.Error{Msg: "it cannot take " + change.Path + ": " + change.Reason, Mismatch: true}
-		case change.Kind == convert.Added && change.New.Kind() != shape.Optional:
-			return false, &formula.MissingError{Name: change.Path, InMap: strings.HasPrefix(change.Reason, "empty")}
-		case change.Kind == convert.Dropped:
+		case c.Kind == change.FellBack:
+			return false, &formula.Error{Msg: "it cannot take " + c.Path.String() + ": " + c.Reason, Mismatch: true}
+		case c.Kind == change.Added && c.New.Kind() != shape.Optional:
+			return false, &formula.MissingError{Name: c.Path.String(), InMap: strings.HasPrefix(c.Reason, "empty")}
+		case c.Kind == change.Dropped:
 			whole = false
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/diff"
 	"github.com/carryover-go/carryover/internal/formula"
 	"github.com/carryover-go/carryover/internal/paths"
@@ -119,11 +120,11 @@ func (r *Run) assign(s *scope, i int, name string, o outcome) {
 	case o.why == nil:
 	case o.why.partial:
 		r.trace.fault(r, "", "replaces "+name+", of which it reads only a part")
-		if c := r.report(s, dropped, name, true); c != nil {
+		if c := r.report(s, change.Dropped, name, true); c != nil {
 			c.Old, c.Reason = r.Shown(old), r.label+" replaces it, and "+r.step.Func.Name+" read only a part of it"
 		}
 	case o.why.missing != "":
-		if c := r.report(s, skipped, name, false); c != nil {
+		if c := r.report(s, change.Skipped, name, false); c != nil {
 			c.Old, c.Reason = r.Shown(old), r.label+" needs "+o.why.missing+", which is not in the save"
 			c.New = c.Old
 		}
@@ -141,7 +142,7 @@ func (r *Run) assign(s *scope, i int, name string, o outcome) {
 	}
 	n := o.result
 	if n.Name = name; s.parent == nil || !r.unchanged(old, n) {
-		if c := r.report(s, computed, name, false); c != nil {
+		if c := r.report(s, change.Computed, name, false); c != nil {
 			c.Old, c.New, c.Reason = r.Shown(old), r.Shown(n), r.label+": "+r.source(i)
 		}
 	}
@@ -183,14 +184,14 @@ func (r *Run) keep(scopes []*scope) {
 		case r.trace != nil:
 			r.trace.kept(r, s, err)
 		case err != nil:
-			if c := r.report(s, skipped, "", false); c != nil {
+			if c := r.report(s, change.Skipped, "", false); c != nil {
 				if c.Old, c.Reason = r.Shown(s.node), r.label+" keeps it, since its formula failed: "+err.Error(); missing != nil {
 					c.Reason = r.label + " keeps it, for want of " + missing.Name
 				}
 				c.New = c.Old
 			}
 		case !keep && s.parent != nil:
-			if c := r.report(s, dropped, "", false); c != nil {
+			if c := r.report(s, change.Dropped, "", false); c != nil {
 				c.Old, c.Reason = r.Shown(s.node), r.label+" keeps only "+r.step.Keep.String()
 			}
 			gone = append(gone, s)
@@ -220,8 +221,8 @@ func (r *Run) keeps(s *scope) (bool, error) {
 
 // Describe names a place for a message: a variable by its bare name.
 func Describe(path string) string {
-	if names, err := paths.Parse(path); err == nil && len(names) == 1 {
-		return names[0]
+	if parsed, err := paths.ParsePath(path); err == nil && len(parsed) == 1 {
+		return parsed[0].Name
 	}
 	return path
 }

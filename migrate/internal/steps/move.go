@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/sorts"
 )
@@ -11,14 +12,14 @@ import (
 // move is a rename or a move. A rename is a move whose paths are one name each.
 type move struct {
 	decl.Rename
-	from, to []string
+	from, to paths.Path
 	node     *Node // on its way, in one scope
 }
 
 func renamesAsMoves(renames []decl.Rename) []move {
 	moves := make([]move, len(renames))
 	for i, r := range renames {
-		moves[i] = move{Rename: r, from: []string{r.From}, to: []string{r.To}}
+		moves[i] = move{Rename: r, from: paths.Of(r.From), to: paths.Of(r.To)}
 	}
 	return moves
 }
@@ -27,8 +28,8 @@ func parseMoves(written []decl.Rename) []move {
 	moves := make([]move, len(written))
 	for i, m := range written {
 		moves[i].Rename = m
-		moves[i].from, _ = paths.Parse(m.From) // the declarations have been checked
-		moves[i].to, _ = paths.Parse(m.To)
+		moves[i].from, _ = paths.ParsePath(m.From) // the declarations have been checked
+		moves[i].to, _ = paths.ParsePath(m.To)
 	}
 	return moves
 }
@@ -63,9 +64,9 @@ func (r *Run) move(scopes []*scope, moves []move, verb string) {
 func (r *Run) takeOut(s *scope, m *move) *Node {
 	name := m.From
 	if literal := r.field(s.node, name); !literal.Exists() || len(m.from) > 1 && r.trace != nil && s.node.Form != Record {
-		name = m.from[len(m.from)-1]
+		name = m.from[len(m.from)-1].Name
 		for _, outer := range m.from[:len(m.from)-1] {
-			kid, index := r.find(s.node, outer)
+			kid, index := r.find(s.node, outer.Name)
 			if !r.open(kid) {
 				return nil
 			}
@@ -83,7 +84,8 @@ func (r *Run) takeOut(s *scope, m *move) *Node {
 
 func (r *Run) putIn(s *scope, m *move, verb string) {
 	at, last := s, len(m.to)-1
-	for depth, name := range m.to {
+	for depth, segment := range m.to {
+		name := segment.Name
 		old, index := r.find(at.node, name)
 		if depth < last && r.open(old) && r.leadsOn(old, m.to[depth+1:]) {
 			at = at.child(old, index)
@@ -95,7 +97,7 @@ func (r *Run) putIn(s *scope, m *move, verb string) {
 		}
 		if old.Exists() && (old.Dirty || old.Failure() != "" || !old.Value.Inner().IsZero()) {
 			r.trace.replaced(r, s, m, at.node)
-			if c := r.reportAt(s, dropped, m.to[:depth+1], m.To, true); c != nil {
+			if c := r.reportAt(s, change.Dropped, m.to[:depth+1], m.To, true); c != nil {
 				c.Old, c.Reason = r.Shown(old), r.label+" "+verb+" "+m.From+" onto it"
 			}
 		}
@@ -107,7 +109,7 @@ func (r *Run) putIn(s *scope, m *move, verb string) {
 		at.touch()
 		at = at.child(n, 0)
 	}
-	if c := r.reportAt(s, renamed, m.to, m.To, false); c != nil {
+	if c := r.reportAt(s, change.Renamed, m.to, m.To, false); c != nil {
 		c.From, c.Old, c.Reason = m.From, r.Shown(m.node), r.label+": was "+m.From
 		c.New = c.Old
 	}
@@ -115,10 +117,10 @@ func (r *Run) putIn(s *scope, m *move, verb string) {
 
 // leadsOn reports whether the rest of a target's path can go into the open node
 // n: by a name, or through an element that is there.
-func (r *Run) leadsOn(n *Node, rest []string) bool {
+func (r *Run) leadsOn(n *Node, rest paths.Path) bool {
 	if n.Form.hasNames() {
 		return true
 	}
-	kid, _ := r.find(n, rest[0])
+	kid, _ := r.find(n, rest[0].Name)
 	return len(rest) > 1 && r.open(kid) && r.leadsOn(kid, rest[1:])
 }

@@ -81,13 +81,7 @@ func (n *Node) Undeclared() bool { return n.read().undeclared }
 func (n *Node) remove() { *n = Node{Name: n.Name} }
 
 // content is n's value, seen through optionals and anys.
-func (n *Node) content() value.Value {
-	v := n.Value
-	for v.Kind().IsNullable() && v.Kind() != shape.Union {
-		v = v.Inner()
-	}
-	return v
-}
+func (n *Node) content() value.Value { return n.Value.Content() }
 
 // slab hands out memory in pieces, since a step can open a million nodes.
 type slab[T any] struct{ free []T }

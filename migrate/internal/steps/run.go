@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/formula"
 	"github.com/carryover-go/carryover/internal/paths"
@@ -17,31 +18,9 @@ import (
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
-// Kind has the values of migrate.Kind.
-type Kind string
-
-const (
-	dropped  Kind = "dropped"
-	renamed  Kind = "renamed"
-	computed Kind = "computed"
-	skipped  Kind = "skipped"
-)
-
-// Change is one thing that a step did, or did alike to many elements.
-type Change struct {
-	Kind Kind
-	// Name is the variable. Paths, Path and Count are set if it happened inside that.
-	Name, From  string
-	Paths, Path string
-	Count       int
-	Old, New    value.Value
-	Reason      string
-	Lossy       bool
-}
-
 // Run is one save on its way through steps.
 type Run struct {
-	Changes  []Change
+	Changes  []change.Change
 	Embedded convert.Embeddings
 
 	root    *Node
@@ -53,7 +32,7 @@ type Run struct {
 	step     decl.Step
 	index    int
 	label    string
-	patterns []string
+	patterns []paths.Pattern
 	rows     map[rowKey]int // into Changes
 	loaded   map[*Node]formula.Datum
 
@@ -126,7 +105,7 @@ func Names(steps []decl.Step, above int) (names map[string]bool, all bool) {
 			names[r.From], names[r.To] = true, true
 		}
 		for _, m := range parseMoves(step.Move) {
-			names[m.From], names[m.from[0]], names[m.to[0]] = true, true, true
+			names[m.From], names[m.from[0].Name], names[m.to[0].Name] = true, true, true
 		}
 	}
 	delete(names, "")
@@ -182,7 +161,7 @@ func (r *Run) drop(s *scope) {
 			continue
 		}
 		m := n.read()
-		if c := r.report(s, dropped, name, m.wanted != ""); c != nil {
+		if c := r.report(s, change.Dropped, name, m.wanted != ""); c != nil {
 			if c.Old, c.Reason = r.Shown(n), r.label+" drops it"; m.wanted != "" {
 				c.Reason += ", but " + m.wanted
 			} else if m.failure != "" {
@@ -198,22 +177,22 @@ func (r *Run) drop(s *scope) {
 type rowKey struct {
 	pattern        int32
 	lossy          bool
-	kind           Kind
+	kind           change.Kind
 	variable, name string
 }
 
 // report counts a change to the field of s with that name, or to s itself if
 // name is "". It returns the change if it is the first of its kind, for the
 // caller to fill in at once.
-func (r *Run) report(s *scope, kind Kind, name string, lossy bool) *Change {
+func (r *Run) report(s *scope, kind change.Kind, name string, lossy bool) *change.Change {
 	if name == "" {
 		return r.reportAt(s, kind, nil, "", lossy)
 	}
-	return r.reportAt(s, kind, []string{name}, name, lossy)
+	return r.reportAt(s, kind, paths.Path{{Name: name}}, name, lossy)
 }
 
 // reportAt is report for a path inside s, which id tells from others.
-func (r *Run) reportAt(s *scope, kind Kind, names []string, id string, lossy bool) *Change {
+func (r *Run) reportAt(s *scope, kind change.Kind, inner paths.Path, id string, lossy bool) *change.Change {
 	if r.trace != nil {
 		return nil
 	}
@@ -222,20 +201,16 @@ func (r *Run) reportAt(s *scope, kind Kind, names []string, id string, lossy boo
 		r.Changes[i].Count++
 		return nil
 	}
-	c := Change{Kind: kind, Name: key.variable, Lossy: lossy}
-	if s.parent == nil && len(names) > 0 {
-		c.Name = names[0]
+	c := change.Change{Kind: kind, Path: append(s.path(), inner...), Count: 1, Lossy: lossy}
+	c.Pattern = paths.Pattern(c.Path)
+	if s.parent != nil {
+		c.Pattern = r.patterns[s.pattern].With(inner...)
+		if c.Pattern[0].Kind == paths.Deep {
+			c.Pattern = paths.Pattern(c.Path[:1]).With(c.Pattern...)
+		}
 	}
-	if inner := paths.Join(names...); s.parent != nil || len(names) > 1 {
-		c.Path, c.Paths, c.Count = paths.Extend(s.path(), inner), inner, 1
-		if s.parent != nil {
-			if c.Paths = paths.Extend(r.patterns[s.pattern], inner); c.Paths[0] == '*' {
-				c.Paths = paths.Extend(paths.Join(c.Name), c.Paths)
-			}
-		}
-		if !r.itemize {
-			r.rows[key] = len(r.Changes)
-		}
+	if !r.itemize && s.parent != nil {
+		r.rows[key] = len(r.Changes)
 	}
 	r.Changes = append(r.Changes, c)
 	return &r.Changes[len(r.Changes)-1]

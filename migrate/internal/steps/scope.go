@@ -1,7 +1,6 @@
 package steps
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/carryover-go/carryover/internal/convert"
@@ -45,14 +44,26 @@ func (n *Node) key(kid *Node, index int) value.Value {
 	return value.String(kid.Name)
 }
 
-func (s *scope) path() string {
+// segment returns the step from n to its kid at that index.
+func (n *Node) segment(kid *Node, index int) paths.Segment {
 	switch {
-	case s.parent == nil:
-		return ""
-	case s.run.trace != nil:
-		return s.parent.node.PathTo(s.parent.path(), s.node)
+	case n.Form == Record, n.Form == Variant:
+		return paths.Segment{Name: kid.Name}
+	case kid.read().Each:
+		return paths.Segment{Kind: paths.Each}
+	case n.Form == Object, n.Form == List && kid.Name != "":
+		return paths.Segment{Kind: paths.Item, Name: kid.Name}
 	}
-	return value.PathToItem(s.parent.path(), s.parent.node.key(s.node, int(s.index)))
+	return paths.Segment{Kind: paths.Item, Name: n.key(kid, index).KeyText()}
+}
+
+// path returns the way to s. In a trace it may have [] for the element that stands for all.
+func (s *scope) path() (path paths.Path) {
+	for ; s.parent != nil; s = s.parent {
+		path = append(path, s.parent.node.segment(s.node, int(s.index)))
+	}
+	slices.Reverse(path)
+	return path
 }
 
 // variable returns the name of the variable that s is in, or "".
@@ -144,8 +155,8 @@ func (s *scope) key(level int) value.Value {
 	return value.Value{}
 }
 
-// picker finds what one pattern names. It keeps its place in the pattern as a
-// set of bits, so that it meets each node once however many ** there are.
+// picker finds what one pattern names. It meets each node once, however many **
+// the pattern has.
 type picker struct {
 	pattern paths.Pattern
 	step    int32
@@ -153,55 +164,44 @@ type picker struct {
 	matched bool
 }
 
-func (p *picker) walk(s *scope, at uint64) {
-	n, r, end := s.node, s.run, uint64(1)<<len(p.pattern)
-	deep := uint64(0)
-	for i, segment := range p.pattern {
-		if at&(1<<i) != 0 && segment.Kind == paths.Deep {
-			at, deep = at|2<<i, deep|1<<i
-		}
-	}
-	if r.trace != nil && deep != 0 && r.trace.repeats(s) {
+func (p *picker) walk(s *scope, at paths.Progress) {
+	n, r := s.node, s.run
+	if r.trace != nil && p.pattern.IsDeep(at) && r.trace.repeats(s) {
 		return
 	}
 	// A pattern that ends in ** picks records alone, or it would rename maps' keys.
 	endsDeep := p.pattern[len(p.pattern)-1].Kind == paths.Deep
-	if at&end != 0 && (!endsDeep || isRecord(n)) {
-		if p.matched = true; n.picked != p.step {
-			n.picked, p.picked = p.step, append(p.picked, s)
+	if p.pattern.Picks(at) && (!endsDeep || isRecord(n)) {
+		p.matched = true
+		if n.picked != p.step {
+			n.picked = p.step
+			p.picked = append(p.picked, s)
 		}
 	}
-	if at &^= end; at == 0 || (endsDeep || at&(end>>1) == 0) && holdsScalars(n) || !r.open(n) {
+	if p.pattern.IsDone(at) || (endsDeep || !p.pattern.IsAtLast(at)) && holdsScalars(n) || !r.open(n) {
 		return
 	}
-	if r.runner.Spend(1); r.runner.Exhausted() {
+	r.runner.Spend(1)
+	if r.runner.Exhausted() {
 		return
 	}
-	if i := bits.TrailingZeros64(at); at == 1<<i && p.pattern[i].Kind == paths.One {
-		if kid, index := r.find(n, p.pattern[i].Name); kid.Exists() {
-			p.walk(s.child(kid, index), at<<1)
+	if name, ok := p.pattern.OnlyName(at); ok {
+		if kid, index := r.find(n, name); kid.Exists() {
+			p.walk(s.child(kid, index), p.pattern.Advance(at, paths.Segment{Name: name}))
 		}
 		return
 	}
 	r.runner.Spend(len(n.Kids))
+	into, wantsName := paths.Segment{Kind: paths.Each}, p.pattern.WantsName(at)
 	for index, kid := range n.Kids {
-		if next := deep | p.advance(at, n, kid, index); next != 0 && kid.Exists() && (next&end != 0 || kid.Dirty || !kid.Value.Kind().IsScalar()) {
+		if wantsName || n.Form == Record || n.Form == Variant {
+			into = n.segment(kid, index)
+		}
+		next := p.pattern.Advance(at, into)
+		if next != 0 && kid.Exists() && (p.pattern.Picks(next) || kid.Dirty || !kid.Value.Kind().IsScalar()) {
 			p.walk(s.child(kid, index), next)
 		}
 	}
-}
-
-// advance returns the places in the pattern that going into kid leads to.
-func (p *picker) advance(at uint64, n, kid *Node, index int) (next uint64) {
-	for i, segment := range p.pattern {
-		switch {
-		case at&(1<<i) == 0:
-		case segment.Kind == paths.Each && n.Form != Record && n.Form != Variant,
-			segment.Kind == paths.One && n.key(kid, index).KeyText() == segment.Name:
-			next |= 2 << i
-		}
-	}
-	return next
 }
 
 func isRecord(n *Node) bool {
@@ -223,11 +223,11 @@ func (r *Run) pick() (scopes []*scope) {
 		return []*scope{{run: r, node: r.root}}
 	}
 	patterns, _ := paths.ParsePatterns(r.step.In) // the declarations have been checked
-	r.patterns = r.patterns[:0]
+	r.patterns = patterns
 	for i, pattern := range patterns {
 		p := picker{pattern: pattern, step: int32(r.index + 1), picked: scopes}
-		p.walk(&scope{run: r, node: r.root, pattern: int32(i)}, 1)
-		scopes, r.patterns = p.picked, append(r.patterns, pattern.String())
+		p.walk(&scope{run: r, node: r.root, pattern: int32(i)}, pattern.Start())
+		scopes = p.picked
 		if r.trace != nil {
 			r.trace.matched(r, pattern, p.matched)
 		}

@@ -289,7 +289,7 @@ func (t *Trace) fault(r *Run, name, fault string) {
 // replaced leaves out a map's key, which a save need not have.
 func (t *Trace) replaced(r *Run, s *scope, m *move, holder *Node) {
 	if t != nil && holder.Form == Record {
-		t.Replaced = append(t.Replaced, Replacement{r.index, s.path(), m.Rename})
+		t.Replaced = append(t.Replaced, Replacement{r.index, s.path().String(), m.Rename})
 	}
 }
 
