@@ -8,7 +8,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/carryover-go/carryover"
-	"github.com/carryover-go/carryover/migrate/merge"
+	"github.com/carryover-go/carryover/internal/change"
+	"github.com/carryover-go/carryover/internal/combine"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
@@ -46,8 +47,8 @@ func TestMergingValues(t *testing.T) {
 		a, b := drawPlay(t, base), drawPlay(t, base)
 		ours, theirs := must(profiles.Encode(&a)), must(profiles.Encode(&b))
 		common := pick(t, must(profiles.Encode(&base)), snapshot.Snapshot{})
-		run := func(x, y snapshot.Snapshot) (snapshot.Snapshot, []merge.Conflict) {
-			merged, conflicts, err := merge.Snapshots(decls, x, y, common)
+		run := func(x, y snapshot.Snapshot) (snapshot.Snapshot, []change.Change) {
+			merged, conflicts, err := combine.Snapshots(decls, x, y, common)
 			if err != nil {
 				t.Fatal(err)
 			}

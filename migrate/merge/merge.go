@@ -7,15 +7,10 @@
 package merge
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
-	"github.com/carryover-go/carryover/internal/paths"
-	"github.com/carryover-go/carryover/internal/shape"
-	"github.com/carryover-go/carryover/internal/value"
-	"github.com/carryover-go/carryover/migrate"
+	"github.com/carryover-go/carryover/internal/change"
+	"github.com/carryover-go/carryover/internal/combine"
 	"github.com/carryover-go/carryover/persist"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -43,8 +38,9 @@ func Saves(into, other *persist.File, decls *decl.Set) ([]Result, error) {
 	conflicts := map[string][]Conflict{}
 	if decls != nil {
 		options.Combine = func(slot string, ours, theirs, base snapshot.Snapshot) (merged snapshot.Snapshot, ok bool, err error) {
-			merged, conflicts[slot], err = Snapshots(decls, ours, theirs, base)
-			return merged, len(conflicts[slot]) == 0, err
+			merged, found, err := combine.Snapshots(decls, ours, theirs, base)
+			conflicts[slot] = publish(found)
+			return merged, len(found) == 0, err
 		}
 	}
 	merged, err := into.Merge(other, &options)
@@ -55,82 +51,9 @@ func Saves(into, other *persist.File, decls *decl.Set) ([]Result, error) {
 	return results, err
 }
 
-// Snapshots migrates both saves and makes one of them. base is the last save that
-// they had in common, or the zero Snapshot. Where there is a conflict the result
-// has our side; with none, the order of the two makes no difference.
-//
-// A value that migrating would lose is a conflict. Of two labels that both sides
-// changed, which are only text for a menu, the later in byte order is taken.
-func Snapshots(decls *decl.Set, ours, theirs, base snapshot.Snapshot) (snapshot.Snapshot, []Conflict, error) {
-	m := merger{hasBase: base.Version() > 0}
-	for side, snap := range []*snapshot.Snapshot{&ours, &theirs} {
-		migrated, report, err := migrate.Reconcile(*snap, decls)
-		if err != nil {
-			return snapshot.Snapshot{}, nil, err
-		}
-		for _, c := range report.Changes {
-			if c.Lossy {
-				var values [2]coerce.Value
-				values[side] = c.Old
-				m.conflicts = append(m.conflicts, Conflict{coerce.Path(c.Where()), values[0], values[1], "migrating would lose it: " + c.Reason})
-			}
-		}
-		*snap = migrated
+func publish(conflicts []change.Change) (all []Conflict) {
+	for _, c := range conflicts {
+		all = append(all, Conflict{coerce.Path(c.Pattern.String()), coerce.Value(c.Old), coerce.Value(c.New), c.Reason})
 	}
-	if m.hasBase {
-		migrated, report, err := migrate.Reconcile(base, decls)
-		base, m.hasBase = migrated, err == nil && !report.Lossy()
-	}
-	names := maps.Collect(ours.All())
-	maps.Insert(names, theirs.All())
-	var vars []snapshot.Variable
-	for _, name := range slices.Sorted(maps.Keys(names)) {
-		d, declared := decls.Lookup(name)
-		held := sides(ours, theirs, base, func(s snapshot.Snapshot) value.Value {
-			v, _ := s.Get(name)
-			return value.Value(v)
-		})
-		merged := m.merge(paths.Of(name), shape.Ref(d.Definition).Shape(), d.Merge, held)
-		vars = append(vars, snapshot.Variable{Name: name, Value: coerce.Value(merged), Undeclared: !declared})
-	}
-	labels, attachments := m.extras(ours, theirs, base)
-	return ours.WithVariables(vars...).WithExtras(labels, attachments), m.conflicts, nil
-}
-
-func sides[S any](ours, theirs, base S, part func(S) value.Value) three {
-	return three{part(ours), part(theirs), part(base)}
-}
-
-func (m *merger) extras(ours, theirs, base snapshot.Snapshot) (labels map[string]string, attachments map[string][]byte) {
-	labels, attachments = ours.Labels(), map[string][]byte{}
-	maps.Copy(labels, theirs.Labels())
-	for name := range labels {
-		held := sides(ours, theirs, base, func(s snapshot.Snapshot) (v value.Value) {
-			if text, ok := s.Label(name); ok {
-				v = value.String(text)
-			}
-			return v
-		})
-		if v, ok := m.changed(held); !ok {
-			labels[name] = max(held.ours.Text(), held.theirs.Text())
-		} else if labels[name] = v.Text(); v.IsZero() {
-			delete(labels, name)
-		}
-	}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(ours.AttachmentNames(), theirs.AttachmentNames())))) {
-		held := sides(ours, theirs, base, func(s snapshot.Snapshot) (v value.Value) {
-			if data, ok := s.Attachment(name); ok {
-				v = value.Bytes(string(data))
-			}
-			return v
-		})
-		v, ok := m.changed(held)
-		if !ok {
-			v, m.conflicts = held.ours, append(m.conflicts, Conflict{Path: coerce.Path(paths.Of(name).String()), Reason: "the attachments of that name differ"})
-		}
-		if !v.IsZero() {
-			attachments[name] = []byte(v.Text())
-		}
-	}
-	return labels, attachments
+	return all
 }

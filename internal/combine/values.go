@@ -1,11 +1,11 @@
-package merge
+package combine
 
 import (
 	"cmp"
 	"maps"
 	"slices"
 
-	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
@@ -17,7 +17,11 @@ type three struct{ ours, theirs, base value.Value }
 
 type merger struct {
 	hasBase   bool
-	conflicts []Conflict
+	conflicts []change.Change
+}
+
+func (m *merger) conflict(path paths.Path, ours, theirs value.Value, reason string) {
+	m.conflicts = append(m.conflicts, change.Change{Path: path, Pattern: paths.Pattern(path), Old: ours, New: theirs, Reason: reason})
 }
 
 // changed returns the side that changed, if no more than one did.
@@ -68,7 +72,7 @@ func (m *merger) merge(path paths.Path, s *shape.Shape, rule string, v three) va
 	}
 	merged, ok := m.changed(v)
 	if !ok {
-		m.conflicts = append(m.conflicts, Conflict{Path: coerce.Path(path.String()), Ours: coerce.Value(v.ours), Theirs: coerce.Value(v.theirs)})
+		m.conflict(path, v.ours, v.theirs, "")
 	}
 	return merged
 }
