@@ -71,15 +71,16 @@ func (s *suite) recordCalls() ([]byte, error) {
 			_, _, _ = migrate.Reconcile(f.snap, watched)
 		}
 		for _, g := range r.generated {
-			_, _, _ = migrate.Reconcile(g.snapshot(), watched)
+			_, _, _ = migrate.Reconcile(g, watched)
 		}
 	}
 	var lines [][]byte
 	for _, i := range slices.Sorted(maps.Keys(calls)) {
 		if len(calls[i]) == 0 { // as when earlier releases are not recorded
-			f := watched.Steps()[i].Func
-			for _, in := range s.generateValues(shape.Ref(f.Takes).Shape(), mostCalls) {
-				_, _ = f.Call(in)
+			f, g := watched.Steps()[i].Func, s.newGenerator(nil)
+			for range mostCalls {
+				g.budget = mostElements
+				_, _ = f.Call(coerce.Value(g.draw(nil, shape.Ref(f.Takes).Shape(), value.Value{})))
 			}
 		}
 		all := slices.SortedFunc(maps.Values(calls[i]), func(a, b call) int { return cmp.Or(len(a.In)-len(b.In), bytes.Compare(a.In, b.In)) })

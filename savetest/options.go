@@ -98,17 +98,6 @@ func (s *suite) addBound(b *bound) (err error) {
 	return nil
 }
 
-// matches reports whether a pattern picks a place, which has no Deep segment.
-func matches(pattern, place paths.Pattern) bool {
-	switch {
-	case len(pattern) == 0:
-		return len(place) == 0
-	case pattern[0].Kind == paths.Deep:
-		return matches(pattern[1:], place) || len(place) > 0 && matches(pattern, place[1:])
-	}
-	return len(place) > 0 && pattern[0] == place[0] && matches(pattern[1:], place[1:])
-}
-
 // checkOptionsWereUsed keeps a mistyped option from passing in silence.
 func (s *suite) checkOptionsWereUsed() (err error) {
 	if *recording { // they may be meant for the release that is being recorded

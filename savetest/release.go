@@ -33,7 +33,7 @@ type release struct {
 	version   int
 	decls     *decl.Set // nil for a release from before Carryover, which has only saves
 	saves     []found
-	generated []*save
+	generated []snapshot.Snapshot
 }
 
 // found is a save in a release's folder.
@@ -153,10 +153,10 @@ func (s *suite) record(dir string) error {
 		return err
 	}
 	for i, g := range generated {
-		if err := s.try(g.snapshot(), nil); err != nil {
-			return g.shrink(func(snap snapshot.Snapshot) error { return s.try(snap, nil) })
+		if err := s.try(g, nil); err != nil {
+			return s.shrink(g, func(snap snapshot.Snapshot) error { return s.try(snap, nil) })
 		}
-		if files[fmt.Sprint(generatedPrefix, i+1, ".json")], err = foreign.Export(g.snapshot()); err != nil {
+		if files[fmt.Sprint(generatedPrefix, i+1, ".json")], err = foreign.Export(g); err != nil {
 			return err
 		}
 	}

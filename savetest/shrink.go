@@ -2,101 +2,42 @@ package savetest
 
 import (
 	"fmt"
-	"iter"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/carryover-go/carryover/coerce"
-	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/convert"
-	"github.com/carryover-go/carryover/internal/pack"
+	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
-// save is a generated save, with a part for each variable.
-type save struct {
-	decls *decl.Set
-	parts []*part
-}
-
-// part is a generated value, kept as a tree so that it can be made smaller.
-type part struct {
-	shape *shape.Shape
-	limits
-	key     value.Value // in a map
-	whole   value.Value // or else it has parts
-	parts   []*part
-	variant int
-}
-
-func (s *save) snapshot() snapshot.Snapshot {
-	vars := make([]snapshot.Variable, len(s.parts))
-	for i, v := range s.decls.Variables() {
-		vars[i] = snapshot.Variable{Name: v.Name, Value: coerce.Value(s.parts[i].value())}
-	}
-	return snapshot.Snapshot{}.WithGame(s.decls.Game()).WithVersion(s.decls.Version()).WithVariables(vars...)
-}
-
-func (p *part) value() value.Value { return value.Packed(p.shape, string(p.append(nil))) }
-
-func (p *part) append(b []byte) []byte {
-	switch k := p.shape.Kind; {
-	case !p.whole.IsZero():
-		return p.whole.Append(b)
-	case k.IsNullable() && len(p.parts) == 0:
-		return append(b, p.shape.Default()...)
-	case k == shape.Optional:
-		b = value.AppendSome(b, p.shape)
-	case k == shape.Union:
-		b = value.AppendVariant(b, p.variant)
-	case k == shape.Map:
-		b = pack.AppendMap(b, len(p.parts))
-	default:
-		b = pack.AppendList(b, len(p.parts))
-	}
-	var entries []pack.Entry
-	for _, item := range p.parts {
-		if from := len(b); item.key.IsZero() {
-			b = item.append(b)
-		} else {
-			b = item.append(item.key.Append(b))
-			entries = append(entries, pack.Entry{From: uint32(from), To: uint32(len(b))})
-		}
-	}
-	pack.SortMap(b, entries)
-	return b
-}
+// mostTries bounds the smaller saves that are tried for one failure.
+const mostTries = 20_000
 
 // shrink makes a save that fails as small as it can, and returns its failure.
-func (s *save) shrink(fails func(snapshot.Snapshot) error) error {
-	s = &save{s.decls, cloneAll(s.parts)}
+// It goes through the save's values, outermost first, and keeps each simpler value
+// with which the save still fails, until a whole pass keeps none.
+func (s *suite) shrink(snap snapshot.Snapshot, fails func(snapshot.Snapshot) error) error {
 	tries := 0
-	var visit func(p *part) bool
-	visit = func(p *part) (shrunk bool) {
-		for again := true; again; {
-			before := *p
-			again = false
-			for *p = range before.smaller() {
-				if tries++; tries < 20_000 && fails(s.snapshot()) != nil {
-					again, shrunk = true, true
-					break
+	for shrunk := true; shrunk; {
+		shrunk = false
+		walkSave(snap, func(path paths.Path, v value.Value) bool {
+			for _, simpler := range simplerValues(v, s.limitsAt(path.Pattern(), v.Shape())) {
+				tries++
+				if tries > mostTries {
+					return false
+				}
+				if smaller := replace(snap, path, simpler); fails(smaller) != nil {
+					snap, shrunk = smaller, true
+					return false // its parts have changed, and the next pass visits them
 				}
 			}
-			if !again {
-				*p = before
-			}
-		}
-		for _, item := range p.parts {
-			shrunk = visit(item) || shrunk
-		}
-		return shrunk
+			return true
+		})
 	}
-	for root := (&part{shape: &shape.Shape{Kind: shape.Record}, parts: s.parts}); visit(root); { //nolint:revive // until nothing shrinks
-	}
-	snap := s.snapshot()
 	var shown []string
 	for name, v := range snap.All() {
 		if !v.Equal(v.Shape().Zero()) {
@@ -107,57 +48,53 @@ func (s *save) shrink(fails func(snapshot.Snapshot) error) error {
 		snap.Version(), strings.Join(shown, ", "), fails(snap))
 }
 
-func cloneAll(parts []*part) (clones []*part) {
-	for _, p := range parts {
-		clone := *p
-		clone.parts = cloneAll(p.parts)
-		clones = append(clones, &clone)
-	}
-	return clones
-}
-
-// smaller yields what p could be, the smallest first.
-func (p part) smaller() iter.Seq[part] {
-	return func(yield func(part) bool) {
-		if k := p.shape.Kind; (k == shape.List || k == shape.Map || k == shape.Optional) && float64(len(p.parts)-1) >= p.least {
-			for i := range p.parts {
-				less := p
-				if less.parts = slices.Delete(slices.Clone(p.parts), i, i+1); !yield(less) {
-					return
-				}
-			}
-		}
-		for _, v := range p.simplerValues() {
-			less := p
-			if less.whole = v; v != p.whole && p.allow(v) && !yield(less) {
-				return
-			}
-		}
+func walkSave(snap snapshot.Snapshot, visit func(paths.Path, value.Value) bool) {
+	for name, v := range snap.All() {
+		value.Walk(paths.Of(name), value.Value(v), visit)
 	}
 }
 
-func (p part) simplerValues() (values []value.Value) {
-	v := p.whole
-	switch k := v.Kind(); {
-	case k == 0 || p.shape.Via != 0:
-	case p.choices != nil:
-		return p.choices[:slices.Index(p.choices, v)]
+// replace returns the save with another value at a path. An optional and its
+// content have one path, so the shape tells which is meant.
+func replace(snap snapshot.Snapshot, at paths.Path, with value.Value) snapshot.Snapshot {
+	variable, _ := snap.Get(at[0].Name)
+	changed, _ := value.Transform(at[:1], value.Value(variable), func(path paths.Path, v value.Value) (value.Value, error) {
+		if v.Shape() == with.Shape() && slices.Equal(path, at) {
+			return with, nil
+		}
+		return v, nil
+	})
+	return snap.With(at[0].Name, coerce.Value(changed))
+}
+
+// simplerValues returns what v could be within its limits, the simplest first.
+func simplerValues(v value.Value, l limits) (values []value.Value) {
+	s := v.Shape()
+	switch k := s.Kind; {
+	case s.Via != 0:
+	case l.choices != nil && k != shape.Map:
+		return l.choices[:max(0, slices.IndexFunc(l.choices, v.Equal))]
+	case k == shape.List, k == shape.Map, k == shape.Optional:
+		parts := slices.Collect(v.Parts())
+		for i := range parts {
+			values = append(values, v.WithParts(slices.Delete(slices.Clone(parts), i, i+1)))
+		}
 	case k.IsInt():
-		goal := int64(min(max(0, math.Ceil(p.least)), float64(v.Int())))
+		goal := int64(min(max(0, math.Ceil(l.least)), float64(v.Int())))
 		if v.Int() < 0 {
-			goal = int64(max(min(0, math.Floor(p.most)), float64(v.Int())))
+			goal = int64(max(min(0, math.Floor(l.most)), float64(v.Int())))
 		}
 		for gap := v.Int() - goal; gap != 0; gap /= 2 {
-			values = append(values, value.OfBits(p.shape, uint64(v.Int()-gap)))
+			values = append(values, value.OfBits(s, uint64(v.Int()-gap)))
 		}
 	case k.IsFloat():
-		for _, x := range []float64{0, p.least, 0.5, 1, math.Trunc(v.Float() / 2), math.Trunc(v.Float())} {
-			if less, ok := convert.Scalar(p.shape, value.Float(x)); ok && math.Abs(less.Float()) < math.Abs(v.Float()) {
+		for _, x := range []float64{0, l.least, 0.5, 1, math.Trunc(v.Float() / 2), math.Trunc(v.Float())} {
+			if less, ok := convert.Scalar(s, value.Float(x)); ok && math.Abs(less.Float()) < math.Abs(v.Float()) {
 				values = append(values, less)
 			}
 		}
-	case k != shape.Enum && k != shape.Any && k != shape.Time:
-		return []value.Value{value.Packed(p.shape, p.shape.Default())}
+	case k == shape.Bool, k == shape.String, k == shape.Bytes:
+		values = append(values, value.Packed(s, s.Default()))
 	}
-	return values
+	return slices.DeleteFunc(values, func(simpler value.Value) bool { return simpler == v || !l.allow(simpler) })
 }

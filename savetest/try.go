@@ -71,8 +71,8 @@ func (s *suite) tryGenerated(r *release) error {
 		return err
 	}
 	for _, save := range r.generated {
-		if fails(save.snapshot()) != nil {
-			return save.shrink(fails)
+		if fails(save) != nil {
+			return s.shrink(save, fails)
 		}
 	}
 	return nil
@@ -95,7 +95,7 @@ func (s *suite) checkFilters() (failures error) {
 			b, _, _ := migrate.Reconcile(snap, other)
 			return !a.Equal(b)
 		}
-		var generated []*save
+		var generated []snapshot.Snapshot
 		keepsSome := false
 		for _, r := range s.releases {
 			if r.version < step.Version {
@@ -103,11 +103,11 @@ func (s *suite) checkFilters() (failures error) {
 				keepsSome = keepsSome || slices.ContainsFunc(r.saves, func(f found) bool { return differs(f.snap, keepNone) })
 			}
 		}
-		if keepsSome || slices.ContainsFunc(generated, func(g *save) bool { return differs(g.snapshot(), keepNone) }) {
+		if keepsSome || slices.ContainsFunc(generated, func(g snapshot.Snapshot) bool { return differs(g, keepNone) }) {
 			continue
 		}
-		if j := slices.IndexFunc(generated, func(g *save) bool { return differs(g.snapshot(), keepAll) }); j >= 0 {
-			failures = errors.Join(failures, generated[j].shrink(func(snap snapshot.Snapshot) error {
+		if j := slices.IndexFunc(generated, func(g snapshot.Snapshot) bool { return differs(g, keepAll) }); j >= 0 {
+			failures = errors.Join(failures, s.shrink(generated[j], func(snap snapshot.Snapshot) error {
 				if !differs(snap, keepAll) {
 					return nil
 				}

@@ -21,18 +21,13 @@ type limits struct {
 	choices []value.Value
 }
 
-func field(place paths.Pattern, name string) paths.Pattern {
-	return append(slices.Clip(place), paths.Segment{Kind: paths.One, Name: name})
-}
-
-func each(place paths.Pattern) paths.Pattern {
-	return append(slices.Clip(place), paths.Segment{Kind: paths.Each})
-}
-
 // limitsAt gathers the bounds that match a place and suit its shape.
 func (s *suite) limitsAt(place paths.Pattern, of *shape.Shape) (l limits) {
+	if of.Kind == shape.Optional { // they are for its content
+		return l
+	}
 	for _, b := range s.bounds {
-		if !slices.ContainsFunc(b.patterns, func(p paths.Pattern) bool { return matches(p, place) }) {
+		if !slices.ContainsFunc(b.patterns, func(p paths.Pattern) bool { return p.Matches(paths.Path(place)) }) {
 			continue
 		}
 		if k := of.Kind; b.choices == nil && (k.IsInt() || k.IsFloat() || k == shape.List || k == shape.Map) {
@@ -52,11 +47,9 @@ func (s *suite) limitsAt(place paths.Pattern, of *shape.Shape) (l limits) {
 }
 
 func (l limits) allow(v value.Value) bool {
-	x := float64(v.Len())
-	if v.Kind().IsInt() {
-		x = float64(v.Int())
-	} else if v.Kind().IsFloat() {
-		x = v.Float()
+	x, isNumber := numberOf(v)
+	if !isNumber {
+		x = float64(v.Len())
 	}
 	if l.isRanged && (x < l.least || x > l.most) {
 		return false
@@ -86,36 +79,18 @@ func (l limits) intRange(k shape.Kind) (least, most int64, err error) {
 	return least, most, err
 }
 
-// walk visits v and every part of it.
-func walk(place paths.Pattern, v value.Value, visit func(paths.Pattern, value.Value)) {
-	switch v.Kind() {
-	case 0:
-		return
-	case shape.Optional:
-		walk(place, v.Inner(), visit)
-		return
+func numberOf(v value.Value) (x float64, ok bool) {
+	if v.Kind().IsFloat() {
+		return v.Float(), true
 	}
-	visit(place, v)
-	if v.Kind() == shape.Union {
-		walk(field(place, v.Member()), v.Inner(), visit)
-	}
-	for key, item := range v.Items() {
-		if v.Kind() == shape.Record {
-			walk(field(place, key.Text()), item, visit)
-		} else {
-			walk(each(place), item, visit)
-		}
-	}
-}
-
-func walkSave(snap snapshot.Snapshot, visit func(paths.Pattern, value.Value)) {
-	for name, v := range snap.All() {
-		walk(field(nil, name), value.Value(v), visit)
-	}
+	return float64(v.Int()), v.Kind().IsInt()
 }
 
 func (s *suite) withinBounds(snap snapshot.Snapshot) bool {
 	within := true
-	walkSave(snap, func(place paths.Pattern, v value.Value) { within = within && s.limitsAt(place, v.Shape()).allow(v) })
+	walkSave(snap, func(path paths.Path, v value.Value) bool {
+		within = within && s.limitsAt(path.Pattern(), v.Shape()).allow(v)
+		return within && v.Kind() != shape.Any
+	})
 	return within
 }
