@@ -40,7 +40,8 @@ func (s *Store) Register(key string, fn func(now, old coerce.Value)) Listener {
 	defer s.mu.Unlock()
 	c := s.cell(key)
 	l := &listener{store: s, cell: c, call: fn}
-	c.listeners = append(slices.Clip(c.listeners), l)
+	s.listeners[c] = append(slices.Clip(s.listeners[c]), l)
+	c.listened = true
 	return Listener{l}
 }
 
@@ -53,8 +54,13 @@ func (s *Store) Unregister(listener Listener) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	i := slices.Index(l.cell.listeners, l)
-	l.cell.listeners = slices.Concat(l.cell.listeners[:i], l.cell.listeners[i+1:])
+	all := s.listeners[l.cell]
+	i := slices.Index(all, l)
+	s.listeners[l.cell] = slices.Concat(all[:i], all[i+1:])
+	if len(all) == 1 {
+		delete(s.listeners, l.cell)
+		l.cell.listened = false
+	}
 	s.release(l.cell)
 }
 

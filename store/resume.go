@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/internal/hook"
 	"github.com/carryover-go/carryover/migrate"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -13,7 +14,9 @@ import (
 // Snapshot returns every variable as it is now, with no labels or attachments.
 // It costs little more than the variables written since the last one, so a
 // game loop can afford it.
-func (s *Store) Snapshot() snapshot.Snapshot {
+func (s *Store) Snapshot() snapshot.Snapshot { return s.snapshot() }
+
+func (s *values) snapshot() snapshot.Snapshot {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var changes []snapshot.Variable
@@ -30,7 +33,31 @@ func (s *Store) Snapshot() snapshot.Snapshot {
 	return s.base
 }
 
-func (s *Store) rebase(snap snapshot.Snapshot) {
+// assigned returns the variables that have been written since New, Resume or Restart.
+func (s *values) assigned() (vars []snapshot.Variable) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i := range s.declared {
+		if c := &s.declared[i]; c.assigned {
+			vars = append(vars, snapshot.Variable{Name: c.name, Value: c.value})
+		}
+	}
+	for _, c := range s.extra {
+		if c.assigned {
+			vars = append(vars, snapshot.Variable{Name: c.name, Value: c.value, Undeclared: true})
+		}
+	}
+	return vars
+}
+
+func init() {
+	hook.ValuesOf = func(store any) hook.StoreValues {
+		v := store.(*Store).values
+		return hook.StoreValues{Snapshot: v.snapshot, Assigned: v.assigned}
+	}
+}
+
+func (s *values) rebase(snap snapshot.Snapshot) {
 	s.base, s.count = snap, snap.Len()
 	clear(s.written)
 	clear(s.unsaved)
@@ -71,10 +98,10 @@ func (s *Store) become(snap snapshot.Snapshot) error {
 // replace needs the lock, and a snapshot that fits the declarations.
 func (s *Store) replace(snap snapshot.Snapshot) (notices []notice) {
 	change := func(c *cell, v coerce.Value) {
-		if len(c.listeners) > 0 && c.value != v {
-			notices = append(notices, notice{c.listeners, v, c.value})
+		if c.listened && c.value != v {
+			notices = append(notices, notice{s.listeners[c], v, c.value})
 		}
-		c.value = v
+		c.value, c.assigned = v, false
 		if c.mirror != nil {
 			c.mirror.store(v)
 		}

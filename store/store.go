@@ -16,47 +16,59 @@ import (
 
 // Store is the variables of one playthrough. Make one with [New].
 type Store struct {
+	*values
 	decls    *decl.Set
 	defaults snapshot.Snapshot
-	declared []cell           // in name order
 	byName   map[string]*cell // into declared
 
 	// changing is odd while mirrors must not be trusted; see mirror.
 	changing atomic.Uint64
 
-	mu        sync.Mutex
-	extra     map[string]*cell  // undeclared keys that hold a value or have listeners
-	count     int               // variables that hold a value
-	base      snapshot.Snapshot // the state, but for the cells written since
-	written   []uint64          // a bit for each declared cell
-	unsaved   map[string]*cell  // the same for undeclared ones
+	// The lock of the values guards the rest too.
+	listeners map[*cell][]*listener // each list is replaced, never edited, so that it can be run unlocked
 	notifying int
 	resuming  depth
 	loops     int // depths that have looped
 	runaway   bool
 }
 
+// values is the part of a store that leads to no listener. A listener can hold
+// the whole game, so this is all that may be kept on a game's behalf.
+type values struct {
+	mu       sync.Mutex
+	declared []cell            // in name order
+	extra    map[string]*cell  // undeclared keys that hold a value or have listeners
+	count    int               // variables that hold a value
+	base     snapshot.Snapshot // the state, but for the cells written since
+	written  []uint64          // a bit for each declared cell
+	unsaved  map[string]*cell  // the same for undeclared ones
+}
+
 // cell is one variable. The store's lock guards what can change.
 type cell struct {
-	name      string
-	index     int32 // in Store.declared, or -1
-	depth     depth
-	value     coerce.Value
-	listeners []*listener // replaced, never edited, so that it can be run unlocked
-	mirror    *mirror     // made by Bind
+	name     string
+	index    int32 // in declared, or -1
+	depth    depth
+	listened bool // it has listeners
+	assigned bool // it has been written since New, Resume or Restart
+	value    coerce.Value
+	mirror   *mirror // made by Bind
 }
 
 // New returns a store with every declared variable at its default.
 func New(decls *decl.Set) *Store {
 	n := decls.Len()
 	s := &Store{
-		decls:    decls,
-		declared: make([]cell, n),
-		byName:   make(map[string]*cell, n),
-		extra:    map[string]*cell{},
-		count:    n,
-		written:  make([]uint64, (n+63)/64),
-		unsaved:  map[string]*cell{},
+		values: &values{
+			declared: make([]cell, n),
+			extra:    map[string]*cell{},
+			count:    n,
+			written:  make([]uint64, (n+63)/64),
+			unsaved:  map[string]*cell{},
+		},
+		decls:     decls,
+		byName:    make(map[string]*cell, n),
+		listeners: map[*cell][]*listener{},
 	}
 	defaults := make([]snapshot.Variable, n)
 	for i, v := range hook.Sorted(decls) {
@@ -163,7 +175,7 @@ func (s *Store) cell(key string) *cell {
 
 // release forgets a cell that is of no more use.
 func (s *Store) release(c *cell) {
-	if c.value.IsZero() && len(c.listeners) == 0 {
+	if c.value.IsZero() && !c.listened {
 		delete(s.extra, c.name)
 	}
 }
@@ -202,12 +214,13 @@ func (s *Store) writeAndUnlock(c *cell, v coerce.Value) error {
 		s.mu.Unlock()
 		return err
 	}
-	n := notice{c.listeners, v, c.value}
+	old := c.value
 	s.put(c, v)
-	if len(n.listeners) == 0 {
+	c.assigned = true
+	if !c.listened {
 		s.mu.Unlock()
 		return nil
 	}
-	s.notifyAndUnlock(&c.depth, n)
+	s.notifyAndUnlock(&c.depth, notice{s.listeners[c], v, old})
 	return nil
 }

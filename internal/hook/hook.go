@@ -2,7 +2,10 @@
 // export. Each variable is set by the init function of the package that it names.
 package hook
 
-import "github.com/carryover-go/carryover/coerce"
+import (
+	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/persist/snapshot"
+)
 
 // Signature is all that a load reads of an unchanged variable. It is kept small
 // so that all of them stay in the processor's cache.
@@ -15,3 +18,16 @@ type Signature struct {
 // A snapshot has the same order, so the two can be walked together. The caller
 // must not change the result.
 var Sorted func(decls any) []Signature
+
+// StoreValues reads a store's live values, and keeps neither the store nor its
+// listeners reachable.
+type StoreValues struct {
+	// Snapshot is the store's method of that name.
+	Snapshot func() snapshot.Snapshot
+	// Assigned returns, in no order, the variables that have been written since New,
+	// Resume or Restart, even with the same value. A key that Get created is not one.
+	Assigned func() []snapshot.Variable
+}
+
+// ValuesOf returns the values of a *store.Store.
+var ValuesOf func(store any) StoreValues
