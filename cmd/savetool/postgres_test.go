@@ -75,6 +75,20 @@ func TestEveryCommandTakesADatabase(t *testing.T) {
 	}
 }
 
+func TestReadingAnEmptyDatabaseWritesNothing(t *testing.T) {
+	server, url := startServer(t)
+	dir, decls := t.TempDir(), must(filepath.Abs(fixtures+"/v3.json"))
+	for command, status := range map[string]int{
+		"list URL": 0, "verify URL": 0, "migrate URL --dry-run": 0, "copy URL a.db": 0,
+		"show URL a": 2, "history URL a": 2, "export URL a": 2, "diff URL a": 2,
+	} {
+		savetool(t, dir, status, append(strings.Fields(strings.ReplaceAll(command, "URL", url)), "--decl", decls)...)
+		if err := server.RunSQL(url, `CREATE TABLE carryover_layout (); DROP TABLE carryover_layout`); err != nil {
+			t.Fatalf("%s has created the tables: %v", command, err)
+		}
+	}
+}
+
 func TestWorkersShareAMigrationWhilePlayersSave(t *testing.T) {
 	type (
 		before struct {

@@ -1,5 +1,6 @@
 // Package pgtest runs a PostgreSQL server of its own on loopback, for tests and
-// benchmarks. It needs PostgreSQL's programs installed.
+// benchmarks, with PgBouncer or a proxy that stages faults in front of it. It needs
+// their programs installed.
 package pgtest
 
 import (
@@ -31,12 +32,11 @@ func Start(parent string) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("install PostgreSQL, with pg_config on the PATH: %w", err)
 	}
-	free, err := net.Listen("tcp", "127.0.0.1:0")
+	addr, err := freeAddr()
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{Addr: free.Addr().String(), bin: strings.TrimSpace(string(bin))}
-	free.Close()
+	s := &Server{Addr: addr, bin: strings.TrimSpace(string(bin))}
 	if s.dir, err = os.MkdirTemp(parent, "postgres"); err != nil {
 		return nil, err
 	}
@@ -44,6 +44,15 @@ func Start(parent string) (*Server, error) {
 		return nil, errors.Join(err, os.RemoveAll(s.dir))
 	}
 	return s, nil
+}
+
+// freeAddr returns an address on loopback on which nothing listens.
+func freeAddr() (string, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return listener.Addr().String(), listener.Close()
 }
 
 func (s *Server) create() error {

@@ -1,9 +1,13 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -11,90 +15,154 @@ import (
 	"github.com/carryover-go/carryover/persist/backend"
 )
 
-// Commit implements [backend.Backend].
+var (
+	errLocked      = errors.New("another transaction has the slot's row locked, so nothing was stored")
+	errNumbersUsed = errors.New("an erased slot may have had the new slot's revision numbers")
+	errReadOnly    = fmt.Errorf("%w: the database was opened by OpenReadOnly", fs.ErrPermission)
+)
+
+// replyGrace is how long a commit that has been sent waits for its reply after the
+// context has ended. Hanging up at once would leave the outcome unknown.
+const replyGrace = 200 * time.Millisecond
+
+// Commit implements [backend.Backend]. Nothing was stored if it returns any error
+// but [backend.ErrUncertain].
 func (db *DB) Commit(ctx context.Context, writes []backend.Write) error {
-	var c columns
-	for i := range writes {
-		c.add(&writes[i])
+	if db.readOnly {
+		return errReadOnly
 	}
-	var tx pgx.Tx
-	err := retry(ctx, func() (err error) {
-		if tx, err = db.pool.Begin(ctx); err != nil {
+	for {
+		c := db.newCommit(writes)
+		err := retry(ctx, func() error { return db.send(ctx, c) })
+		if lost, ok := errors.AsType[lostReply](err); ok {
+			return db.lookUp(ctx, writes, c, lost)
+		}
+		if !errors.Is(err, errNumbersUsed) {
 			return err
 		}
-		if err = tx.SendBatch(ctx, c.batch()).Close(); err != nil {
-			_ = tx.Rollback(ctx) // if that fails the connection is closed, to the same effect
-		}
-		return err
-	})
-	if err == nil {
-		if err = tx.Commit(ctx); err != nil && (code(err) == "" || isDown(err)) {
-			return fmt.Errorf("%w: %w", backend.ErrUncertain, err)
-		}
 	}
-	const rolledBack = "40" // the class of deadlocks and serialization failures
-	if c := code(err); c == uniqueViolation || strings.HasPrefix(c, rolledBack) {
-		return backend.ErrConflict
+}
+
+// commit is a statement with its arguments.
+type commit struct {
+	sql  string
+	args []any
+}
+
+// send tries a commit. When two servers create one slot at the same time, the slower
+// gets a unique violation, and its next try sees the slot and returns a conflict. A
+// violation that keeps coming back has some other cause, and is returned.
+func (db *DB) send(ctx context.Context, c commit) error {
+	const tries = 3
+	var err error
+	for range tries {
+		err = db.sendOnce(ctx, c)
+		if code(err) != uniqueViolation {
+			break
+		}
 	}
 	return err
 }
 
-// columns is the rows of a commit, as the arrays that its statements take.
-type columns struct {
-	slots, records, created               [][]byte
-	expects, stamps, newest, fingerprints []int64
-	versions, headerSizes                 []int
-	addedSlots, addedData, droppedSlots   [][]byte
-	addedNumbers, droppedNumbers          []int64
-}
+func (db *DB) sendOnce(ctx context.Context, c commit) error {
+	conn, err := db.pool.Acquire(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Release()
+	ctx, cancel := withGrace(ctx, replyGrace)
+	defer cancel()
 
-func (c *columns) add(w *backend.Write) {
-	slot, last := []byte(w.Record.Slot), w.Expect
-	w.Number(func() uint64 { last++; return last })
-	record, _ := w.Record.MarshalBinary()
-	newest, _ := w.Record.Newest()
-	c.slots, c.records, c.expects, c.stamps = append(c.slots, slot), append(c.records, record), append(c.expects, int64(w.Expect)), append(c.stamps, int64(last))
-	c.newest, c.versions, c.fingerprints = append(c.newest, int64(newest.Number)), append(c.versions, newest.Version), append(c.fingerprints, int64(newest.Fingerprint))
-	if w.Expect == 0 {
-		c.created = append(c.created, slot)
-	}
-	for i, e := range w.Added() {
-		c.addedSlots, c.addedNumbers = append(c.addedSlots, slot), append(c.addedNumbers, int64(e.Number))
-		c.addedData, c.headerSizes = append(c.addedData, w.Add[i]), append(c.headerSizes, e.HeaderSize)
-	}
-	for _, number := range w.Drop {
-		c.droppedSlots, c.droppedNumbers = append(c.droppedSlots, slot), append(c.droppedNumbers, int64(number))
-	}
-}
-
-// batch is sent in one round trip. Each statement also names its slots with ANY,
-// which makes the planner use the index however small it takes the table to be.
-func (c *columns) batch() *pgx.Batch {
-	b := new(pgx.Batch)
-	if len(c.created) > 0 {
-		b.Queue(`INSERT INTO carryover_slots SELECT unnest($1::bytea[]), 0, 0, 0, 0, ''`, c.created)
-		b.Queue(`INSERT INTO carryover_claims SELECT unnest($1::bytea[]) ON CONFLICT DO NOTHING`, c.created)
-	}
-	if len(c.slots) > 1 { // in one order, so that two commits do not deadlock
-		b.Queue(`SELECT FROM carryover_slots WHERE slot = ANY($1) ORDER BY slot FOR NO KEY UPDATE`, c.slots)
-	}
-	b.Queue(`UPDATE carryover_slots s SET (stamp, newest, version, fingerprint, record) = (w.stamp, w.newest, w.version, w.fingerprint, w.record)
-		FROM unnest($1::bytea[], $2::bigint[], $3::bigint[], $4::bigint[], $5::integer[], $6::bigint[], $7::bytea[])
-			w(slot, expect, stamp, newest, version, fingerprint, record)
-		WHERE s.slot = ANY($1) AND s.slot = w.slot AND s.stamp = w.expect`,
-		c.slots, c.expects, c.stamps, c.newest, c.versions, c.fingerprints, c.records).Exec(func(tag pgconn.CommandTag) error {
-		if tag.RowsAffected() != int64(len(c.slots)) {
-			return backend.ErrConflict
-		}
-		return nil
+	var verdict string
+	var highestErased int64
+	err = db.query(ctx, conn, c.sql, c.args, func(rows pgx.Rows) error {
+		_, err := pgx.ForEachRow(rows, []any{&verdict, &highestErased}, func() error { return nil })
+		return err
 	})
-	if len(c.droppedSlots) > 0 {
-		b.Queue(`DELETE FROM carryover_revisions WHERE slot = ANY($1) AND (slot, number) IN (SELECT * FROM unnest($1::bytea[], $2::bigint[]))`,
-			c.droppedSlots, c.droppedNumbers)
+	switch {
+	case err != nil && mayHaveCommitted(err):
+		return lostReply{err}
+	case err != nil:
+		return err
+	case verdict == "stored":
+		return nil
+	case verdict == "locked":
+		return errLocked
+	case verdict == "renumber":
+		db.highestErased.Store(highestErased)
+		return errNumbersUsed
 	}
-	if len(c.addedSlots) > 0 {
-		b.Queue(`INSERT INTO carryover_revisions SELECT * FROM unnest($1::bytea[], $2::bigint[], $3::integer[], $4::bytea[])`,
-			c.addedSlots, c.addedNumbers, c.headerSizes, c.addedData)
+	return backend.ErrConflict
+}
+
+// mayHaveCommitted reports whether a transaction can have committed in spite of err.
+// An ERROR from the server means that it rolled back. A FATAL one can come after the
+// commit, and so can a pooler's report that it lost the server.
+func mayHaveCommitted(err error) bool {
+	reply, ok := errors.AsType[*pgconn.PgError](err)
+	return !ok || reply.SeverityUnlocalized != "ERROR" || strings.HasPrefix(reply.Code, connectionExceptions)
+}
+
+// withGrace returns a context that ends some time after ctx does.
+func withGrace(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+	if ctx.Done() == nil {
+		return ctx, func() {}
 	}
-	return b
+	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
+	return longer, func() {
+		stop()
+		cancel()
+	}
+}
+
+// newCommit numbers the writes, and makes the arguments of commitWrites: an array
+// for each column of the slots, of the revisions to drop, and of those to add.
+func (db *DB) newCommit(writes []backend.Write) commit {
+	sql, highestErased := db.sql.commit, db.highestErased.Load()
+	var (
+		slots, records, droppedSlots, addedSlots, addedData [][]byte
+		expects, stamps, newests, fingerprints              []int64
+		droppedNumbers, addedNumbers                        []int64
+		versions, headerSizes                               []int32
+	)
+	for i := range writes {
+		w := &writes[i]
+		last := cmp.Or(w.Expect, uint64(highestErased))
+		w.Number(func() uint64 {
+			last++
+			return last
+		})
+		slot := []byte(w.Record.Slot)
+		record, _ := w.Record.MarshalBinary() // which never fails
+		newest, _ := w.Record.Newest()        // which is zero for a deleted slot
+		if w.Erase {
+			sql, record = db.sql.commitAndErase, nil
+		}
+
+		slots = append(slots, slot)
+		expects = append(expects, int64(w.Expect))
+		stamps = append(stamps, int64(w.Record.Stamp))
+		newests = append(newests, int64(newest.Number))
+		versions = append(versions, int32(newest.Version))
+		fingerprints = append(fingerprints, int64(newest.Fingerprint))
+		records = append(records, record)
+
+		for _, number := range w.Drop {
+			droppedSlots = append(droppedSlots, slot)
+			droppedNumbers = append(droppedNumbers, int64(number))
+		}
+		for j, entry := range w.Added() {
+			addedSlots = append(addedSlots, slot)
+			addedNumbers = append(addedNumbers, int64(entry.Number))
+			headerSizes = append(headerSizes, int32(entry.HeaderSize))
+			addedData = append(addedData, w.Add[j])
+		}
+	}
+	return commit{sql, []any{
+		slots, expects, stamps, newests, versions, fingerprints, records,
+		droppedSlots, droppedNumbers,
+		addedSlots, addedNumbers, headerSizes, addedData,
+		highestErased,
+	}}
 }

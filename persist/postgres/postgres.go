@@ -4,38 +4,50 @@
 //	...
 //	saves, err := carryover.Open(schema, &carryover.Options{Backend: db})
 //
-// Any number of servers may share one database. docs/back-ends.md gives the
-// tables, a rolling deploy and sizes.
+// Any number of servers may share one database, directly or through PgBouncer.
+// docs/postgres.md gives the guarantees, the tables and the rights that they need.
 package postgres
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net"
-	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/carryover-go/carryover/internal/pgurl"
 	"github.com/carryover-go/carryover/persist/internal/fault"
-	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 // DB is a database of saves, and a persist.Backend. It is safe for concurrent use.
 type DB struct {
-	pool *pgxpool.Pool
-	name string
-	owns bool // the pool
+	pool     *pgxpool.Pool
+	name     string
+	ownsPool bool
+	readOnly bool
+
+	// mode is how statements are sent, which depends on whether there is a pooler.
+	mode pgx.QueryExecMode
+	// schema is the quoted name of the schema that has the tables.
+	schema string
+	sql    statements
+
+	// highestErased is as a commit last found it. commitWrites says what it is for.
+	highestErased atomic.Int64
 }
 
 // Open connects to the database at a postgres:// URL, and creates the tables if
 // they are missing. No error holds the password.
-func Open(ctx context.Context, url string) (*DB, error) {
+func Open(ctx context.Context, url string) (*DB, error) { return open(ctx, url, false) }
+
+// OpenReadOnly is [Open] for a tool that only reads. It writes nothing, and a
+// database without the tables has no slots.
+func OpenReadOnly(ctx context.Context, url string) (*DB, error) { return open(ctx, url, true) }
+
+func open(ctx context.Context, url string, readOnly bool) (*DB, error) {
 	if !pgurl.Is(url) {
 		return nil, errors.New("a database's URL begins with postgres://")
 	}
@@ -54,8 +66,8 @@ func Open(ctx context.Context, url string) (*DB, error) {
 	if err != nil {
 		return nil, fault.In(name, err)
 	}
-	db := &DB{pool, name, true}
-	if err := db.prepare(ctx); err != nil {
+	db := &DB{pool: pool, name: name, ownsPool: true, readOnly: readOnly}
+	if err := db.start(ctx); err != nil {
 		pool.Close()
 		return nil, fault.In(name, err)
 	}
@@ -67,10 +79,47 @@ func Open(ctx context.Context, url string) (*DB, error) {
 func New(ctx context.Context, pool *pgxpool.Pool) (*DB, error) {
 	config := pool.Config().ConnConfig
 	db := &DB{pool: pool, name: fmt.Sprintf("postgres://%s@%s:%d/%s", config.User, config.Host, config.Port, config.Database)}
-	if err := db.prepare(ctx); err != nil {
+	if err := db.start(ctx); err != nil {
 		return nil, fault.In(db.name, err)
 	}
 	return db, nil
+}
+
+// start learns how to talk to the server, and makes sure of the tables.
+func (db *DB) start(ctx context.Context) error {
+	conn, err := db.pool.Acquire(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Release()
+
+	var schema *string
+	var process uint32
+	err = conn.QueryRow(ctx, `SELECT current_schema(), pg_backend_pid()`, pgx.QueryExecModeExec).Scan(&schema, &process)
+	if err != nil {
+		return err
+	}
+	if schema == nil {
+		return errors.New("the search_path has no schema that exists and that this role may use; create one, or grant USAGE on it")
+	}
+	db.schema = pgx.Identifier{*schema}.Sanitize()
+	db.sql = db.newStatements()
+
+	// A pooler greets its client with a process id of its own making.
+	db.mode = chooseMode(conn.Conn().Config(), process != conn.Conn().PgConn().PID())
+	return db.ensureTables(ctx, conn.Conn())
+}
+
+// chooseMode avoids named prepared statements behind a pooler. They belong to one
+// server connection, and a pooler may give each transaction a different one.
+func chooseMode(config *pgx.ConnConfig, hasPooler bool) pgx.QueryExecMode {
+	switch {
+	case !hasPooler:
+		return config.DefaultQueryExecMode
+	case config.DescriptionCacheCapacity > 0:
+		return pgx.QueryExecModeCacheDescribe
+	}
+	return pgx.QueryExecModeExec
 }
 
 // String gives the URL without its password or options.
@@ -78,91 +127,8 @@ func (db *DB) String() string { return db.name }
 
 // Close closes the connections that [Open] made.
 func (db *DB) Close() error {
-	if db.owns {
+	if db.ownsPool {
 		db.pool.Close()
 	}
 	return nil
-}
-
-const layout = 1
-
-// Names are bytea, so that they sort by their bytes and may hold a NUL. A claim
-// locks a row of a table of its own, so that no player waits for a migration.
-const tables = `
-CREATE TABLE carryover_slots (slot bytea PRIMARY KEY, stamp bigint NOT NULL, newest bigint NOT NULL,
-	version integer NOT NULL, fingerprint bigint NOT NULL, record bytea NOT NULL) WITH (fillfactor = 70);
-CREATE TABLE carryover_revisions (slot bytea, number bigint, header_size integer NOT NULL, data bytea NOT NULL, PRIMARY KEY (slot, number));
-ALTER TABLE carryover_revisions ALTER data SET STORAGE EXTERNAL;
-CREATE TABLE carryover_claims (slot bytea PRIMARY KEY);
-CREATE TABLE carryover_layout (layout integer NOT NULL);
-INSERT INTO carryover_layout VALUES (1)`
-
-// prepare needs no right to create tables if they are there.
-func (db *DB) prepare(ctx context.Context) error {
-	var found int
-	read := func(q interface {
-		QueryRow(context.Context, string, ...any) pgx.Row
-	}) error {
-		return q.QueryRow(ctx, `SELECT max(layout) FROM carryover_layout`).Scan(&found)
-	}
-	err := read(db.pool)
-	if code(err) == undefinedTable {
-		err = pgx.BeginFunc(ctx, db.pool, func(tx pgx.Tx) error {
-			// Servers that start together take turns, and all but the first find the tables.
-			if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtext('carryover_layout'))`); err != nil {
-				return err
-			}
-			_, err := tx.Exec(ctx, tables)
-			return err
-		})
-		if err == nil || code(err) == duplicateTable {
-			err = read(db.pool)
-		}
-	}
-	if err == nil && found > layout {
-		return fmt.Errorf("%w: the tables have layout %d and this build knows up to %d; update the game or tool", snapshot.ErrNewerFormat, found, layout)
-	}
-	return err
-}
-
-// PostgreSQL's error codes.
-const (
-	undefinedTable  = "42P01"
-	duplicateTable  = "42P07"
-	uniqueViolation = "23505"
-)
-
-func code(err error) string {
-	if cause, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return cause.Code
-	}
-	return ""
-}
-
-// isDown reports whether err is from a connection that broke, or from a server
-// that is stopping or starting.
-func isDown(err error) bool {
-	if c := code(err); c != "" {
-		return strings.HasPrefix(c, "08") || strings.HasPrefix(c, "57P0")
-	}
-	_, network := errors.AsType[net.Error](err)
-	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
-}
-
-// patience is how long a call waits for a server that is down, as for a restart.
-const patience = 30 * time.Second
-
-// retry calls try, which must be safe to repeat, until the server answers.
-func retry(ctx context.Context, try func() error) error {
-	for start, pause := time.Now(), time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
-		err := try()
-		if !isDown(err) || time.Since(start) > patience {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return errors.Join(ctx.Err(), err)
-		case <-time.After(pause):
-		}
-	}
 }

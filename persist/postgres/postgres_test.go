@@ -3,11 +3,9 @@
 package postgres_test
 
 import (
-	"context"
 	"errors"
 	"flag"
 	"log"
-	"net"
 	"os"
 	"strings"
 	"sync"
@@ -45,9 +43,40 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-type game struct{ Gold int }
+type game struct {
+	Gold int
+	Note string
+}
 
 var schema = carryover.Schema[game]{Version: 1}
+
+func openSaves(t *testing.T, url string) *carryover.Saves[game] {
+	saves := must(carryover.Open(schema, &carryover.Options{Backend: must(postgres.Open(t.Context(), url))}))
+	t.Cleanup(func() { check(saves.Close()) })
+	return saves
+}
+
+func newPool(t *testing.T, url string) *pgxpool.Pool {
+	pool := must(pgxpool.New(t.Context(), url))
+	t.Cleanup(pool.Close)
+	return pool
+}
+
+// grant loads a slot and saves it with more gold.
+func grant(slot *carryover.Slot[game], gold int, note string) error {
+	g, _, err := slot.LoadOrNew()
+	if err != nil {
+		return err
+	}
+	return slot.Save(&game{g.Gold + gold, note})
+}
+
+func wantGold(t *testing.T, saves *carryover.Saves[game], slot string, want int) {
+	t.Helper()
+	if g, _, err := saves.Slot(slot).LoadOrNew(); err != nil || g.Gold != want {
+		t.Errorf("%s has %+v and %v, want %d gold", slot, g, err, want)
+	}
+}
 
 func TestSuite(t *testing.T) {
 	backendtest.Run(t, func(t *testing.T) backendtest.Opener {
@@ -73,7 +102,7 @@ func TestManyServersStartAtOnceAndConflict(t *testing.T) {
 			check(err)
 			loaded.Done()
 			loaded.Wait()
-			if err := slot.Save(&game{gold}); err == nil {
+			if err := slot.Save(&game{Gold: gold}); err == nil {
 				saved.Add(1)
 			} else if !errors.Is(err, carryover.ErrConflict) {
 				t.Error(err)
@@ -100,47 +129,6 @@ func TestNoErrorHasThePassword(t *testing.T) {
 	for _, bad := range []string{url + "x", url + "?sslmode=nonsense", strings.Replace(url, pgtest.Password, pgtest.Password+"/x", 1), strings.Replace(url, pgtest.Password, pgtest.Password+"x", 1)} {
 		if _, err := postgres.Open(t.Context(), bad); err == nil || strings.Contains(err.Error(), pgtest.Password) {
 			t.Errorf("got %v", err)
-		}
-	}
-}
-
-// cutting is a connection that breaks at a commit, before it is sent or before its answer is read.
-type cutting struct {
-	net.Conn
-	cuts   *atomic.Int32
-	isSent bool
-}
-
-func (c cutting) Write(data []byte) (int, error) {
-	if !strings.Contains(string(data), "commit") || c.cuts.Add(-1) < 0 {
-		return c.Conn.Write(data)
-	}
-	if c.isSent {
-		must(c.Conn.Write(data))
-		must(c.Read(make([]byte, 1)))
-	}
-	return len(data), c.Close()
-}
-
-func TestALostAnswerIsNeitherDoubledNorAConflict(t *testing.T) {
-	for _, isSent := range []bool{false, true} {
-		var cuts atomic.Int32
-		config := must(pgxpool.ParseConfig(must(server.NewDatabase())))
-		config.ConnConfig.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
-			conn, err := new(net.Dialer).DialContext(ctx, network, address)
-			return cutting{conn, &cuts, isSent}, err
-		}
-		pool := must(pgxpool.NewWithConfig(t.Context(), config))
-		defer pool.Close()
-		slot := must(carryover.Open(schema, &carryover.Options{Backend: must(postgres.New(t.Context(), pool))})).Slot("a")
-		for gold := range 3 {
-			cuts.Store(1)
-			if err := slot.Save(&game{gold}); err != nil || cuts.Load() > 0 {
-				t.Fatalf("got %v, with %d cuts left", err, cuts.Load())
-			}
-		}
-		if history := must(slot.History()); len(history) != 3 {
-			t.Errorf("the history is %+v", history)
 		}
 	}
 }

@@ -28,7 +28,11 @@ func (a *app) openSaves(path string, opts *persist.Options) (*persist.File, erro
 	if !isDatabase {
 		return persist.Open(path, opts)
 	}
-	db, err := postgres.Open(context.Background(), strings.TrimSpace(url))
+	connect := postgres.Open
+	if opts.ReadOnly {
+		connect = postgres.OpenReadOnly
+	}
+	db, err := connect(context.Background(), strings.TrimSpace(url))
 	if err != nil {
 		return nil, err
 	}
