@@ -49,7 +49,7 @@ func infer(in value.Value) (t Type, detail string) {
 	}
 	var elem Type
 	for _, item := range in.Items() {
-		item = bind.Unwrap(item)
+		item = item.Content()
 		if item.IsZero() || !item.Kind().IsScalar() {
 			return 0, "it has " + item.Describe() + " in it"
 		}

@@ -59,11 +59,11 @@ func (v Value) Elements() iter.Seq2[string, Value] {
 // At returns the part of v at a path such as [2].HP, which is absent if v has
 // none. The error is for a path that does not parse.
 func (v Value) At(path Path) (Value, error) {
-	names, err := paths.Parse(string(path))
+	parsed, err := paths.ParsePath(string(path))
 	if err != nil {
 		return Value{}, err
 	}
-	return Value(paths.At(value.Value(v), names)), nil
+	return Value(value.Value(v).At(parsed)), nil
 }
 
 // Any returns one of the twelve types as a fresh int64, float64, bool or string,

@@ -75,17 +75,17 @@ func (b *builder) step(spec StepSpec, at source) Step {
 
 // path returns a path in its usual form, or "" after a problem.
 func (b *builder) path(at Position, text string) string {
-	names, err := paths.Parse(text)
+	path, err := paths.ParsePath(text)
 	if err != nil {
 		b.fail(at, "%v", err)
 		return ""
 	}
-	for _, name := range names {
-		if b.name(at, name) == "" {
+	for _, segment := range path {
+		if b.name(at, segment.Name) == "" {
 			return ""
 		}
 	}
-	return paths.Join(names...)
+	return path.String()
 }
 
 // renames checks the field "rename" or "move". check returns a name or path in its

@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
+	"strconv"
 	"sync"
 
+	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
 )
@@ -112,7 +113,7 @@ func (p *Plan) SetFields(pointer any, field func(name string) value.Value) error
 	for i, m := range p.root.shape.Members {
 		v := field(m.Name)
 		if v.Shape() != m.Shape.Stored {
-			return &Error{Path: value.PathToField("", m.Name), Err: fmt.Errorf("%s is not %s", v.Describe(), m.Shape.WithArticle())}
+			return &Error{Place: paths.Pattern{}.Field(m.Name), Err: fmt.Errorf("%s is not %s", v.Describe(), m.Shape.WithArticle())}
 		}
 		parts[i] = v.Packed()
 	}
@@ -130,16 +131,20 @@ func (p *Plan) New() (pointer any, err error) {
 
 // Error is why a type or a value cannot be bound, and where.
 type Error struct {
-	// Path is such as Party[2].Name, or "" for the whole.
-	Path string
-	Err  error
+	// Place is empty for the whole.
+	Place paths.Pattern
+	Err   error
 }
 
 func (e *Error) Error() string {
-	if e.Path == "" {
+	place := e.Place
+	switch {
+	case len(place) == 0:
 		return e.Err.Error()
+	case len(place) > 40:
+		place = slices.Concat(place[:20], paths.Pattern{{Kind: paths.Deep}}, place[len(place)-4:])
 	}
-	return e.Path + ": " + e.Err.Error()
+	return place.String() + ": " + e.Err.Error()
 }
 
 func (e *Error) Unwrap() error { return e.Err }
@@ -147,7 +152,7 @@ func (e *Error) Unwrap() error { return e.Err }
 // trouble holds the first error, and builds its path as the calls return.
 type trouble struct {
 	err   error
-	steps []string // innermost first
+	steps paths.Pattern // innermost first
 }
 
 func (t *trouble) fail(why string, args ...any) {
@@ -156,23 +161,22 @@ func (t *trouble) fail(why string, args ...any) {
 	}
 }
 
-func (t *trouble) inField(name string) { t.inItem(value.String(name)) }
-
-func (t *trouble) inIndex(i int) { t.inItem(value.Int(int64(i))) }
-
-func (t *trouble) inItem(key value.Value) {
-	t.steps = append(t.steps, value.PathToItem("_", key)[1:])
+func (t *trouble) in(kind paths.Kind, name string) {
+	t.steps = append(t.steps, paths.Segment{Kind: kind, Name: name})
 }
+
+func (t *trouble) inField(name string) { t.in(paths.One, name) }
+
+func (t *trouble) inIndex(i int) { t.in(paths.Item, strconv.Itoa(i)) }
+
+func (t *trouble) inItem(key value.Value) { t.in(paths.Item, key.KeyText()) }
 
 func (t *trouble) result() error {
 	if t.err == nil {
 		return nil
 	}
 	slices.Reverse(t.steps)
-	if len(t.steps) > 40 {
-		t.steps = slices.Concat(t.steps[:20], []string{"…"}, t.steps[len(t.steps)-4:])
-	}
-	return &Error{strings.TrimPrefix(strings.Join(t.steps, ""), "."), t.err}
+	return &Error{t.steps, t.err}
 }
 
 // guard runs the game's own code, and returns a panic as an error.

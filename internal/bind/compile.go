@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
-	"github.com/carryover-go/carryover/internal/value"
 )
 
 // op is how a Go type is copied.
@@ -50,7 +50,7 @@ type node struct {
 	elem   *node
 	typ    reflect.Type
 	shape  *shape.Shape
-	path   string // where the type was first met
+	path   paths.Pattern // where the type was first met
 
 	defaulters []defaulted
 	embeds     []embed
@@ -91,7 +91,7 @@ type compiler struct {
 	types  []Type
 	byType map[reflect.Type]*node
 	nodes  []*node
-	path   string
+	path   paths.Pattern
 
 	kindsOnly bool // marshalers are ignored
 }
@@ -124,7 +124,7 @@ func compile(types []Type, root func(*compiler) (*node, error)) (*Plan, error) {
 }
 
 // at compiles a part of the current type. After an error c.path is where it lies.
-func (c *compiler) at(path string, t reflect.Type) (*node, error) {
+func (c *compiler) at(path paths.Pattern, t reflect.Type) (*node, error) {
 	outer := c.path
 	c.path = path
 	n, err := c.node(t)
@@ -135,7 +135,7 @@ func (c *compiler) at(path string, t reflect.Type) (*node, error) {
 }
 
 func (c *compiler) add(t reflect.Type) *node {
-	n := &node{index: len(c.nodes), size: t.Size(), typ: t, shape: new(shape.Shape), path: c.path, defaulters: defaulters(t, 0)}
+	n := &node{index: len(c.nodes), size: t.Size(), typ: t, shape: &shape.Shape{GoType: t}, path: c.path, defaulters: defaulters(t, 0)}
 	c.nodes = append(c.nodes, n)
 	return n
 }
@@ -186,10 +186,10 @@ func (c *compiler) byKind(n *node) (err error) {
 		n.op, s.Kind = opBytes, shape.Bytes
 	case k == reflect.Slice:
 		n.op, s.Kind = opSlice, shape.List
-		return c.holds(n, c.path+"[]")
+		return c.holds(n, c.path.Each())
 	case k == reflect.Array:
 		n.op, s.Kind, s.Len = opArray, shape.Array, t.Len()
-		return c.holds(n, c.path+"[]")
+		return c.holds(n, c.path.Each())
 	case k == reflect.Pointer:
 		n.op, s.Kind = opPointer, shape.Optional
 		return c.holds(n, c.path)
@@ -199,7 +199,7 @@ func (c *compiler) byKind(n *node) (err error) {
 			return fmt.Errorf("in its keys, %w", err)
 		}
 		s.Key = n.key.shape
-		return c.holds(n, c.path+"[]")
+		return c.holds(n, c.path.Each())
 	case k == reflect.Interface && t.NumMethod() == 0:
 		n.op, s.Kind = opAny, shape.Any
 	case k == reflect.Interface:
@@ -212,7 +212,7 @@ func (c *compiler) byKind(n *node) (err error) {
 
 const orSkip = "or leave the field out with the tag `save:\"-\"`"
 
-func (c *compiler) holds(n *node, path string) (err error) {
+func (c *compiler) holds(n *node, path paths.Pattern) (err error) {
 	if n.elem, err = c.at(path, n.typ.Elem()); err == nil {
 		n.shape.Elem = n.elem.shape
 	}
@@ -235,7 +235,7 @@ func (c *compiler) named(n *node, t Type) error {
 		if pointer {
 			goType = goType.Elem()
 		}
-		inner, err := c.at(value.PathToField(c.path, s.Members[i].Name), goType)
+		inner, err := c.at(c.path.Field(s.Members[i].Name), goType)
 		if err != nil {
 			return err
 		}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/sorts"
-	"github.com/carryover-go/carryover/internal/value"
 )
 
 // field is one saved field of a struct.
@@ -85,7 +84,7 @@ func (c *compiler) gather(n *node, t reflect.Type, base field, prefix string, ar
 			continue
 		}
 		var err error
-		if here.node, err = c.at(value.PathToField(c.path, name), f.Type); err != nil {
+		if here.node, err = c.at(c.path.Field(name), f.Type); err != nil {
 			return nil, err
 		}
 		m := shape.Member{Name: name, Shape: here.node.shape, Merge: f.Tag.Get("merge")}

@@ -44,15 +44,7 @@ func ByKind(v any) (value.Value, error) {
 	if err != nil {
 		in = value.Packed(shape.Input.Shape(), empty)
 	}
-	return Unwrap(in), err
-}
-
-// Unwrap looks through optionals and anys.
-func Unwrap(v value.Value) value.Value {
-	for v.Kind() != shape.Union && v.Kind().IsNullable() {
-		v = v.Inner()
-	}
-	return v
+	return in.Content(), err
 }
 
 func read(v any, how reading) (value.Value, error) {

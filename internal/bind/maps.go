@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/carryover-go/carryover/internal/pack"
+	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
 )
@@ -39,7 +40,7 @@ func (e *encoder) sorted(b []byte, m reflect.Value, keys *shape.Shape, depth int
 	for entry := m.MapRange(); entry.Next(); {
 		from := len(b)
 		if b = key(b, entry); e.err != nil {
-			e.steps = append(e.steps, "[a key]")
+			e.in(paths.Key, "")
 			return b
 		}
 		keyEnd := len(b)
