@@ -2,6 +2,7 @@ package carryover_test
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -148,7 +149,11 @@ func TestGuessesNeedRealLikeness(t *testing.T) {
 		Declarations() (*decl.Set, error)
 	}) []string {
 		now := must(current.Declarations())
-		return migrate.SuggestSteps(now, migrate.Check(now, must(released.Declarations())))
+		var steps []string
+		for _, step := range migrate.Suggest(now, migrate.Check(now, must(released.Declarations()))) {
+			steps = append(steps, step.String())
+		}
+		return steps
 	}
 	type (
 		scores struct{ Stats struct{ Classic int } }
@@ -181,7 +186,7 @@ func TestAFixForARemovedMemberHarmsNothingElse(t *testing.T) {
 		now := parse("2", c.now)
 		findings := migrate.Check(now, parse("1", c.was))
 		findings = slices.DeleteFunc(findings, func(f migrate.Finding) bool { return f.Rule != migrate.RuleMemberRemoved })
-		got := strings.Join(migrate.SuggestSteps(now, findings), "")
+		got := strings.Trim(fmt.Sprint(migrate.Suggest(now, findings)), "[]")
 		if len(findings) != 1 || !strings.Contains(got, c.want) || c.want == "" && got != "" {
 			t.Errorf("%s of %s: %d findings, and the steps %s", c.typ, c.was, len(findings), got)
 		}

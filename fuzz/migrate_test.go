@@ -244,8 +244,8 @@ func FuzzDeclarations(f *testing.F) {
 		if findings := migrate.Check(decls, decls); len(findings) > 0 {
 			t.Fatalf("declarations differ from themselves: %v", findings)
 		}
-		for _, step := range migrate.SuggestSteps(decls, migrate.Check(decls, first)) {
-			step = strings.ReplaceAll(step, "* FACTOR", "* 100")
+		for _, spec := range migrate.Suggest(decls, migrate.Check(decls, first)) {
+			step := strings.ReplaceAll(spec.String(), "* FACTOR", "* 100")
 			if _, err := decl.Parse(fmt.Appendf(nil, `{"version": 2147483647, "variables": [], "migrations": [%s]}`, step)); err != nil {
 				t.Fatalf("the suggested step %s is invalid: %v", step, err)
 			}

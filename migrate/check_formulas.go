@@ -71,8 +71,7 @@ func (c *checker) probe(first *survey) map[steps.Target]*probe {
 }
 
 func (p *probe) try(s *survey, r result, round int) {
-	root, _ := paths.ParsePatterns(r.path)
-	converter := convert.Converter{Path: paths.Path(root[0]), To: r.to, Embedded: &s.Embedded}
+	converter := convert.Converter{Path: paths.Path(r.path), To: r.to, Embedded: &s.Embedded}
 	if _, err := converter.Convert(s.Close(r.node)); err != nil {
 		return
 	}
@@ -101,7 +100,7 @@ func (c *checker) checkFormulas(surveys []*survey) {
 		for target, fault := range s.Ran {
 			p := probes[target]
 			if fault == "" && p != nil && p.lost != nil && !p.fits && p.misfit.Shape().Type != shape.Other && p.to.Type != shape.Other {
-				fault = fmt.Sprintf("gives the type %v, which never fits %s, declared as %v", p.misfit.Shape(), steps.Describe(p.path), p.to)
+				fault = fmt.Sprintf("gives the type %v, which never fits %s, declared as %v", p.misfit.Shape(), describe(p.path), p.to)
 			}
 			if faults[target] = cmp.Or(faults[target], fault); fault != "" {
 				continue
@@ -138,15 +137,15 @@ func (c *checker) checkFormulas(surveys []*survey) {
 
 func (c *checker) mayNotFit(f *Finding, u use, p *probe) {
 	f.Rule = RuleStepMayNotFit
-	f.Message += fmt.Sprintf("can give what does not fit %s (%s), so that value would be lost; ", steps.Describe(p.lost.Pattern.String()), p.lost.Reason)
-	if u.formula == nil || rounding(p.misfit.Shape(), content(p.to), "") == "" {
+	f.Message += fmt.Sprintf("can give what does not fit %s (%s), so that value would be lost; ", describe(p.lost.Pattern), p.lost.Reason)
+	if u.formula == nil || rounding(p.misfit.Shape(), p.to.Content(), "") == "" {
 		f.Message += `make every result fit, or say in "amended" why no save gives that one`
 		return
 	}
 	f.Message += "this formula rounds it"
 	if c.steps[u.Step].Amended == "" {
 		f.step = c.edit(u.Step)
-		f.step.Set = names{u.Name: rounding(p.misfit.Shape(), content(p.to), u.formula.Source())}
+		f.step.Set = names{u.Name: rounding(p.misfit.Shape(), p.to.Content(), u.formula.Source())}
 	}
 }
 

@@ -23,7 +23,7 @@ func (c *checker) checkInputs(surveys []*survey) {
 			c.checkKnown(surveys, steps.Read{Step: i, Rename: true, Name: r.From}, r.Position, func(meant string) *draft {
 				fix := c.edit(i)
 				if fix.Rename = (names{meant: r.To}); slices.Contains(step.Move, r) {
-					fix.Rename, fix.Move = nil, names{paths.Join(meant): r.To}
+					fix.Rename, fix.Move = nil, names{paths.Of(meant).String(): r.To}
 				}
 				return fix
 			})
@@ -31,7 +31,7 @@ func (c *checker) checkInputs(surveys []*survey) {
 		for _, u := range c.uses(i) {
 			for _, in := range u.inputs {
 				read := steps.Read{Step: i, Name: in.Name}
-				if !c.checkKnown(surveys, read, u.position, func(meant string) *draft { return c.rewrite(u, in.Name, reference(meant)) }) {
+				if !c.checkKnown(surveys, read, u.position, func(meant string) *draft { return c.rewrite(u, in.Name, formula.Reference(meant)) }) {
 					continue
 				}
 				if c.checkType(surveys, read, u); !in.Optional {
@@ -56,7 +56,7 @@ func (c *checker) checkIn(surveys []*survey, i int) bool {
 			found = true
 			continue
 		}
-		f := c.findingAt(RuleStepUnknownName, pattern.String())
+		f := c.findingAt(RuleStepUnknownName, pattern)
 		f.Position, f.Message = step.Position, fmt.Sprintf("step %d works in %v, which no release has by then", step.Version, pattern)
 		c.add(i+1, excused(f, step))
 	}
@@ -123,13 +123,13 @@ func (c *checker) checkPresent(surveys []*survey, input steps.Read, u use) {
 		}
 		c.add(input.Step+1, Finding{Rule: RuleStepInputDiffers, Name: input.Name, Position: u.position,
 			Message: fmt.Sprintf("saves of version %d lack %s, so step %d would skip its %s; %s", s.release.Version(), input.Name, step.Version, u.name, advice),
-			step:    c.rewrite(u, input.Name, "("+reference(input.Name)+" ?? "+fallback+")")})
+			step:    c.rewrite(u, input.Name, "("+formula.Reference(input.Name)+" ?? "+fallback+")")})
 	}
 }
 
 // asRead names a shape's type as formulas see it.
 func asRead(s *shape.Shape) string {
-	switch s = content(s); {
+	switch s = s.Content(); {
 	case s.Kind.IsInt():
 		return "int"
 	case s.Kind.IsFloat():
@@ -163,7 +163,7 @@ func (c *checker) checkType(surveys []*survey, input steps.Read, u use) {
 			_, sameName := latest.release.Lookup(input.Name)
 			taken := slices.ContainsFunc(stepsOf(c.steps, earlier), func(s decl.Step) bool { return slices.Contains(steps.Targets(s), input.Name) })
 			if (sameName || step.In != "") && !taken && want.Kind <= shape.String && earlier > s.release.Version() {
-				f.step = &draft{StepSpec: decl.StepSpec{Version: earlier, In: step.In, Set: names{input.Name: fmt.Sprintf("%v(%s)", want, reference(input.Name))}}}
+				f.step = &draft{StepSpec: decl.StepSpec{Version: earlier, In: step.In, Set: names{input.Name: fmt.Sprintf("%v(%s)", want, formula.Reference(input.Name))}}}
 			}
 			c.add(input.Step+1, f)
 		}
@@ -177,14 +177,14 @@ func (c *checker) rewrite(u use, name, with string) *draft {
 		return nil
 	}
 	var out strings.Builder
-	rest, ref := u.formula.Source(), reference(name)
+	rest, ref := u.formula.Source(), formula.Reference(name)
 	for {
 		before, after, found := strings.Cut(rest, ref)
 		out.WriteString(before)
 		if !found {
 			break
 		}
-		if after != "" && ref[0] == '$' && isIdentifier("x"+after[:1]) {
+		if after != "" && ref[0] == '$' && formula.IsIdentifier("x"+after[:1]) {
 			out.WriteString(ref) // the start of a longer name
 		} else {
 			out.WriteString(with)

@@ -3,13 +3,11 @@ package migrate
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/convert"
+	"github.com/carryover-go/carryover/internal/formula"
 	"github.com/carryover-go/carryover/internal/paths"
-	"github.com/carryover-go/carryover/internal/shape"
-	"github.com/carryover-go/carryover/internal/value"
 	"github.com/carryover-go/carryover/migrate/internal/steps"
 )
 
@@ -27,7 +25,7 @@ func (c *checker) checkRemoved(s *survey) {
 		v, declared := c.current.Lookup(g.field)
 		if g.in != "" || !declared {
 			v = asVariable(g.field, g.To)
-			v.Position = c.findingAt("", g.path).Position
+			v.Position = c.findingAt("", g.Path).Position
 		}
 		for _, in := range g.ins {
 			news[in] = append(news[in], v)
@@ -48,26 +46,28 @@ func (c *checker) checkRemoved(s *survey) {
 }
 
 func (s *survey) oldVariable(g *group) decl.Variable {
-	v, origin := asVariable(g.field, g.From), g.path
+	v, origin := asVariable(g.field, g.From), g.Path
 	if g.node != nil {
 		origin = g.node.Traced().Origin
 	}
-	if names, _ := paths.Parse(origin); len(names) == 1 {
-		old, _ := s.release.Lookup(names[0])
+	if len(origin) == 1 {
+		old, _ := s.release.Lookup(origin[0].Name)
 		v.Default, v.Description = old.Default, old.Description
 	}
 	return v
 }
 
 func (c *checker) replaced(s *survey, r steps.Replacement) {
-	step, verb, to := c.steps[r.Step], "renames", paths.Join(r.To)
+	step, verb, to := c.steps[r.Step], "renames", paths.Of(r.To)
 	fix := c.edit(r.Step)
 	fix.Rename, fix.Drop = names{r.To: "old_" + r.To}, []string{"old_" + r.To}
 	if slices.Contains(step.Move, r.Rename) {
-		aside := "old_" + placeOf(r.To).field
-		verb, to, fix.Rename, fix.Move, fix.Drop = "moves", r.To, nil, names{r.To: paths.Join(aside)}, []string{aside}
+		verb = "moves"
+		to, _ = paths.ParsePath(r.To) // the declarations have been checked
+		aside := "old_" + to[len(to)-1].Name
+		fix.Rename, fix.Move, fix.Drop = nil, names{r.To: paths.Of(aside).String()}, []string{aside}
 	}
-	f := c.findingAt(RuleRemoved, paths.Extend(r.In, to))
+	f := c.findingAt(RuleRemoved, r.In.With(to...))
 	f.Position, f.step = r.Position, fix
 	f.Message = fmt.Sprintf("step %d %s %s onto %s, and so replaces the value that %[4]s has in saves of version %d",
 		step.Version, verb, r.From, r.To, s.release.Version())
@@ -75,7 +75,7 @@ func (c *checker) replaced(s *survey, r steps.Replacement) {
 }
 
 func (c *checker) removed(s *survey, g *group, heir heir, homes homes, added []decl.Variable) Finding {
-	f := c.findingAt(RuleRemoved, g.path)
+	f := c.findingAt(RuleRemoved, g.Path)
 	f.step = c.newStep(g.in)
 	f.Message = fmt.Sprintf("%v is in saves of version %d but is no longer declared, so its value would be lost; ", g, s.release.Version())
 	switch in, moves := homes.find(g); {
@@ -97,7 +97,7 @@ func (c *checker) removed(s *survey, g *group, heir heir, homes homes, added []d
 		f.Message += fmt.Sprintf("if %s is the same thing in other units (the default was %v and is %v), write the factor in place of FACTOR",
 			heir.Name, s.oldVariable(g).Default, heir.Default)
 		// FACTOR does not parse, so a guess cannot ship unread.
-		f.step.Set, f.step.Drop = names{heir.Name: reference(g.field) + " * FACTOR"}, []string{g.field}
+		f.step.Set, f.step.Drop = names{heir.Name: formula.Reference(g.field) + " * FACTOR"}, []string{g.field}
 	default:
 		f.Position, f.Doubtful = heir.Position, heir.doubtful
 		f.Message += "was it renamed to " + heir.Name + "?"
@@ -108,7 +108,7 @@ func (c *checker) removed(s *survey, g *group, heir heir, homes homes, added []d
 
 // leadsNowhere is for a name that step number i gave, and that is not declared.
 func (c *checker) leadsNowhere(g *group, i int, heir heir) Finding {
-	step, f := c.steps[i], c.findingAt(RuleStepUnknownName, g.path)
+	step, f := c.steps[i], c.findingAt(RuleStepUnknownName, g.Path)
 	f.Position, f.step = g.node.Traced().Position, c.newStep(g.in)
 	f.step.Drop = []string{g.field}
 	f.Message = fmt.Sprintf("step %d writes %v, which is not declared and which no step renames or drops afterwards", step.Version, g)
@@ -125,83 +125,4 @@ func (c *checker) leadsNowhere(g *group, i int, heir heir) Finding {
 		f.step = nil
 	}
 	return f
-}
-
-// homes lists the fields that an update adds, by their container, name and shape,
-// in order to suggest where a removed one has moved.
-type homes map[home][]string
-
-type home struct {
-	within, name, shape string
-}
-
-// homesOf returns the element that a path is in, the rest of the path, and the
-// ways to know it: by its last name, and by all of them, as "stats.gold" is Stats.Gold.
-func homesOf(path string, s *shape.Shape) (within, rest string, all [2]home) {
-	pattern, start := patternOf(path), 0
-	for i, segment := range pattern {
-		if segment.Kind != paths.One {
-			start = i + 1
-		}
-	}
-	within, rest = pattern[:start].String(), pattern[start:].String()
-	kind := content(s).Stored.String()
-	return within, rest, [2]home{{within, "all " + string(letters(rest)), kind}, {within, string(letters(pattern[len(pattern)-1].Name)), kind}}
-}
-
-// eachField calls visit for a place and, unless that returns false, for its fields.
-func eachField(path string, s *shape.Shape, depth int, visit func(path string, s *shape.Shape) bool) {
-	if s == nil || !visit(path, s) || content(s).Kind != shape.Record || depth == 0 {
-		return
-	}
-	for _, m := range content(s).Members {
-		eachField(value.PathToField(path, m.Name), m.Shape, depth-1, visit)
-	}
-}
-
-const moveDepth = 3
-
-func newHomes(added []*group) homes {
-	h := homes{}
-	for _, g := range added {
-		for _, path := range g.all {
-			eachField(path, g.To, moveDepth, func(path string, s *shape.Shape) bool {
-				_, rest, all := homesOf(path, s)
-				h[all[0]], h[all[1]] = append(h[all[0]], rest), append(h[all[1]], rest)
-				return len(h) < maxPairs
-			})
-		}
-	}
-	return h
-}
-
-// find returns the moves that give a field that is gone, or its own fields, the
-// only new place of the same name and type. A place is given once.
-func (h homes) find(g *group) (in string, moves names) {
-	moves = names{}
-	eachField(g.path, g.From, moveDepth, func(path string, s *shape.Shape) bool {
-		_, from, all := homesOf(path, s)
-		for _, key := range all {
-			if to := h[key]; len(to) == 1 && placeOf(to[0]).in != placeOf(from).in {
-				moves[from] = to[0]
-				_, _, taken := homesOf(paths.Extend(key.within, to[0]), s)
-				delete(h, taken[0])
-				delete(h, taken[1])
-				return false
-			}
-		}
-		return true
-	})
-	if len(moves) == 0 {
-		return "", nil
-	}
-	// The same record may be stored in other places, which need the same move.
-	_, first, _ := homesOf(g.path, g.From)
-	var ins []string
-	for _, path := range g.all {
-		if within, rest, _ := homesOf(path, g.From); rest == first {
-			ins = append(ins, within)
-		}
-	}
-	return strings.Join(ins, " | "), moves
 }

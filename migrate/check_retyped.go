@@ -8,6 +8,8 @@ import (
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/internal/convert"
+	"github.com/carryover-go/carryover/internal/formula"
+	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
 )
@@ -21,14 +23,15 @@ func (c *checker) checkRetyped(s *survey) {
 		}
 	}
 	for _, g := range groups(s.risks, convert.MayNotFit, convert.TooLong, convert.KeysCollide) {
-		f := c.findingAt(RuleRetypeLoses, g.path)
+		f := c.findingAt(RuleRetypeLoses, g.Path)
 		from, to, what := fmt.Sprint(g.From), fmt.Sprint(g.To), "the type of "
 		f.Example = coerce.Value(g.Example)
 		if types, ok := flat[f.Name]; ok {
 			// These fit whole or not at all, so the finding is about the variable.
 			from, to, f.Path, f.Example = types[0].String(), types[1].String(), "", wholeExample(types[0], g.Example)
-			if g.all = []string{g.path}; g.depth > 0 {
-				g.path, g.To = strings.TrimSuffix(g.path, "[]"), shapeOfType(types[1])
+			g.all = g.all[:1]
+			if g.depth > 0 {
+				g.Path, g.To = g.Path[:1], shapeOfType(types[1])
 			}
 		} else if g.From == nil {
 			from = "record"
@@ -46,13 +49,13 @@ func (c *checker) checkRetyped(s *survey) {
 		case !f.Example.IsZero():
 			loss = fmt.Sprintf("a saved %v would fall back to the default", f.Example)
 		}
-		formula, advice := reference(g.field), "write a formula that converts it, or paste this one as it is to accept that"
-		if rounded := rounding(g.From, g.To, formula); rounded != "" && g.depth == 0 && !g.Key {
-			formula, advice = rounded, "this formula rounds it instead"
+		source, advice := formula.Reference(g.field), "write a formula that converts it, or paste this one as it is to accept that"
+		if rounded := rounding(g.From, g.To, source); rounded != "" && g.depth == 0 && !g.Key {
+			source, advice = rounded, "this formula rounds it instead"
 		}
 		f.Message = fmt.Sprintf("%s%v was %s in version %d and is now %s, so %s; %s", what, g, from, s.release.Version(), to, loss, advice)
 		f.step = c.newStep(g.in)
-		f.step.Set = names{g.field: formula}
+		f.step.Set = names{g.field: source}
 		c.add(0, f)
 	}
 	for _, g := range groups(s.risks, convert.MemberGone) {
@@ -78,19 +81,19 @@ func wholeExample(t coerce.Type, v value.Value) coerce.Value {
 }
 
 // rounding returns the formula that makes a float fit, or "".
-func rounding(from, to *shape.Shape, formula string) string {
+func rounding(from, to *shape.Shape, source string) string {
 	switch {
 	case from == nil || !from.Kind.IsFloat():
 	case to.Kind == shape.Int:
-		return "round(" + formula + ")"
+		return "round(" + source + ")"
 	case to.Kind == shape.Float32:
-		return "float32(" + formula + ")"
+		return "float32(" + source + ")"
 	}
 	return ""
 }
 
 func (c *checker) membersGone(g *group, release int) Finding {
-	f := c.findingAt(RuleMemberRemoved, g.path)
+	f := c.findingAt(RuleMemberRemoved, g.Path)
 	f.Message = fmt.Sprintf(`%v can hold "%s" in saves of version %d, which is no longer declared, so such values would be lost; `,
 		g, strings.Join(g.members, `" or "`), release)
 	heirs, orphans := names{}, []string{}
@@ -101,7 +104,7 @@ func (c *checker) membersGone(g *group, release int) Finding {
 			orphans = append(orphans, name)
 		}
 	}
-	advice, inside := "was it renamed?", strings.Join(g.all, " | ")
+	advice, inside := "was it renamed?", joinPatterns(g.all, " | ")
 	if len(orphans) > 0 {
 		advice = "remove them if that is meant, or else give them another"
 	}
@@ -109,11 +112,10 @@ func (c *checker) membersGone(g *group, release int) Finding {
 	isUnion := g.To.Kind == shape.Union
 	// With a new member that nothing accounts for, removing the old may be wrong.
 	f.Doubtful = len(orphans) > 0 && g.From != nil && len(g.To.Members) > len(g.From.Members)-len(orphans)
-	pattern := patternOf(g.path)
-	holder := c.declaredAt(pattern[:max(1, len(pattern)-1)])
+	holder := c.declaredAt(g.Path[:max(1, len(g.Path)-1)])
 	inArray := holder != nil && holder.Kind == shape.Array // where removing an element would shift the rest
 	switch {
-	case g.Key && c.declaredAt(pattern) == nil:
+	case g.Key && c.declaredAt(g.Path) == nil:
 		f.step, advice = nil, `it is part of a map's keys, so rebuild the map with "set"`
 	case g.depth > 0 && !g.Key && !inArray && len(orphans) > 0:
 		var tests []string
@@ -128,7 +130,7 @@ func (c *checker) membersGone(g *group, release int) Finding {
 	case g.depth > 1:
 		f.step = nil
 	default:
-		subject, formula := reference(g.field), ""
+		subject, source := formula.Reference(g.field), ""
 		if g.depth == 1 {
 			subject = "#"
 		}
@@ -137,12 +139,12 @@ func (c *checker) membersGone(g *group, release int) Finding {
 			if heirs[name] != "" {
 				heir = strconv.Quote(heirs[name])
 			}
-			formula += fmt.Sprintf("%s == %q ? %s : ", subject, name, heir)
+			source += fmt.Sprintf("%s == %q ? %s : ", subject, name, heir)
 		}
-		if formula += subject; g.depth == 1 {
-			formula = "map(" + reference(g.field) + ", " + formula + ")"
+		if source += subject; g.depth == 1 {
+			source = "map(" + formula.Reference(g.field) + ", " + source + ")"
 		}
-		if f.step.In, f.step.Set, f.Doubtful = g.in, (names{g.field: formula}), false; len(orphans) > 0 {
+		if f.step.In, f.step.Set, f.Doubtful = g.in, (names{g.field: source}), false; len(orphans) > 0 {
 			advice = "write what they become in place of MEMBER"
 		}
 	}
@@ -170,17 +172,17 @@ func (c *checker) checkNumbering(surveys []*survey) {
 	for _, s := range surveys {
 		for _, r := range s.risks {
 			if r.Cause == convert.IntToEnum {
-				plain[r.Path] = s.release.Version()
+				plain[r.Path.String()] = s.release.Version()
 			}
 		}
 	}
 	for _, s := range surveys {
 		for _, g := range groups(s.risks, convert.Renumbered) {
-			f := c.findingAt(RuleRenumbered, g.path)
+			f := c.findingAt(RuleRenumbered, g.Path)
 			f.Message = fmt.Sprintf("in %v, %q has another number than in version %d; ", g, g.Member, s.release.Version())
-			if i := slices.IndexFunc(g.all, func(path string) bool { return plain[path] != 0 }); i >= 0 {
+			if i := slices.IndexFunc(g.all, func(path paths.Pattern) bool { return plain[path.String()] != 0 }); i >= 0 {
 				f.Message += fmt.Sprintf("saves of version %d have plain numbers there, which would now mean other members, so put the numbers back, "+
-					"or turn them into names with a step", plain[g.all[i]])
+					"or turn them into names with a step", plain[g.all[i].String()])
 			} else {
 				f.Level = LevelNote
 				f.Message += "saves go by name, but an array that is indexed by it needs a step"

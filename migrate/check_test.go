@@ -100,7 +100,7 @@ func TestSuggestedStepsPassTheCheck(t *testing.T) {
 	released := declare(1, "atempts:int luck:float weather:string gold:int name:string")
 	const variables = "attempts:int luck:int copper:int hero_name:string"
 	current := declare(2, variables, `{"version": 2, "rename": {"nmae": "hero_name"}, "set": {"coper": "$gold * 100"}, "drop": ["gold"]}`)
-	steps := migrate.SuggestSteps(current, migrate.Check(current, released))
+	steps := suggested(current, migrate.Check(current, released))
 	want := `{"version": 2, "rename": {"atempts": "attempts", "name": "hero_name"}, ` +
 		`"set": {"copper": "$gold * 100", "luck": "round($luck)"}, "drop": ["gold", "weather"]}`
 	if len(steps) != 1 || steps[0] != want {
@@ -109,4 +109,12 @@ func TestSuggestedStepsPassTheCheck(t *testing.T) {
 	if left := migrate.Check(declare(2, variables, steps...), released); len(left) > 0 {
 		t.Errorf("still %v", left)
 	}
+}
+
+// suggested returns the steps that the release check suggests, as JSON.
+func suggested(current *decl.Set, findings []migrate.Finding) (steps []string) {
+	for _, step := range migrate.Suggest(current, findings) {
+		steps = append(steps, step.String())
+	}
+	return steps
 }

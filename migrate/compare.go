@@ -7,10 +7,10 @@ import (
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/diff"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/value"
-	"github.com/carryover-go/carryover/migrate/internal/steps"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
@@ -28,14 +28,18 @@ type Difference struct {
 // Compare lists where the variables of two saves differ, in the order of their
 // names. An element put into a list or taken out of it is one difference. Shapes
 // make none: 3 and 3.0 are the same.
-func Compare(old, now snapshot.Snapshot) (found []Difference) {
+func Compare(old, now snapshot.Snapshot) []Difference {
+	return compare(old, now, func(change.Change) string { return "" })
+}
+
+func compare(old, now snapshot.Snapshot, cause func(change.Change) string) (found []Difference) {
 	names := maps.Collect(old.All())
 	maps.Insert(names, now.All())
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		a, _ := old.Get(name)
 		b, _ := now.Get(name)
 		for d := range diff.Values(paths.Of(name), value.Value(a), value.Value(b)) {
-			found = append(found, Difference{Path: coerce.Path(d.Path.String()), Old: coerce.Value(d.Old), New: coerce.Value(d.New)})
+			found = append(found, Difference{coerce.Path(d.Path.String()), coerce.Value(d.Old), coerce.Value(d.New), cause(d)})
 		}
 	}
 	return found
@@ -44,9 +48,8 @@ func Compare(old, now snapshot.Snapshot) (found []Difference) {
 // Explain is [Compare] for saves on either side of an update. It gives a Cause to
 // each difference that migrating old to the version of now would make.
 func Explain(old, now snapshot.Snapshot, decls *decl.Set) ([]Difference, error) {
-	found := Compare(old, now)
 	if old.Version() >= now.Version() || now.Version() > decls.Version() {
-		return found, nil
+		return Compare(old, now), nil
 	}
 	if err := admit(old, decls); err != nil {
 		return nil, err
@@ -60,63 +63,70 @@ func Explain(old, now snapshot.Snapshot, decls *decl.Set) ([]Difference, error) 
 	if err != nil {
 		return nil, err
 	}
-	at, inside := causes(m.changes)
-	for i := range found {
-		d := &found[i]
-		names, _ := paths.Parse(string(d.Path))
-		reasons := slices.Clone(inside[paths.Join(names...)])
-		for n := range names {
-			reasons = append(reasons, at[paths.Join(names[:n+1]...)]...)
+	causes := m.causes()
+	return compare(old, now, func(d change.Change) string {
+		cause := causes.of(d.Path)
+		if cause == "" || !isLatest || d.New.IsZero() {
+			return cause
 		}
-		if len(reasons) == 0 {
-			continue
+		variable, _ := m.snap.Get(d.Path[0].Name)
+		switch migrated := value.Value(variable).At(d.Path[1:]); {
+		case diff.Same(migrated, d.Old):
+			return ""
+		case !diff.Same(migrated, d.New):
+			return cause + "; changed again since"
 		}
-		slices.Sort(reasons)
-		d.Cause = strings.Join(slices.Compact(reasons), "; ")
-		if v, _ := m.snap.Get(names[0]); isLatest && !d.New.IsZero() {
-			if migrated := paths.At(value.Value(v), names[1:]); diff.Same(migrated, value.Value(d.Old)) {
-				d.Cause = ""
-			} else if !diff.Same(migrated, value.Value(d.New)) {
-				d.Cause += "; changed again since"
-			}
-		}
-	}
-	return found, nil
+		return cause
+	}), nil
 }
 
 // causes has the reasons of changes by their path, and by the paths around that.
-func causes(changes []Change) (at, inside map[string][]string) {
-	at, inside = map[string][]string{}, map[string][]string{}
-	add := func(names []string, reason string) {
-		for n := range names {
-			to, path := inside, paths.Join(names[:n+1]...)
-			if n == len(names)-1 {
-				to = at
-			}
-			if len(to[path]) < 8 {
-				to[path] = addNew(to[path], reason)
-			}
+type causes struct{ at, inside map[string][]string }
+
+func (m *migration) causes() causes {
+	all := causes{map[string][]string{}, map[string][]string{}}
+	for _, c := range m.steps.Changes {
+		all.add(c)
+	}
+	for _, c := range m.inner {
+		all.add(*c)
+	}
+	for _, c := range m.changes {
+		if c.Path == "" && c.Kind != Renamed {
+			all.add(change.Change{Kind: change.Kind(c.Kind), Path: paths.Of(c.Name), Old: value.Value(c.Old), New: value.Value(c.New), Reason: c.Reason})
 		}
 	}
-	for _, c := range changes {
-		names := []string{c.Name}
-		if c.Path != "" {
-			names, _ = paths.Parse(string(c.Path))
-		}
-		if c.Kind == Skipped || c.Kind == Computed && diff.Same(value.Value(c.Old), value.Value(c.New)) {
-			continue
-		}
-		if add(names, c.Reason); c.Kind != Renamed {
-			continue
-		}
-		// From is a name or a path, inside one of the records around the target.
-		from, _ := paths.Parse(c.From)
-		for n := range names {
-			for _, source := range [][]string{{c.From}, from} {
-				path := paths.Join(slices.Concat(names[:n], source)...)
-				at[path] = addNew(at[path], strings.Replace(c.Reason, "was "+c.From, "is now "+steps.Describe(c.Pattern()), 1))
-			}
+	return all
+}
+
+func (all causes) add(c change.Change) {
+	if c.Kind == change.Skipped || c.Kind == change.Computed && diff.Same(c.Old, c.New) {
+		return
+	}
+	note := func(to map[string][]string, path paths.Path, reason string) {
+		if key := path.String(); len(to[key]) < 8 {
+			to[key] = addNew(to[key], reason)
 		}
 	}
-	return at, inside
+	note(all.at, c.Path, c.Reason)
+	for n := range c.Path {
+		note(all.inside, c.Path[:n], c.Reason)
+		if c.Kind == change.Renamed {
+			// From is a name or a path, as the step has it, inside one of the records around the target.
+			reason := strings.Replace(c.Reason, "was "+c.From, "is now "+describe(c.Pattern), 1)
+			from, _ := paths.ParsePath(c.From)
+			note(all.at, c.Path[:n].Field(c.From), reason)
+			note(all.at, c.Path[:n].With(from...), reason)
+		}
+	}
+}
+
+// of joins the reasons of the changes at a path, around it and inside it.
+func (all causes) of(path paths.Path) string {
+	reasons := slices.Clone(all.inside[path.String()])
+	for n := range path {
+		reasons = append(reasons, all.at[path[:n+1].String()]...)
+	}
+	slices.Sort(reasons)
+	return strings.Join(slices.Compact(reasons), "; ")
 }

@@ -124,6 +124,7 @@ func (m *migration) convert(d decl.Variable, v value.Value) error {
 	for _, row := range converter.Changes {
 		m.report(publish(row))
 	}
+	m.inner = append(m.inner, converter.Changes...)
 	m.set(d.Name, coerce.Value(out))
 	return nil
 }

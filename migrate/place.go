@@ -9,39 +9,47 @@ import (
 	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
-	"github.com/carryover-go/carryover/migrate/internal/steps"
 )
 
-// place is a path of the release check, as a step would reach it: the records to
-// pick with "in", one of their fields, and how many lists or maps deep it is in that.
+// place is a pattern as a step would reach it: the records to pick with "in", one
+// of their fields, and how many lists or maps deep it is in that.
 type place struct {
-	path, in, field string
-	depth           int
+	in, field string
+	depth     int
 }
 
-func patternOf(path string) paths.Pattern {
-	patterns, err := paths.ParsePatterns(path)
-	if err != nil { // deeper than a step can reach
-		return paths.Pattern{{Name: path}}
+func placeOf(pattern paths.Pattern) place {
+	last := len(pattern) - 1
+	for last > 0 && pattern[last].Kind != paths.One {
+		last--
 	}
-	return patterns[0]
+	return place{pattern[:last].String(), pattern[last].Name, len(pattern) - 1 - last}
 }
 
-func placeOf(path string) place {
-	p, pattern := place{path: path}, patternOf(path)
-	for ; len(pattern) > 1 && pattern[len(pattern)-1].Kind != paths.One; p.depth++ {
-		pattern = pattern[:len(pattern)-1]
+// describe names a place for a message: a variable by its bare name.
+func describe(pattern paths.Pattern) string {
+	if len(pattern) == 1 && pattern[0].Kind == paths.One {
+		return pattern[0].Name
 	}
-	p.in, p.field = pattern[:len(pattern)-1].String(), pattern[len(pattern)-1].Name
-	return p
+	return pattern.String()
+}
+
+// joinPatterns writes several patterns, for a message or for the "in" of a step.
+func joinPatterns(patterns []paths.Pattern, between string) string {
+	var texts []string
+	for _, pattern := range patterns {
+		texts = append(texts, pattern.String())
+	}
+	return strings.Join(texts, between)
 }
 
 // group is the same risk at each of the paths at which one type is stored.
 type group struct {
 	risk
 	place
-	all, ins []string
-	members  []string // those that are gone, for MemberGone
+	all     []paths.Pattern
+	ins     []string
+	members []string // those that are gone, for MemberGone
 }
 
 // groups returns the risks of some causes, with those that one step can fix together.
@@ -68,7 +76,10 @@ func groups(risks []risk, causes ...convert.Cause) (all []*group) {
 			g = &group{risk: r, place: p}
 			found[k], all = g, append(all, g)
 		}
-		g.all, g.ins, g.members = addNew(g.all, r.Path), addNew(g.ins, p.in), addNew(g.members, r.Member)
+		if !slices.ContainsFunc(g.all, func(other paths.Pattern) bool { return slices.Equal(other, r.Path) }) {
+			g.all = append(g.all, r.Path)
+		}
+		g.ins, g.members = addNew(g.ins, p.in), addNew(g.members, r.Member)
 		g.in = strings.Join(g.ins, " | ")
 	}
 	return all
@@ -84,20 +95,19 @@ func addNew(texts []string, text string) []string {
 // String names the places for a message.
 func (g *group) String() string {
 	if len(g.all) == 1 {
-		return steps.Describe(g.path)
+		return describe(g.Path)
 	}
-	return g.path + " (and " + strings.Join(g.all[1:], ", ") + ")"
+	return g.Path.String() + " (and " + joinPatterns(g.all[1:], ", ") + ")"
 }
 
 // findingAt starts a finding about a path, at the declaration of its variable.
-func (c *checker) findingAt(rule Rule, path string) Finding {
-	pattern := patternOf(path)
+func (c *checker) findingAt(rule Rule, pattern paths.Pattern) Finding {
 	f := Finding{Rule: rule, Name: pattern[0].Name, Position: c.current.Position("variables")}
 	if v, ok := c.current.Lookup(f.Name); ok {
 		f.Position = v.Position
 	}
 	if len(pattern) > 1 {
-		f.Path = coerce.Path(path)
+		f.Path = coerce.Path(pattern.String())
 	}
 	return f
 }
@@ -118,14 +128,14 @@ func (c *checker) declaredAt(pattern paths.Pattern) *shape.Shape {
 	if !ok {
 		return nil
 	}
-	s := content(shapeOf(v))
+	s := shapeOf(v).Content()
 	for _, segment := range pattern[1:] {
 		switch i := s.Find(segment.Name); {
 		case segment.Kind == paths.Deep:
 		case segment.Kind == paths.Each && s.Elem != nil:
-			s = content(s.Elem)
+			s = s.Elem.Content()
 		case segment.Kind == paths.One && i >= 0 && s.Kind != shape.Enum:
-			s = content(s.Members[i].Shape)
+			s = s.Members[i].Shape.Content()
 		default:
 			return nil
 		}

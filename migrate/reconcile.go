@@ -8,6 +8,7 @@ import (
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/migrate/internal/steps"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -66,6 +67,7 @@ type migration struct {
 	touched map[string]*steps.Node // what steps computed, changed inside or failed for
 	edits   []snapshot.Variable    // what fit has decided
 	changes []Change
+	inner   []*change.Change // those that the converter made, before their paths became text
 }
 
 func (m *migration) run() error {

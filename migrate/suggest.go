@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/carryover-go/carryover/decl"
 )
@@ -37,14 +35,6 @@ func Suggest(current *decl.Set, findings []Finding) []decl.StepSpec {
 		for _, d := range versions[version] {
 			out = append(out, d.StepSpec)
 		}
-	}
-	return out
-}
-
-// SuggestSteps is [Suggest] with each step as JSON.
-func SuggestSteps(current *decl.Set, findings []Finding) (out []string) {
-	for _, step := range Suggest(current, findings) {
-		out = append(out, step.String())
 	}
 	return out
 }
@@ -86,17 +76,4 @@ func (c *checker) newStep(in string) *draft {
 // edit starts a fix to step number i.
 func (c *checker) edit(i int) *draft {
 	return &draft{StepSpec: decl.StepSpec{Version: c.steps[i].Version, In: c.steps[i].In}, edits: i + 1}
-}
-
-// reference is how a formula names a variable.
-func reference(name string) string {
-	if isIdentifier(name) {
-		return "$" + name
-	}
-	return "var(" + strconv.Quote(name) + ")"
-}
-
-func isIdentifier(name string) bool {
-	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
-	return name != "" && strings.Contains(letters, name[:1]) && strings.Trim(name, letters+"0123456789") == ""
 }

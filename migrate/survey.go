@@ -5,7 +5,6 @@ import (
 
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/convert"
-	"github.com/carryover-go/carryover/internal/hook"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
@@ -31,7 +30,7 @@ type risk struct {
 
 // result is a value that a formula gave, and the shape that it must fit.
 type result struct {
-	path string
+	path paths.Pattern
 	node *steps.Node
 	to   *shape.Shape
 }
@@ -48,11 +47,10 @@ func newSurvey(release, current *decl.Set, all []decl.Step, round int) *survey {
 	}
 	for _, now := range current.Variables() {
 		old, released := release.Lookup(now.Name)
-		switch n, path := nodes[now.Name], paths.Join(now.Name); {
+		switch n, path := nodes[now.Name], (paths.Pattern{}).Field(now.Name); {
 		case n.Exists():
 			s.walk(path, n, shapeOf(now), nil)
-			if names, _ := paths.Parse(n.Traced().Origin); len(names) == 1 && !n.Traced().Set && !n.Dirty {
-				old, _ = release.Lookup(names[0])
+			if old, ok := release.Lookup(n.Traced().Variable()); ok && !n.Traced().Set && !n.Dirty {
 				s.kept = append(s.kept, [2]decl.Variable{old, now})
 			}
 		case round != steps.FirstLook:
@@ -72,28 +70,26 @@ func newSurvey(release, current *decl.Set, all []decl.Step, round int) *survey {
 func (s *survey) findGone(nodes map[string]*steps.Node) {
 	for _, n := range s.Variables() {
 		if _, declared := s.current.Lookup(n.Name); !declared && n.Exists() {
-			s.gone("", n, nil)
+			s.gone(nil, n, nil)
 		}
 	}
-	for _, v := range hook.Sorted(s.release) {
-		name := v.Name
-		if _, declared := s.current.Lookup(name); !declared && nodes[name] == nil {
-			old, _ := s.release.Lookup(name)
-			s.add(nil, convert.Risk{Cause: convert.FieldDropped, Path: paths.Join(name), Member: name, From: shapeOf(old).Stored})
+	for _, old := range s.release.Variables() {
+		if _, declared := s.current.Lookup(old.Name); !declared && nodes[old.Name] == nil {
+			s.add(nil, convert.Risk{Cause: convert.FieldDropped, Path: paths.Pattern{}.Field(old.Name), Member: old.Name, From: shapeOf(old).Stored})
 		}
 	}
 }
 
 func (s *survey) add(n *steps.Node, r convert.Risk) { s.risks = append(s.risks, risk{r, n}) }
 
-func (s *survey) gone(scope string, n *steps.Node, record *shape.Shape) {
+func (s *survey) gone(scope paths.Pattern, n *steps.Node, record *shape.Shape) {
 	if n.Traced().Set || !isHollow(s.Run, n) {
-		s.add(n, convert.Risk{Cause: convert.FieldDropped, Path: value.PathToField(scope, n.Name), Record: record, Member: n.Name, From: n.Value.Shape()})
+		s.add(n, convert.Risk{Cause: convert.FieldDropped, Path: scope.Field(n.Name), Record: record, Member: n.Name, From: n.Value.Shape()})
 	}
 }
 
 // leaf asks the converter about a value that no step changed.
-func (s *survey) leaf(path string, n *steps.Node, from, to, record *shape.Shape) {
+func (s *survey) leaf(path paths.Pattern, n *steps.Node, from, to, record *shape.Shape) {
 	if from.Stored == to.Stored {
 		return
 	}
@@ -101,22 +97,15 @@ func (s *survey) leaf(path string, n *steps.Node, from, to, record *shape.Shape)
 		if r.Record == nil {
 			r.Record = record
 		}
-		if r.Cause != convert.MemberGone || r.Path != path || !slices.Contains(n.Traced().Excluded, r.Member) {
+		if r.Cause != convert.MemberGone || len(r.Path) != len(path) || !slices.Contains(n.Traced().Excluded, r.Member) {
 			s.add(nil, r)
 		}
 	}
 }
 
-func content(s *shape.Shape) *shape.Shape {
-	for hops := 0; s != nil && s.Kind == shape.Optional && hops < 100; hops++ {
-		s = s.Elem
-	}
-	return s
-}
-
 // walk pairs what steps have opened with the declared shape, down to the leaves.
-func (s *survey) walk(path string, n *steps.Node, declared, record *shape.Shape) {
-	from, to := content(n.Value.Shape()), content(declared)
+func (s *survey) walk(path paths.Pattern, n *steps.Node, declared, record *shape.Shape) {
+	from, to := n.Value.Shape().Content(), declared.Content()
 	switch {
 	case n.Traced().Set:
 		s.results = append(s.results, result{path, n, declared})
@@ -134,7 +123,7 @@ func (s *survey) walk(path string, n *steps.Node, declared, record *shape.Shape)
 	}
 }
 
-func (s *survey) members(path string, n *steps.Node, from, to, record *shape.Shape) {
+func (s *survey) members(path paths.Pattern, n *steps.Node, from, to, record *shape.Shape) {
 	if to.Kind == shape.Record {
 		record = from
 	}
@@ -155,12 +144,12 @@ func (s *survey) members(path string, n *steps.Node, from, to, record *shape.Sha
 	}
 	for _, m := range to.Members {
 		if !held[m.Name] && to.Kind == shape.Record {
-			s.add(nil, convert.Risk{Cause: convert.FieldAdded, Path: value.PathToField(path, m.Name), Record: record, Member: m.Name, To: m.Shape})
+			s.add(nil, convert.Risk{Cause: convert.FieldAdded, Path: path.Field(m.Name), Record: record, Member: m.Name, To: m.Shape})
 		}
 	}
 }
 
-func (s *survey) items(path string, n *steps.Node, from, to, record *shape.Shape) {
+func (s *survey) items(path paths.Pattern, n *steps.Node, from, to, record *shape.Shape) {
 	removed := map[string]bool{}
 	for _, kid := range n.Kids {
 		if removed[kid.Name] = !kid.Exists(); !kid.Exists() {
@@ -179,7 +168,7 @@ func (s *survey) items(path string, n *steps.Node, from, to, record *shape.Shape
 	}
 	// The elements have been seen to, which leaves the keys and the length.
 	for _, r := range convert.Risks(path, from, to) {
-		if r.Path == path && (r.Cause != convert.MemberGone || !removed[r.Member]) {
+		if len(r.Path) == len(path) && (r.Cause != convert.MemberGone || !removed[r.Member]) {
 			s.add(nil, r)
 		}
 	}

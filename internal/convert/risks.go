@@ -29,7 +29,7 @@ type Risk struct {
 	Cause Cause
 	// Path is where, such as Party[].HP. A path with ** stands for the deeper
 	// levels of a recursive shape, and follows a risk for the first level.
-	Path string
+	Path paths.Pattern
 	// Record is the stored shape of the nearest record around it, or nil.
 	Record *shape.Shape
 	Member string
@@ -47,32 +47,28 @@ const maxRiskPlaces = 20_000
 // Risks says, without any value, what [Converter] could do on the way from a
 // stored shape to a declared one. If none loses, no value's conversion does,
 // except that of an enum's number which has no name.
-func Risks(path string, from, to *shape.Shape) []Risk {
-	root, _ := paths.ParsePatterns(path)
-	c := &Converter{Path: paths.Path(root[0]), To: to}
-	w := riskWalk{seen: map[[2]*shape.Shape]bool{}, listed: map[Risk]bool{}}
+func Risks(path paths.Pattern, from, to *shape.Shape) []Risk {
+	c := &Converter{Path: paths.Path(path), To: to}
+	w := riskWalk{seen: map[[2]*shape.Shape]bool{}}
 	w.visit(&place{run: c, from: from.Stored, to: to, method: choose(from.Stored, to, false)})
 	return w.risks
 }
 
 type riskWalk struct {
 	risks  []Risk
-	listed map[Risk]bool
 	seen   map[[2]*shape.Shape]bool
 	places int
 	inKey  int
 }
 
 func (w *riskWalk) add(p *place, r Risk) {
-	r.Path, r.From, r.To, r.Key = p.pattern().String(), p.from, p.to, w.inKey > 0
+	r.Path, r.From, r.To, r.Key = p.pattern(), p.from, p.to, w.inKey > 0
 	for outer := p.parent; outer != nil && r.Record == nil; outer = outer.parent {
 		if outer.from.Kind == shape.Record {
 			r.Record = outer.from
 		}
 	}
-	if !w.listed[r] {
-		w.listed[r], w.risks = true, append(w.risks, r)
-	}
+	w.risks = append(w.risks, r)
 }
 
 func (w *riskWalk) visit(p *place) {

@@ -189,6 +189,15 @@ func (s *Shape) Base() Kind {
 	return s.Kind
 }
 
+// Content returns what s holds, seen through optionals. s may be nil.
+func (s *Shape) Content() *Shape {
+	// An optional may hold itself, so the hops are bounded.
+	for hops := 0; s != nil && s.Kind == Optional && hops < 100; hops++ {
+		s = s.Elem
+	}
+	return s
+}
+
 // Find returns the index of the member with that name, or -1.
 func (s *Shape) Find(name string) int {
 	i, found := slices.BinarySearchFunc(s.Members, name, func(m Member, name string) int { return strings.Compare(m.Name, name) })

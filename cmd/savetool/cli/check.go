@@ -66,9 +66,17 @@ func (a *app) check(against []string, format string) (err error) {
 		return err
 	} else {
 		findings = migrate.Check(current, released...)
-		steps = migrate.SuggestSteps(current, findings)
+		spell := decl.StepSpec.String
 		if a.usesSchema() && format != "json" {
-			findings, steps = inGo(current, findings)
+			spell = decl.StepSpec.GoString
+		}
+		for _, step := range migrate.Suggest(current, findings) {
+			steps = append(steps, spell(step))
+		}
+		for i, f := range findings {
+			if step, ok := f.Step(); ok {
+				findings[i].Fix = spell(step)
+			}
 		}
 	}
 
@@ -89,19 +97,6 @@ func (a *app) check(against []string, format string) (err error) {
 		return exitFound
 	}
 	return err
-}
-
-// inGo writes the fixes as a schema's Steps have them.
-func inGo(current *decl.Set, findings []migrate.Finding) (_ []migrate.Finding, steps []string) {
-	for _, step := range migrate.Suggest(current, findings) {
-		steps = append(steps, step.GoString())
-	}
-	for i, f := range findings {
-		if step, ok := f.Step(); ok {
-			findings[i].Fix = step.GoString()
-		}
-	}
-	return findings, steps
 }
 
 func (a *app) printFindings(findings []migrate.Finding, steps []string, github bool) {

@@ -47,7 +47,7 @@ func (n *Node) count() (count int) {
 // renamed keys, so that it keeps its shape.
 func (n *Node) repack() {
 	s := n.content().Shape()
-	if !n.Dirty || s == nil || s.Kind != shape.List && (s.Kind != shape.Map || s.Key != shape.String.Shape()) || n.read().Origin != "" {
+	if !n.Dirty || s == nil || s.Kind != shape.List && (s.Kind != shape.Map || s.Key != shape.String.Shape()) || n.read().Origin != nil {
 		return
 	}
 	if s.Kind == shape.Map && s.Elem.Kind == shape.Any && n.count() == 0 {

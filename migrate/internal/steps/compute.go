@@ -8,7 +8,6 @@ import (
 	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/diff"
 	"github.com/carryover-go/carryover/internal/formula"
-	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 )
 
@@ -217,12 +216,4 @@ func (r *Run) keeps(s *scope) (bool, error) {
 		err = &formula.Error{Msg: "keep needs true or false", Mismatch: true}
 	}
 	return keep, err
-}
-
-// Describe names a place for a message: a variable by its bare name.
-func Describe(path string) string {
-	if parsed, err := paths.ParsePath(path); err == nil && len(parsed) == 1 {
-		return parsed[0].Name
-	}
-	return path
 }

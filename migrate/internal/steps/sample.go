@@ -111,7 +111,7 @@ func (t *Trace) appendSample(b []byte, s *shape.Shape, salt string, around []*sh
 }
 
 func (t *Trace) sampleKey(n *Node) value.Value {
-	if held := contentShape(n); held != nil && held.Kind == shape.Map {
+	if held := n.Value.Shape().Content(); held != nil && held.Kind == shape.Map {
 		return t.sample(held.Key, "key")
 	} else if n.Form == List {
 		return value.Int(int64(t.round))

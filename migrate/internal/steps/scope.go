@@ -32,7 +32,7 @@ func (n *Node) key(kid *Node, index int) value.Value {
 	switch {
 	case n.Form == List:
 		return value.Int(int64(index))
-	case n.Form == Pairs && kid.read().Origin != "":
+	case n.Form == Pairs && kid.read().Origin != nil:
 		return value.Packed(s.Key, s.Key.Default())
 	case n.Form == Pairs:
 		return value.Packed(s.Key, kid.Name)

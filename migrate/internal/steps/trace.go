@@ -60,14 +60,14 @@ const KeepTarget = " keep"
 // Replacement is a rename or a move onto something that holds a value.
 type Replacement struct {
 	Step int
-	In   string
+	In   paths.Pattern
 	decl.Rename
 }
 
 // Traced is what a trace knows of a node.
 type Traced struct {
 	// Origin is its path in the release, unless a step made it.
-	Origin string
+	Origin paths.Pattern
 	// Formula is the last one that set it, if Set is true.
 	Formula Target
 	Set     bool
@@ -81,6 +81,14 @@ type Traced struct {
 	Excluded []string
 	// Used is true if a step has read, replaced or dropped it.
 	Used bool
+}
+
+// Variable returns the released variable that the node is the whole of, or "".
+func (t Traced) Variable() string {
+	if len(t.Origin) != 1 {
+		return ""
+	}
+	return t.Origin[0].Name
 }
 
 // Traced returns what the trace knows of n.
@@ -111,43 +119,37 @@ func NewTrace(steps []decl.Step, version, round int, shapeOf func(name string) *
 	}
 	for i, n := range t.root.Kids {
 		if s := shapeOf(n.Name); s != nil {
-			t.root.Kids[i] = t.node(n.Name, s, paths.Join(n.Name))
+			t.root.Kids[i] = t.node(n.Name, s, paths.Pattern{}.Field(n.Name))
 		}
 	}
 	t.Err = t.all(steps, version)
 	return t
 }
 
-func (t *Trace) node(name string, s *shape.Shape, origin string) *Node {
-	n := &Node{Name: name, Value: t.sample(s, origin), marks: &marks{Traced: Traced{Origin: origin}}}
+func (t *Trace) node(name string, s *shape.Shape, origin paths.Pattern) *Node {
+	n := &Node{Name: name, Value: t.sample(s, origin.String()), marks: &marks{Traced: Traced{Origin: origin}}}
 	t.runner.Spend(10*nodeWork + n.Value.Size()/8)
 	return n
-}
-
-// contentShape is n's shape, seen through optionals. It is nil for a node that a step made.
-func contentShape(n *Node) *shape.Shape {
-	s := n.Value.Shape()
-	for hops := 0; s != nil && s.Kind == shape.Optional && hops < 100; hops++ {
-		s = s.Elem
-	}
-	return s
 }
 
 // open gives n its parts by its shape, not by its sample. An any can be anything,
 // so it is taken as an object of anys.
 func (t *Trace) open(n *Node) bool {
-	s, origin := contentShape(n), cmp.Or(n.read().Origin, "?")
+	s, origin := n.Value.Shape().Content(), n.read().Origin
+	if origin == nil {
+		origin = origin.Field("?")
+	}
 	n.mark().Used = true
 	switch n.Form = formOf(s); {
 	case n.Form == Record, n.Form == Variant:
 		for _, m := range s.Members {
-			n.Kids = append(n.Kids, t.node(m.Name, m.Shape, value.PathToField(origin, m.Name)))
+			n.Kids = append(n.Kids, t.node(m.Name, m.Shape, origin.Field(m.Name)))
 		}
 	case n.Form != Closed:
-		n.Kids = []*Node{t.node("", s.Elem, origin+"[]")}
+		n.Kids = []*Node{t.node("", s.Elem, origin.Each())}
 		n.Kids[0].marks.Each = true
 	case s.Kind == shape.Any:
-		n.Form, n.Kids = Object, []*Node{t.node("", s, origin+"[]")}
+		n.Form, n.Kids = Object, []*Node{t.node("", s, origin.Each())}
 		n.Kids[0].marks.Each = true
 	}
 	return n.Form != Closed
@@ -159,7 +161,7 @@ func (t *Trace) find(n *Node, name string) (*Node, int) {
 	if found {
 		return n.Kids[i], i
 	}
-	s := contentShape(n)
+	s := n.Value.Shape().Content()
 	if len(n.Kids) == 0 || !n.Kids[0].read().Each || s != nil && s.Kind == shape.Map && s.Key.Kind == shape.Enum && s.Key.Find(name) < 0 {
 		return nil, -1
 	}
@@ -181,11 +183,11 @@ func clone(n *Node) *Node {
 }
 
 // PathTo extends the path of n to one of its kids, in a trace.
-func (n *Node) PathTo(path string, kid *Node) string {
+func (n *Node) PathTo(path paths.Pattern, kid *Node) paths.Pattern {
 	if kid.read().Each || kid.Name == "" && !n.Form.hasNames() {
-		return path + "[]"
+		return path.Each()
 	}
-	return paths.Extend(path, paths.Join(kid.Name))
+	return path.Field(kid.Name)
 }
 
 // repeats ends a walk of any depth at the third level of a recursive shape.
@@ -289,7 +291,7 @@ func (t *Trace) fault(r *Run, name, fault string) {
 // replaced leaves out a map's key, which a save need not have.
 func (t *Trace) replaced(r *Run, s *scope, m *move, holder *Node) {
 	if t != nil && holder.Form == Record {
-		t.Replaced = append(t.Replaced, Replacement{r.index, s.path().String(), m.Rename})
+		t.Replaced = append(t.Replaced, Replacement{r.index, paths.Pattern(s.path()), m.Rename})
 	}
 }
 
@@ -330,9 +332,10 @@ func (t *Trace) kept(r *Run, s *scope, err error) {
 			continue
 		}
 		sample, dirty, of := n.Value, n.Dirty, n.Value.Shape()
-		for i, m := range of.Members {
-			if n.Value, n.Dirty = value.OfBits(of, uint64(m.Number)), false; of.Kind == shape.Union {
-				n.Value = value.Packed(of, string(t.sample(m.Shape, m.Name).Append(value.AppendVariant(nil, i))))
+		for _, m := range of.Members {
+			n.Value, n.Dirty = value.OfBits(of, uint64(m.Number)), false
+			if of.Kind == shape.Union {
+				n.Value = sample.WithParts([]value.Part{{Step: paths.Of(m.Name), Value: t.sample(m.Shape, m.Name)}})
 			}
 			if keep, err := r.keeps(s); !keep && err == nil {
 				n.mark().Excluded = append(n.mark().Excluded, m.Name)
@@ -354,7 +357,7 @@ func Fate(steps []decl.Step, version int, name string) (final string, used, open
 	}
 	t := NewTrace(steps, version, FirstLook, only, func() []decl.Variable { return []decl.Variable{{Name: name}} })
 	for _, n := range t.Variables() {
-		if traced := n.Traced(); traced.Origin == paths.Join(name) {
+		if traced := n.Traced(); traced.Variable() == name {
 			return n.Name, traced.Used, n.Form != Closed
 		}
 	}
