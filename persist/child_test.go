@@ -140,6 +140,36 @@ func jobs() []job {
 			}
 		}, wantRounds},
 
+		{"shrink", func(t *testing.T, path string) func(int) {
+			writeParty(t, path)
+			f := open(t, path, nil)
+			return func(n int) {
+				check(t, f.Save("bulky", saveOfSize(1<<19)), f.Save(fmt.Sprint(n), save(1, n)), f.Delete("bulky"))
+			}
+		}, wantRounds},
+
+		{"upgrade", func(t *testing.T, path string) func(int) {
+			return func(n int) {
+				released(t, "quest.db", fmt.Sprint(path, n))
+				f := open(t, fmt.Sprint(path, n), nil)
+				check(t, f.Save("~new", save(1, n)), f.Close())
+			}
+		}, func(t *testing.T, path string, n int) {
+			reference := newPath(t)
+			old := released(t, "quest.db", reference)
+			for i := 1; i <= n+1; i++ {
+				name := fmt.Sprint(path, i)
+				if info, err := os.Stat(name); i > n && (err != nil || info.Size() < int64(len(old))) {
+					break // The child had not finished copying the fixture.
+				}
+				f := sound(t, name)
+				if _, err := f.Load("~new"); err == nil || i <= n {
+					wantLoad(t, f, "~new", save(1, i))
+					wantEqual(t, everything(t, name+oldCopy), everything(t, reference))
+				}
+			}
+		}},
+
 		{"recover", func(t *testing.T, path string) func(int) {
 			writeParty(t, path)
 			return func(n int) {

@@ -236,3 +236,38 @@ func TestAPlayerCanLoadAndMakeRoomOnAFullDisk(t *testing.T) {
 	wantParty(t, f, 1, 0)
 	check(t, f.Delete("0"), f.Delete("1"), f.Delete("2"), f.Save("again", bulky))
 }
+
+func TestUpgradeOnAFullDisk(t *testing.T) {
+	folder := mount(t, "-t", "tmpfs", "-o", "size=1m", "tmpfs")
+	path, ballast := filepath.Join(folder, "saves.db"), filepath.Join(folder, "ballast")
+	old := released(t, "quest.db", path)
+	write(t, ballast, make([]byte, 1<<20-len(old)-96<<10)) // what saves always leave free
+
+	f := open(t, path, nil)
+	err := f.Save("new", save(1, 0))
+	wantErr(t, err, syscall.ENOSPC)
+	wantText(t, err, "keeps a copy")
+	wantBytes(t, path, old)
+	wantEqual(t, len(must(os.ReadDir(folder))(t)), 2)
+
+	check(t, f.Delete("veteran"), os.Remove(ballast), f.Save("new", save(1, 0)), f.Close())
+	wantErr(t, errOf(sound(t, path+oldCopy).Load("veteran")), persist.ErrNoSlot)
+	wantLoad(t, sound(t, path), "new", save(1, 0))
+}
+
+func TestShrinkingWaitsForRoom(t *testing.T) {
+	folder := mount(t, "-t", "tmpfs", "-o", "size=2m", "tmpfs")
+	path, ballast := filepath.Join(folder, "saves.db"), filepath.Join(folder, "ballast")
+	f := open(t, path, nil)
+	check(t, f.SaveAll(party(1, 0)), f.Save("bulky", saveOfSize(1<<20)))
+	wantErr(t, os.WriteFile(ballast, make([]byte, 2<<20), 0o666), syscall.ENOSPC)
+	check(t, os.Truncate(ballast, sizeOf(t, ballast)-96<<10)) // what saves always leave free
+
+	check(t, f.Delete("bulky"), f.Save("a", save(1, 1)))
+	wantEqual(t, len(must(os.ReadDir(folder))(t)), 2)
+	wantEqual(t, sizeOf(t, path) > 1<<20, true)
+
+	check(t, os.Remove(ballast), f.Save("a", save(1, 2)))
+	wantEqual(t, sizeOf(t, path) < 1<<18, true)
+	wantParty(t, f, 1, 0)
+}

@@ -106,7 +106,7 @@ func TestNewerFormat(t *testing.T) {
 		must(tx.CreateBucket([]byte("a bucket of the future")))(t)
 		b := tx.Bucket([]byte("carryover"))
 		head := bytes.Clone(b.Get([]byte("head")))
-		head[17] = 2
+		head[17] = 4
 		binary.BigEndian.PutUint32(head[8:], crc32.Checksum(head[12:], crc32.MakeTable(crc32.Castagnoli)))
 		return b.Put([]byte("head"), head)
 	}), db.Close())

@@ -212,3 +212,36 @@ func TestNumbersStayUnusedThroughTwoRecoveries(t *testing.T) {
 		must(persist.Recover(path))(t)
 	}
 }
+
+func TestTombstonesOutlastRebuilding(t *testing.T) {
+	path, backup := newPath(t), newPath(t)
+	f := open(t, path, nil)
+	check(t, f.Slot("gone").Save(save(1, 1)), f.Save("stays", save(1, 2)))
+	write(t, backup, read(t, path))
+	check(t, f.Delete("gone"), f.Close(), persist.Compact(path))
+	wantStaysDeleted(t, path, backup, "gone")
+
+	write(t, path, withoutMetas(t, path))
+	must(persist.Recover(path))(t)
+	wantStaysDeleted(t, path, backup, "gone")
+}
+
+func TestABackupBringsBackWhatDamageTook(t *testing.T) {
+	for _, saves := range []int{1, 3} {
+		path, backup := newPath(t), newPath(t)
+		f := open(t, path, nil)
+		slot, newest := f.Slot("a"), save(1, 3).WithLabel("note", "newest")
+		for gold := range saves - 1 {
+			check(t, slot.Save(save(1, gold)))
+		}
+		check(t, slot.Save(newest), f.Close())
+		write(t, backup, read(t, path))
+		write(t, path, bytes.ReplaceAll(read(t, path), []byte("newest"), []byte("ruined")))
+		must(persist.Recover(path))(t)
+
+		f = sound(t, path)
+		merged := must(f.Merge(open(t, backup, nil), nil))(t)
+		wantEqual(t, merged[0].Outcome, persist.Taken)
+		wantLoad(t, f, "a", newest)
+	}
+}

@@ -26,8 +26,10 @@ type Original struct {
 	Path string // of the file itself, if the caller named a link to it
 	File *os.File
 
-	info fs.FileInfo
-	next *os.File // the new file, locked
+	info     fs.FileInfo
+	borrowed bool     // File is the caller's to release
+	giveUp   func()   // asks the caller to release it now
+	next     *os.File // the new file, locked
 	// litter is what Release removes. The new file comes last, since on Windows
 	// others may enter once it is gone.
 	litter struct{ kept, temp string }
@@ -51,8 +53,23 @@ func Hold(path string, wait time.Duration) (*Original, error) {
 	return &Original{Path: path, File: f, info: info}, nil
 }
 
-// Release unlocks the file. If it was not replaced, all that was made for that
-// purpose is removed.
+// Borrow is [Hold] for f, the file at path, which the caller has locked for
+// writing and will release. Where an open file cannot be renamed over,
+// [Original.Replace] calls giveUp, which must close every handle to it.
+func Borrow(path string, f *os.File, giveUp func()) (*Original, error) {
+	path, err := target(path)
+	if err != nil {
+		return nil, err
+	}
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	return &Original{Path: path, File: f, info: info, borrowed: true, giveUp: giveUp}, nil
+}
+
+// Release unlocks the file, unless it is borrowed. If it was not replaced, all
+// that was made for that purpose is removed.
 func (o *Original) Release() {
 	for _, name := range []string{o.litter.kept, o.litter.temp} {
 		if name != "" {
@@ -62,7 +79,9 @@ func (o *Original) Release() {
 	if o.next != nil {
 		Release(o.next)
 	}
-	Release(o.File)
+	if !o.borrowed {
+		Release(o.File)
+	}
 }
 
 // createTemp uses one name every time, so that crashes leave at most one such
@@ -114,14 +133,19 @@ func numbered(path, mark string, n int, ext string) string {
 func (o *Original) content() io.Reader { return io.NewSectionReader(o.File, 0, o.info.Size()) }
 
 func (o *Original) copyTo(name string) error {
-	f, err := o.createTemp()
+	temp, err := o.copyToTemp()
 	if err != nil {
 		return err
 	}
-	if err := Fill(f, o.content()); err != nil {
-		return err
+	return Publish(temp, name)
+}
+
+func (o *Original) copyToTemp() (name string, err error) {
+	f, err := o.createTemp()
+	if err != nil {
+		return "", err
 	}
-	return Publish(f.Name(), name)
+	return f.Name(), Fill(f, o.content())
 }
 
 // hasCopyAt reports whether name is a separate file with the original's bytes.
@@ -160,6 +184,9 @@ func (o *Original) replace(write func(*os.File) error, same func(io.ReaderAt) bo
 	if err != nil {
 		return err
 	}
+	if o.borrowed && !renamesOpenFiles {
+		o.giveUp()
+	}
 	closeForRename(o.File)
 	var aside string
 	err = retry(patience, func() (err error) {
@@ -180,7 +207,7 @@ func (o *Original) replace(write func(*os.File) error, same func(io.ReaderAt) bo
 		}
 		_ = remove(aside) // it is only litter, and the next Replace tries again
 	}
-	return syncFolder(o.Path)
+	return SyncFolder(o.Path)
 }
 
 // build makes the new file and locks it. Until the folder is synced a power cut
@@ -236,7 +263,7 @@ func (o *Original) putBack(aside string, built fs.FileInfo) error {
 	})
 	if err == nil && (left == "" || isAt(built, left) == nil) {
 		_ = remove(left)
-		return errors.Join(ErrChanged, syncFolder(o.Path))
+		return errors.Join(ErrChanged, SyncFolder(o.Path))
 	}
 	for n := 1; ; n++ {
 		name := numbered(o.Path, ".displaced", n, "")

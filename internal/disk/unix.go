@@ -38,6 +38,8 @@ func target(path string) (string, error) { return Resolve(path) }
 
 // An open file can be renamed and renamed over, so its own lock lasts throughout.
 
+const renamesOpenFiles = true
+
 func lockForRename(path string) (*os.File, error) { return Lock(path, true, patience) }
 func closeForRename(*os.File)                     {}
 func beingReplaced(string) bool                   { return false }
@@ -71,7 +73,7 @@ func Publish(temp, path string) error {
 	if err != nil {
 		return err
 	}
-	return syncFolder(path)
+	return SyncFolder(path)
 }
 
 // renameIfAbsent serves file systems with no hard links, such as an SD card's.
@@ -98,7 +100,8 @@ func renameIfAbsent(temp, path string) error {
 	return os.Rename(temp, path)
 }
 
-func syncFolder(path string) error {
+// SyncFolder makes the names in the folder of path durable.
+func SyncFolder(path string) error {
 	name, _ := filepath.Split(path) // Dir would clean "link/.." into another folder
 	folder, err := os.Open(name + ".")
 	if err != nil {

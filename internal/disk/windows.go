@@ -91,6 +91,8 @@ func lockForRename(path string) (f *os.File, err error) {
 	return f, err
 }
 
+const renamesOpenFiles = false
+
 func closeForRename(f *os.File) { Release(f) }
 
 // beingReplaced reports whether an [Original] has closed path in order to
@@ -211,8 +213,8 @@ func systemName(path string) (*uint16, error) {
 	return windows.UTF16PtrFromString(full)
 }
 
-// syncFolder does nothing here: a move is written through.
-func syncFolder(string) error { return nil }
+// SyncFolder does nothing here: a move is written through.
+func SyncFolder(string) error { return nil }
 
 // Inherit does nothing here: a new file takes its folder's access rules.
 func Inherit(*os.File, fs.FileInfo) {}

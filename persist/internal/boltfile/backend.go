@@ -3,9 +3,7 @@ package boltfile
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/fault"
@@ -34,7 +32,7 @@ func (f *File) Read(ctx context.Context, slots []string, part backend.Part, visi
 				return err
 			}
 			if s.Stamp == 0 {
-				if t.slots.Get([]byte(unnamed)) == nil {
+				if !t.mayLackSlots() {
 					continue
 				}
 				s.Marks = backend.Lost
@@ -66,15 +64,11 @@ func (t *tx) visit(s record.Slot, part backend.Part, visit backend.Visit) error 
 // ReadRevision passes one revision's bytes to use.
 func (f *File) ReadRevision(ctx context.Context, slot string, number uint64, use func([]byte) error) error {
 	return f.view(ctx, func(t *tx) error {
-		s, err := t.slot(slot)
+		e, err := f.entries.find(t, slot, number)
 		if err != nil {
 			return err
 		}
-		i := slices.IndexFunc(s.Entries, func(e backend.Entry) bool { return e.Number == number })
-		if i < 0 {
-			return backend.ErrNoRevision
-		}
-		data, err := t.read(slot, s.Entries[i])
+		data, err := t.read(slot, e)
 		if err != nil {
 			return err
 		}
@@ -83,7 +77,7 @@ func (f *File) ReadRevision(ctx context.Context, slot string, number uint64, use
 }
 
 // Commit stores the writes in one transaction, and then erases the bytes of any
-// slot that they deleted.
+// slot that they deleted. It upgrades and compacts the file when that is due.
 func (f *File) Commit(ctx context.Context, writes []backend.Write) error {
 	// Frame the revisions outside the write lock, so that it overlaps another commit.
 	buffer := f.spare.Take()
@@ -107,25 +101,37 @@ func (f *File) Commit(ctx context.Context, writes []backend.Write) error {
 		return explain(err)
 	}
 	clean := f.db.clean // so that a run of deletions reads each free page once
+	size := int64(len(buffer))
+	var deleted string
 	err := f.update(func(t *tx) error {
-		if err := f.db.checkRoom(int64(len(buffer))); err != nil {
+		if err := f.db.checkRoom(size); err != nil {
 			return err
 		}
+		wasOld := t.head.Old
 		for i := range writes {
 			if err := t.write(&writes[i], nextRevision); err != nil {
 				return err
 			}
 		}
+		deleted = t.deleted
+		switch {
+		case deleted != "":
+			return f.db.removeOldCopy()
+		case wasOld && !t.head.Old:
+			return f.db.keepOldCopy(size)
+		}
 		return nil
 	})
-	deleted := slices.IndexFunc(writes, func(w backend.Write) bool { return len(w.Record.Entries) == 0 })
-	if err != nil || deleted < 0 {
+	if err != nil {
 		return explain(err)
 	}
-	if err := f.erase(clean); err != nil {
-		return explain(fmt.Errorf("slot %q is deleted, but erasing its bytes failed: %w; compact the file to be rid of them",
-			writes[deleted].Record.Slot, fault.Bare(err)))
+	if deleted != "" {
+		if err := f.erase(clean); err != nil {
+			return explain(fmt.Errorf("slot %q is deleted, but erasing its bytes failed: %w; compact the file to be rid of them",
+				deleted, fault.Bare(err)))
+		}
 	}
+	f.shrink(size, deleted != "")
 	return nil
 }
 
@@ -137,21 +143,39 @@ func (t *tx) write(w *backend.Write, nextRevision func() []byte) error {
 	if s.Stamp != w.Expect {
 		return backend.ErrConflict
 	}
-	if len(s.Entries) == 0 || len(w.Record.Entries) == 0 {
+	wasEmpty, isEmpty := len(s.Entries) == 0, len(w.Record.Entries) == 0
+	if wasEmpty || isEmpty {
 		s.Born = t.head.Counter + 1
+	}
+	wasLost := s.Marks&backend.Lost != 0 || s.Stamp == 0 && t.mayLackSlots()
+	deletes := w.Erase || isEmpty && (!wasEmpty || wasLost)
+	if deletes {
+		t.deleted = s.Slot
 	}
 	w.Number(func() uint64 {
 		t.head.Counter++
 		return t.head.Counter
 	})
 	t.head.Keep = cmp.Or(w.Record.Keep, t.head.Keep)
-	s.Record = w.Record
+	s.Origin, s.Record = t.head.Origin, w.Record
+
 	for _, e := range w.Added() {
-		if err := t.putRevision(s, e, nextRevision()); err != nil {
+		stored := nextRevision()
+		record.Revision{Origin: s.Origin, Slot: s.Slot, Born: s.Born, Number: e.Number, Time: e.Time}.Seal(stored)
+		if err := t.putRevision(e.Number, stored); err != nil {
 			return err
 		}
 	}
-	return errors.Join(t.dropRevisions(w.Drop), t.putSlot(s))
+	if err := t.dropRevisions(w.Drop); err != nil {
+		return err
+	}
+	switch {
+	case w.Erase:
+		return t.removeSlot(s.Slot)
+	case deletes && t.head.Old:
+		return t.putSlot(s.Slot, s.OldTombstone())
+	}
+	return t.putSlot(s.Slot, s.Bytes())
 }
 
 // erase zeroes the unused pages, other than those in clean.

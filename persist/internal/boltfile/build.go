@@ -1,6 +1,7 @@
 package boltfile
 
 import (
+	"bytes"
 	"crypto/rand"
 	"encoding/binary"
 	"errors"
@@ -9,9 +10,9 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/carryover-go/carryover/internal/disk"
-	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/internal/record"
+	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 // create makes an empty save file at path, whole or not at all. It fails with
@@ -42,8 +43,8 @@ type builder struct {
 	size int // of what tx holds
 }
 
-// build makes the empty file a save file with head's id, counter and Keep and
-// whatever fill adds, syncs it and closes it.
+// build makes the empty file a save file with head's id, counter, format and
+// Keep, and whatever fill adds, syncs it and closes it.
 func build(file *os.File, head record.Head, fill func(*builder) error) (err error) {
 	db, err := openBolt(file, bbolt.Options{NoSync: true, Timeout: DefaultWait})
 	if err != nil {
@@ -78,6 +79,7 @@ func (b *builder) begin(head record.Head) error {
 		}
 	}
 	b.tx, b.size = newTx(bolt, head), 0
+	b.tx.slots.FillPercent = 1 // keys come in order
 	return nil
 }
 
@@ -96,17 +98,33 @@ func (b *builder) reserve(size int) error {
 	return nil
 }
 
-func (b *builder) addSlot(s record.Slot) error {
-	if err := b.reserve(len(s.Slot)); err != nil {
+// addSlot stores a copy of a slot's record.
+func (b *builder) addSlot(name string, stored []byte) error {
+	if err := b.reserve(len(stored)); err != nil {
 		return err
 	}
-	return b.tx.putSlot(s)
+	return b.tx.putSlot(name, bytes.Clone(stored))
 }
 
-// addRevision stores a copy of a snapshot's bytes as one of s's entries.
-func (b *builder) addRevision(s record.Slot, e backend.Entry, snap []byte) error {
-	if err := b.reserve(len(snap)); err != nil {
+// addRevision stores a copy of a revision's record.
+func (b *builder) addRevision(number uint64, stored []byte) error {
+	if err := b.reserve(len(stored)); err != nil {
 		return err
 	}
-	return b.tx.putRevision(s, e, record.AppendRevision(nil, s.Slot, snap))
+	return b.tx.putRevision(number, bytes.Clone(stored))
+}
+
+// addAll copies every record of another file as it is, if none is damaged.
+func (b *builder) addAll(from *tx) error {
+	if err := from.check(snapshot.Verify); err != nil {
+		return err
+	}
+	err := from.slots.ForEach(func(name, stored []byte) error { return b.addSlot(string(name), stored) })
+	if err != nil {
+		return err
+	}
+	return from.revisions.ForEachBucket(func(key []byte) error {
+		number := binary.BigEndian.Uint64(key)
+		return b.addRevision(number, from.revision(number))
+	})
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/carryover-go/carryover/internal/disk"
 	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/internal/pages"
-	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 // These changes land just after a call has checked the file, a moment that
@@ -29,7 +28,7 @@ func TestChangedAfterTheCheck(t *testing.T) {
 			if err := change(); err != nil {
 				return err
 			}
-			_, err := salvageFrom(o, snapshot.Verify)
+			_, err := salvageFrom(o)
 			return err
 		},
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/internal/pages"
+	"github.com/carryover-go/carryover/persist/internal/record"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
@@ -116,17 +117,29 @@ func (d *database) reopen(wait time.Duration) (*database, error) {
 		return nil, changed() // d stays open, as it may hold the only copy of some saves
 	}
 	_ = d.close()
+	next, err := d.handOver(wait, func(now *state) bool { return os.SameFile(now.info, d.last.info) && d.wrote(now.head) })
+	if err == nil {
+		next.condition.Store(reopened)
+	}
+	return next, err
+}
+
+// wrote reports whether head is that of d's last commit, good or failed.
+func (d *database) wrote(head record.Head) bool { return head == d.last.head || head == d.tried }
+
+// handOver opens the file at d's path. If it is the one expected, d is closed.
+func (d *database) handOver(wait time.Duration, expected func(*state) bool) (*database, error) {
 	next, err := openDatabase(d.path, true, wait)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fault.ErrNotSaveFile) || errors.Is(err, snapshot.ErrDamaged) {
 		return nil, changed()
 	} else if err != nil {
 		return nil, err
 	}
-	if now := next.last; !os.SameFile(now.info, d.last.info) || now.head != d.last.head && now.head != d.tried {
+	if !expected(next.last) {
 		_ = next.close()
 		return nil, changed()
 	}
-	next.condition.Store(reopened)
+	_ = d.close()
 	return next, nil
 }
 

@@ -2,6 +2,7 @@ package boltfile
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -74,6 +75,9 @@ const padsFile = runtime.GOOS == "windows"
 
 // attach opens bbolt.
 func (d *database) attach(write bool, wait time.Duration) (err error) {
+	if d.last.info.Size() > math.MaxInt {
+		return errTooLarge
+	}
 	file := d.file
 	if padsFile { // bbolt closes the handle that it is given, and the lock has to outlast it
 		if file, err = os.OpenFile(d.path, map[bool]int{false: os.O_RDONLY, true: os.O_RDWR}[write], 0); err != nil {
@@ -105,7 +109,11 @@ func openBolt(file *os.File, o bbolt.Options) (*bbolt.DB, error) {
 	o.OpenFile = func(string, int, os.FileMode) (*os.File, error) { return file, nil }
 	o.PageSize = pages.Size
 	o.NoStatistics = true
-	return bbolt.Open(file.Name(), 0, &o)
+	db, err := bbolt.Open(file.Name(), 0, &o)
+	if err != nil && isMapFailure(err) {
+		return nil, errTooLarge
+	}
+	return db, err
 }
 
 // close releases the file. It may be called again.

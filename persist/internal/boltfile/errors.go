@@ -29,6 +29,8 @@ func writeFailed(err error) error {
 	switch {
 	case errors.Is(err, disk.ErrBusy):
 		return lockFailed(err)
+	case errors.Is(err, errTooLarge), isMapFailure(err):
+		return errTooLarge
 	case errors.Is(err, disk.ErrChanged):
 		return fmt.Errorf("%w: %w", changed(), err)
 	}

@@ -38,15 +38,17 @@ type File struct {
 	name    string // as the caller gave it
 	options Options
 	spare   buffers.Pool
+	entries entryCache
 
 	writing sync.Mutex // taken before reading
+	waste   waste      // guarded by writing
 
 	// reading is shared by reads. It is held alone, with writing, to change the
 	// fields below or to wait for the reads under way.
 	reading sync.RWMutex
 	db      *database
-	// restart is set while db must not be used: after a failed commit, or for a
-	// repair. The next call uses it to open the file again.
+	// restart is set while db must not be used: after a failed commit, or once
+	// the file is rebuilt. The next call uses it to open the file again.
 	restart func() (*database, error)
 }
 

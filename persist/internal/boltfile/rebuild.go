@@ -1,13 +1,14 @@
 package boltfile
 
 import (
-	"cmp"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 
 	"github.com/carryover-go/carryover/internal/disk"
+	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/internal/pages"
 	"github.com/carryover-go/carryover/persist/internal/record"
 	"github.com/carryover-go/carryover/persist/snapshot"
@@ -39,51 +40,46 @@ func (o *original) index() (lists []record.Slot, err error) {
 		if string(k.Bucket) != slotBucket {
 			return nil
 		}
-		list, err := parseSlot(k.Value)
+		list, err := parseSlot(bytes.Clone(k.Value))
 		lists = append(lists, list)
 		return err
 	})
 	return lists, err
 }
 
-// replace builds a new file, checks it, and renames it over the original.
-func (o *original) replace(head record.Head, fill func(*builder) error) error {
+// replace builds a new file, checks it, and renames it over the original. It
+// returns the new file's state if it got as far as the rename.
+func (o *original) replace(head record.Head, fill func(*builder) error) (built *state, err error) {
 	var unsound error
-	err := o.Replace(func(file *os.File) error {
+	err = o.Replace(func(file *os.File) error {
 		if err := build(file, head, fill); err != nil {
 			return err
 		}
-		if _, err := checkRevisions(file.Name(), snapshot.Verify); err != nil {
+		checked, err := checkRevisions(file.Name(), snapshot.Verify)
+		if err != nil {
 			unsound = fmt.Errorf("the new file does not read back (%q), so the old one stays; check the disk", err.Error())
+			return unsound
 		}
-		return unsound
+		built = checked
+		return nil
 	}, func(file io.ReaderAt) bool {
 		metas, err := pages.ReadMetas(file)
 		return err == nil && metas == o.state.metas
 	})
-	if err == nil || unsound != nil || errors.Is(err, snapshot.ErrDamaged) || errors.Is(err, snapshot.ErrNewerFormat) {
-		return err
+	explained := unsound != nil || errors.Is(err, snapshot.ErrDamaged) || errors.Is(err, snapshot.ErrNewerFormat) || errors.Is(err, fault.ErrChanged)
+	if err == nil || explained {
+		return built, err
 	}
-	return writeFailed(err)
+	return built, writeFailed(err)
 }
 
 // checkRevisions reads every revision as a load would, and returns the state of
 // the file that it read.
-func checkRevisions(path string, check func([]byte) error) (*state, error) {
+func checkRevisions(path string, intact func([]byte) error) (*state, error) {
 	db, err := openDatabase(path, false, DefaultWait)
 	if err != nil {
 		return nil, err
 	}
-	err = db.view(func(t *tx) error {
-		return t.eachSlot("", "", func(s record.Slot) error {
-			for _, e := range s.Entries {
-				data, err := t.read(s.Slot, e)
-				if err := cmp.Or(err, check(data)); err != nil {
-					return fmt.Errorf("slot %q, revision %d: %w", s.Slot, e.Number, err)
-				}
-			}
-			return nil
-		})
-	})
+	err = db.view(func(t *tx) error { return t.check(intact) })
 	return db.last, errors.Join(err, db.close())
 }

@@ -27,7 +27,7 @@ type RecoveredSlot struct {
 }
 
 // Recover rebuilds a damaged file, and leaves a sound one alone. It stores marks
-// for what was lost if mark is set, or if the file already has format 2.
+// for what was lost if mark is set, or if the file holds a game's saves.
 func Recover(path string, mark bool) (Recovery, error) {
 	r, err := recoverFile(path, mark)
 	return r, explain(err)
@@ -39,7 +39,7 @@ func recoverFile(path string, mark bool) (Recovery, error) {
 		return Recovery{}, err
 	}
 	defer o.Release()
-	s, err := salvageFrom(o, decodes)
+	s, err := salvageFrom(o)
 	if err != nil {
 		return Recovery{}, err
 	}
@@ -53,7 +53,8 @@ func recoverFile(path string, mark bool) (Recovery, error) {
 			r.Slots = append(r.Slots, slot.report(s.complete))
 		}
 		sound = sound && len(slot.lost) == 0
-		mark = mark || !slot.list.Plain()
+		// Package carryover, whose loads tell the player of marks, always sets ByTime.
+		mark = mark || slot.list.ByTime != backend.ByTime{} || slot.list.Marks != 0
 	}
 	if sound {
 		return r, nil
@@ -64,7 +65,7 @@ func recoverFile(path string, mark bool) (Recovery, error) {
 	if r.Original, err = o.Keep(".damaged", ""); err != nil {
 		return Recovery{}, writeFailed(err)
 	}
-	if err := o.replace(s.head, s.fill); err != nil {
+	if _, err := o.replace(s.head, s.fill); err != nil {
 		return Recovery{}, err
 	}
 	return r, nil
@@ -102,7 +103,7 @@ func (o *original) worthRebuilding(s *salvage, inGame bool) error {
 func lockChecked(path string) (o *original, sound bool, err error) {
 	for range 5 {
 		checked, damage := checkRevisions(path, decodes)
-		if damage != nil && !errors.Is(damage, snapshot.ErrDamaged) && !errors.Is(damage, snapshot.ErrNotSnapshot) {
+		if damage != nil && !errors.Is(damage, snapshot.ErrDamaged) {
 			return nil, false, damage
 		}
 		if o, err = lockOriginal(path); err != nil || o.damage != nil {
@@ -129,12 +130,16 @@ func (s *salvage) mark() {
 	for i := range s.slots {
 		switch slot := &s.slots[i]; {
 		case len(slot.list.Entries) == 0 && len(slot.lost) > 0:
-			slot.list.Marks, slot.list.Ancestry = backend.Lost, nil
+			slot.setMarks(backend.Lost)
 		case len(slot.list.Entries) > 0 && slot.report(s.complete).MayBeOlder:
-			// Its ancestry may claim a save that is gone, and that another copy still has.
-			slot.list.Marks, slot.list.Ancestry = backend.MayBeOlder, nil
+			slot.setMarks(backend.MayBeOlder)
 		}
 	}
+}
+
+func (s *salvagedSlot) setMarks(marks backend.Marks) {
+	s.list.Marks = marks
+	s.list.Stored = nil
 }
 
 func (s salvagedSlot) report(complete bool) RecoveredSlot {

@@ -75,7 +75,7 @@ func (d *database) remains() *state {
 		return nil
 	}
 	now, err := inspect(d.file)
-	if err != nil || now.head != d.last.head && now.head != d.tried {
+	if err != nil || !d.wrote(now.head) {
 		return nil
 	}
 	return now

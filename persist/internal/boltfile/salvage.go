@@ -22,7 +22,6 @@ type salvage struct {
 	complete bool
 
 	file   *os.File
-	check  func([]byte) error // says whether a snapshot's bytes are intact
 	buffer []byte
 	// taken has the numbers given to a slot so far. Two slots claim one only if
 	// the file is a mixture of two copies that were saved to separately.
@@ -30,7 +29,9 @@ type salvage struct {
 }
 
 type salvagedSlot struct {
-	list   record.Slot      // its entries are the intact revisions
+	// list has the intact revisions as its entries. Its Stored is nil once it
+	// differs from the record that was found.
+	list   record.Slot
 	places []record.Located // one for each entry
 	lost   []uint64         // revisions known of but not intact, rising
 }
@@ -41,12 +42,12 @@ type traces struct {
 	revisions []record.Located
 }
 
-func salvageFrom(o *original, check func([]byte) error) (*salvage, error) {
+func salvageFrom(o *original) (*salvage, error) {
 	files, err := record.Scan(o.File, o.state.info.Size())
 	if err != nil {
 		return nil, err
 	}
-	s := &salvage{file: o.File, check: check, head: o.state.head, complete: o.damage == nil, taken: map[uint64]bool{}}
+	s := &salvage{file: o.File, head: o.state.head, complete: o.damage == nil, taken: map[uint64]bool{}}
 	if !s.complete {
 		s.head = newHead(retain.DefaultKeep)
 		// Another file's records get in only through a write gone astray.
@@ -70,7 +71,7 @@ func salvageFrom(o *original, check func([]byte) error) (*salvage, error) {
 		if err != nil {
 			return nil, err
 		}
-		if len(slot.list.Entries)+len(slot.lost) > 0 || !slot.list.Plain() {
+		if len(slot.list.Entries)+len(slot.lost) > 0 || slot.list.Stored != nil {
 			s.slots = append(s.slots, slot)
 		}
 	}
@@ -80,6 +81,8 @@ func salvageFrom(o *original, check func([]byte) error) (*salvage, error) {
 // chooseHead stands in for the head of a file that failed inspection, and works
 // out whether the index survives after all.
 func (s *salvage) chooseHead(state *state, found *record.Found) {
+	// With no head to go by, the slots' records decide the format as they are stored.
+	s.head.Old = len(found.Slots) > 0
 	last, known := state.metas.LastCommit()
 	var highest uint64
 	for _, h := range found.Heads {
@@ -91,7 +94,7 @@ func (s *salvage) chooseHead(state *state, found *record.Found) {
 	if known && len(found.Heads) > 0 && s.head.Commit == last {
 		var sum uint64
 		for _, t := range latestLists(found.Slots, s.head.Counter) {
-			sum += record.Sum(t.list.Bytes())
+			sum += record.Sum(t.list.Stored)
 		}
 		if s.complete = sum == s.head.Sum; s.complete {
 			return
@@ -179,6 +182,17 @@ func (s *salvage) slot(name string, t *traces) (salvagedSlot, error) {
 		}
 	}
 	slices.Sort(slot.lost)
+	if !slices.Equal(slot.list.Entries, t.list.Entries) || slot.list.Born != t.list.Born {
+		slot.list.Stored = nil
+	}
+	// The ancestry says what the record's newest revision includes. With another
+	// one in its place it could claim a save that is gone, and a merge would then
+	// pass over a backup that still has that save.
+	was, _ := t.list.Newest()
+	is, _ := slot.list.Newest()
+	if is.Number != was.Number {
+		slot.list.Ancestry = nil
+	}
 	return slot, nil
 }
 
@@ -189,10 +203,7 @@ func (s *salvage) take(slot *salvagedSlot, n uint64, listed map[uint64]backend.E
 		if s.taken[n] || isListed && place.Time != e.Time {
 			continue
 		}
-		data, header, err := s.read(place)
-		if err == nil {
-			err = s.check(data)
-		}
+		header, err := s.check(place)
 		if errors.Is(err, snapshot.ErrDamaged) {
 			continue
 		} else if err != nil {
@@ -211,47 +222,54 @@ func (s *salvage) take(slot *salvagedSlot, n uint64, listed map[uint64]backend.E
 	return nil
 }
 
-// read returns a snapshot's bytes, which last until the next read.
-func (s *salvage) read(place record.Located) ([]byte, snapshot.Header, error) {
+// read returns a revision's record, which lasts until the next read.
+func (s *salvage) read(place record.Located) ([]byte, error) {
 	s.buffer = slices.Grow(s.buffer[:0], int(place.Size))[:place.Size]
-	if _, err := s.file.ReadAt(s.buffer, place.Offset); err != nil {
-		return nil, snapshot.Header{}, err
-	}
-	_, data, err := record.ParseRevision(s.buffer)
-	if err != nil {
-		return nil, snapshot.Header{}, snapshot.ErrDamaged
-	}
-	header, err := snapshot.ReadHeader(data)
-	return data, header, err
+	_, err := s.file.ReadAt(s.buffer, place.Offset)
+	return s.buffer, err
 }
 
-// fill copies the salvage into a new file, in the order of bbolt's keys.
+// check returns the header of a revision's snapshot, if all of it decodes.
+func (s *salvage) check(place record.Located) (snapshot.Header, error) {
+	stored, err := s.read(place)
+	if err != nil {
+		return snapshot.Header{}, err
+	}
+	_, data, err := record.ParseRevision(stored)
+	if err != nil {
+		return snapshot.Header{}, snapshot.ErrDamaged
+	}
+	if err := decodes(data); err != nil {
+		return snapshot.Header{}, err
+	}
+	return snapshot.ReadHeader(data)
+}
+
+// fill copies the salvage into a new file, in the order of bbolt's keys. Records
+// that salvage has not changed keep their bytes, and so their format.
 func (s *salvage) fill(b *builder) error {
-	type revision struct {
-		slot *salvagedSlot
-		i    int
-	}
-	var all []revision
-	for i := range s.slots {
-		slot := &s.slots[i]
-		for j := range slot.list.Entries {
-			all = append(all, revision{slot, j})
-		}
-		if len(slot.list.Entries) > 0 || !slot.list.Plain() {
-			if err := b.addSlot(slot.list); err != nil {
-				return err
+	var places []record.Located
+	for _, slot := range s.slots {
+		list := slot.list
+		if list.Stored == nil {
+			if len(list.Entries) == 0 && list.Marks == 0 && len(list.Deleted) == 0 {
+				continue // Nothing is left to say of it.
 			}
+			list.Origin = s.head.Origin
+			list.Stored = list.Bytes()
 		}
+		if err := b.addSlot(list.Slot, list.Stored); err != nil {
+			return err
+		}
+		places = append(places, slot.places...)
 	}
-	slices.SortFunc(all, func(a, b revision) int {
-		return cmp.Compare(a.slot.list.Entries[a.i].Number, b.slot.list.Entries[b.i].Number)
-	})
-	for _, r := range all {
-		data, _, err := s.read(r.slot.places[r.i])
+	slices.SortFunc(places, func(a, b record.Located) int { return cmp.Compare(a.Number, b.Number) })
+	for _, place := range places {
+		stored, err := s.read(place)
 		if err != nil {
 			return err
 		}
-		if err := b.addRevision(r.slot.list, r.slot.list.Entries[r.i], data); err != nil {
+		if err := b.addRevision(place.Number, stored); err != nil {
 			return err
 		}
 	}

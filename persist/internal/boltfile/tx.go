@@ -39,6 +39,8 @@ type tx struct {
 	// checkUpTo is the highest revision number that cannot be taken as intact.
 	// Those above were written by this process, to a file untouched since.
 	checkUpTo uint64
+	// deleted names a slot that the transaction has deleted or erased, if it has.
+	deleted string
 }
 
 func newTx(bolt *bbolt.Tx, head record.Head) *tx {
@@ -73,6 +75,9 @@ func (t *tx) slot(name string) (record.Slot, error) {
 	return parseSlot(data)
 }
 
+// mayLackSlots reports whether damage may have taken slots without a trace.
+func (t *tx) mayLackSlots() bool { return t.slots.Get([]byte(unnamed)) != nil }
+
 func parseSlot(data []byte) (record.Slot, error) {
 	s, err := record.ParseSlot(data)
 	if err != nil {
@@ -101,24 +106,39 @@ func (t *tx) eachSlot(prefix, after string, visit func(record.Slot) error) error
 	return nil
 }
 
-func (t *tx) putSlot(s record.Slot) error {
-	s.Origin = t.head.Origin
-	key, data := []byte(s.Slot), s.Bytes()
-	if old := t.slots.Get(key); old != nil {
-		t.head.Sum -= record.Sum(old)
+// putSlot stores a slot's record. One of the current format upgrades the file.
+func (t *tx) putSlot(name string, stored []byte) error {
+	t.subtract(name)
+	t.head.Sum += record.Sum(stored)
+	t.head.Old = t.head.Old && record.IsOld(stored)
+	return t.slots.Put([]byte(name), stored)
+}
+
+func (t *tx) removeSlot(name string) error {
+	t.subtract(name)
+	return t.slots.Delete([]byte(name))
+}
+
+// subtract takes a slot's record, if it has one, out of the head's sum.
+func (t *tx) subtract(name string) {
+	if stored := t.slots.Get([]byte(name)); stored != nil {
+		t.head.Sum -= record.Sum(stored)
 	}
-	t.head.Sum += record.Sum(data)
-	return t.slots.Put(key, data)
+}
+
+// revision returns a revision's record, unchecked, or nil if there is none.
+func (t *tx) revision(number uint64) []byte {
+	b := t.revisions.Bucket(numberKey(number))
+	if b == nil {
+		return nil
+	}
+	return b.Get([]byte(revisionKey))
 }
 
 // read returns a revision's snapshot, whose own checksums are still to be checked,
 // or nil if its record is damaged.
 func (t *tx) read(slot string, e backend.Entry) ([]byte, error) {
-	var stored []byte
-	if b := t.revisions.Bucket(numberKey(e.Number)); b != nil {
-		stored = b.Get([]byte(revisionKey))
-	}
-	r, data, err := record.ParseRevision(stored)
+	r, data, err := record.ParseRevision(t.revision(e.Number))
 	if errors.Is(err, snapshot.ErrNewerFormat) {
 		return nil, fmt.Errorf("slot %q, revision %d: %w", slot, e.Number, err)
 	}
@@ -128,14 +148,31 @@ func (t *tx) read(slot string, e backend.Entry) ([]byte, error) {
 	return data, nil
 }
 
-// putRevision seals and stores data, from [record.AppendRevision].
-func (t *tx) putRevision(s record.Slot, e backend.Entry, data []byte) error {
-	record.Revision{Origin: t.head.Origin, Slot: s.Slot, Born: s.Born, Number: e.Number, Time: e.Time}.Seal(data)
-	b, err := t.revisions.CreateBucket(numberKey(e.Number))
+// check reads every revision as a load would, and passes its snapshot to intact.
+func (t *tx) check(intact func([]byte) error) error {
+	return t.eachSlot("", "", func(s record.Slot) error {
+		for _, e := range s.Entries {
+			data, err := t.read(s.Slot, e)
+			if err != nil {
+				return err
+			}
+			err = intact(data)
+			if errors.Is(err, snapshot.ErrNewerFormat) {
+				return fmt.Errorf("slot %q, revision %d: %w", s.Slot, e.Number, err)
+			} else if err != nil {
+				return damaged(fmt.Sprintf("slot %q, revision %d cannot be read", s.Slot, e.Number))
+			}
+		}
+		return nil
+	})
+}
+
+func (t *tx) putRevision(number uint64, stored []byte) error {
+	b, err := t.revisions.CreateBucket(numberKey(number))
 	if err != nil {
 		return err
 	}
-	return b.Put([]byte(revisionKey), data)
+	return b.Put([]byte(revisionKey), stored)
 }
 
 func (t *tx) dropRevisions(numbers []uint64) error {

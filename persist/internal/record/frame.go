@@ -25,9 +25,8 @@ const (
 // The fields up to and including the format keep their places in every format,
 // which is how a newer format is told from a flipped bit.
 const (
-	format = 1
-	// extendedFormat is that of a slot record which holds more than format 1 can.
-	extendedFormat = 2
+	firstFormat = 1
+	format      = 3
 
 	sumAt     = 8
 	lengthAt  = 12
@@ -61,6 +60,10 @@ func checksum(b []byte) uint32 { return crc32.Checksum(b, crc32.MakeTable(crc32.
 // Sum returns the checksum of an intact record.
 func Sum(data []byte) uint64 { return uint64(u32(data[sumAt:])) }
 
+// Frame is the start of a record. With its checksum and its counter, it tells one
+// state of a record from another.
+type Frame [frameSize]byte
+
 // seal fills in the frame at the start of a record's header.
 func seal(header []byte, format, kind uint16, o Origin) []byte {
 	copy(header, Marker)
@@ -90,15 +93,12 @@ func unseal(data []byte) (frame, error) {
 	if n < kindAt || n > int64(len(data)) || u32(data[sumAt:]) != checksum(data[lengthAt:n]) {
 		return frame{}, ErrBad
 	}
-	f, newest := binary.BigEndian.Uint16(data[formatAt:]), uint16(format)
-	if n >= frameSize && binary.BigEndian.Uint16(data[kindAt:]) == slotKind {
-		newest = extendedFormat
-	}
+	f := binary.BigEndian.Uint16(data[formatAt:])
 	switch {
-	case f > newest:
+	case f > format:
 		return frame{}, fmt.Errorf("%w: the file has a record of format %d and this build reads up to %d; update the game or tool",
-			snapshot.ErrNewerFormat, f, newest)
-	case f < format || n < frameSize:
+			snapshot.ErrNewerFormat, f, format)
+	case f < firstFormat || n < frameSize:
 		return frame{}, ErrBad
 	}
 	return frame{

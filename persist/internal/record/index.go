@@ -13,14 +13,22 @@ type Head struct {
 	Commit uint64 // the bbolt transaction that wrote it
 	Sum    uint64 // of the checksums of all Slot records
 	Keep   int
+	// Old means that the file has not been upgraded to the current format, so the
+	// release that wrote it can still open it.
+	Old bool
 }
 
-// Bytes encodes h.
+const headFieldsSize = 20
+
+// Bytes encodes h. The fields are the same in every format.
 func (h Head) Bytes() []byte {
-	b := make([]byte, frameSize, frameSize+20)
+	b := make([]byte, frameSize, frameSize+headFieldsSize)
 	b = binary.BigEndian.AppendUint64(b, h.Commit)
 	b = binary.BigEndian.AppendUint64(b, h.Sum)
 	b = binary.BigEndian.AppendUint32(b, uint32(h.Keep))
+	if h.Old {
+		return seal(b, firstFormat, headKind, h.Origin)
+	}
 	return seal(b, format, headKind, h.Origin)
 }
 
@@ -30,14 +38,14 @@ func ParseHead(data []byte) (Head, error) {
 	if err != nil {
 		return Head{}, err
 	}
-	if f.kind != headKind || len(f.fields) != 20 || len(f.body) != 0 {
+	if f.kind != headKind || len(f.fields) != headFieldsSize || len(f.body) != 0 {
 		return Head{}, ErrBad
 	}
 	keep := u32(f.fields[16:])
 	if keep < 1 || keep > math.MaxInt32 {
 		return Head{}, ErrBad
 	}
-	return Head{Origin: f.Origin, Commit: u64(f.fields), Sum: u64(f.fields[8:]), Keep: int(keep)}, nil
+	return Head{Origin: f.Origin, Commit: u64(f.fields), Sum: u64(f.fields[8:]), Keep: int(keep), Old: f.format < format}, nil
 }
 
 // Slot is a slot's record as the file stores it. Its Stamp is its counter.
@@ -47,65 +55,43 @@ type Slot struct {
 	// Born is the number given to the slot's first save since it was last
 	// deleted, or for a tombstone, to the deletion.
 	Born uint64
+	// Stored is the slice that [ParseSlot] was given. It may have an older format,
+	// so encoding the record again would not give the same bytes or checksum.
+	Stored []byte
 }
 
-const entrySize = 29
+const bornSize = 8
 
-// Bytes encodes s, in format 1 if that can hold it.
+// Bytes encodes s in the current format.
 func (s Slot) Bytes() []byte {
-	b := make([]byte, frameSize, frameSize+12+len(s.Entries)*entrySize+len(s.Slot))
-	b = binary.BigEndian.AppendUint64(b, s.Born)
-	if !s.Plain() {
-		rest, _ := s.MarshalBinary()
-		return seal(append(b, rest...), extendedFormat, slotKind, s.Origin)
-	}
-	b = binary.BigEndian.AppendUint32(b, uint32(len(s.Entries)))
-	for _, e := range s.Entries {
-		b = binary.BigEndian.AppendUint64(b, e.Number)
-		b = binary.BigEndian.AppendUint64(b, uint64(e.Time))
-		b = binary.BigEndian.AppendUint64(b, e.Fingerprint)
-		b = binary.BigEndian.AppendUint32(b, uint32(e.Version))
-		var pinned byte
-		if e.Pins != 0 {
-			pinned = 1
-		}
-		b = append(b, pinned)
-	}
-	return seal(append(b, s.Slot...), format, slotKind, s.Origin)
+	portable, _ := s.MarshalBinary() // It never fails.
+	return s.sealed(format, portable)
 }
 
-// ParseSlot decodes what [Slot.Bytes] returns.
+func (s Slot) sealed(format uint16, portable []byte) []byte {
+	b := make([]byte, frameSize, frameSize+bornSize+len(portable))
+	b = binary.BigEndian.AppendUint64(b, s.Born)
+	return seal(append(b, portable...), format, slotKind, s.Origin)
+}
+
+// ParseSlot decodes a slot record of any format.
 func ParseSlot(data []byte) (Slot, error) {
 	f, err := unseal(data)
 	if err != nil {
 		return Slot{}, err
 	}
-	if f.kind != slotKind || len(f.fields) < 12 || len(f.body) != 0 {
+	if f.kind != slotKind || len(f.fields) < bornSize || len(f.body) != 0 {
 		return Slot{}, ErrBad
 	}
-	s := Slot{Origin: f.Origin, Born: u64(f.fields)}
+	s := Slot{Origin: f.Origin, Born: u64(f.fields), Stored: data}
+	if f.format == firstFormat {
+		s.Record, err = parseFormat1(f.fields[bornSize:])
+	} else {
+		err = s.UnmarshalBinary(f.fields[bornSize:])
+	}
+	if err != nil {
+		return Slot{}, ErrBad
+	}
 	s.Stamp = f.Counter
-	if f.format == extendedFormat {
-		if s.UnmarshalBinary(f.fields[8:]) != nil {
-			return Slot{}, ErrBad
-		}
-		return s, nil
-	}
-	count, b := int64(u32(f.fields[8:])), f.fields[12:]
-	if count*entrySize >= int64(len(b)) {
-		return Slot{}, ErrBad
-	}
-	s.Entries = make([]backend.Entry, count, count+1)
-	for i := range s.Entries {
-		s.Entries[i] = backend.Entry{
-			Number:      u64(b),
-			Time:        int64(u64(b[8:])),
-			Fingerprint: u64(b[16:]),
-			Version:     int(u32(b[24:])),
-			Pins:        backend.Pins(min(b[28], 1)) * backend.BeforeUpdate,
-		}
-		b = b[entrySize:]
-	}
-	s.Slot = string(b)
 	return s, nil
 }

@@ -107,7 +107,7 @@ func add(files map[uint64]*Found, header []byte, start, room int64) error {
 		}
 		found.Heads = append(found.Heads, h)
 	case slotKind:
-		s, err := ParseSlot(header)
+		s, err := ParseSlot(bytes.Clone(header)) // The caller reuses header.
 		if err != nil {
 			return err
 		}
