@@ -90,7 +90,7 @@ var fixedSize = func() (size [256]uint8) {
 	for i := range 4 {
 		size[Uint8+i], size[Int8+i] = 1+1<<i, 1+1<<i
 	}
-	size[Float32], size[Float64] = 5, 9
+	size[Float32], size[Float64], size[linkCode] = 5, 9, LinkSize
 	return size
 }()
 

@@ -47,7 +47,7 @@ func (r *Reader) Peek() Class {
 func (r *Reader) Token(class Class) Token {
 	t, rest := Next(r.Rest)
 	if t.Class != class {
-		r.Missing([...]string{"", "nil", "a bool", "an int", "a float", "a string", "bytes", "a list", "a map"}[class])
+		r.Missing([...]string{"", "nil", "a bool", "an int", "a float", "a string", "bytes", "a list", "a map", "a link"}[class])
 		return Token{}
 	}
 	r.Rest = rest

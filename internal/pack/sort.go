@@ -74,6 +74,9 @@ func rank(s string, entries []Entry) {
 		case Integer:
 			n, _ := clampedInt(s[e.From:])
 			e.rank = uint64(n) ^ 1<<63
+		case Link:
+			t, _ := Next(s[e.From:])
+			e.rank = t.Bits
 		case String:
 			text, _ := Text(s[e.From:])
 			var word [8]byte

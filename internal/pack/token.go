@@ -20,6 +20,7 @@ const (
 	Bytes
 	List
 	Map
+	Link
 )
 
 var classes = func() (c [256]Class) {
@@ -29,7 +30,7 @@ var classes = func() (c [256]Class) {
 	}{
 		{0, 128, Integer}, {NegInt, 32, Integer}, {Uint8, 8, Integer}, {Nil, 1, Null}, {False, 2, Bool}, {Float32, 2, Float},
 		{FixText, 32, String}, {Text8, 3, String}, {Bin8, 3, Bytes},
-		{FixList, 16, List}, {List16, 2, List}, {FixMap, 16, Map}, {Map16, 2, Map},
+		{FixList, 16, List}, {List16, 2, List}, {FixMap, 16, Map}, {Map16, 2, Map}, {linkCode, 1, Link},
 	} {
 		for i := range span.count {
 			c[span.first+i] = span.class
@@ -80,6 +81,8 @@ func Next(s string) (t Token, rest string) {
 		}
 		t.Bits, rest = be64(s[1:]), s[9:]
 		t.Shortest = !math.IsNaN(math.Float64frombits(t.Bits)) || t.Bits == NaN64
+	case Link:
+		t.Bits, rest = uint64(s[1])<<32|uint64(be32(s[2:])), s[LinkSize:]
 	case String, Bytes, List, Map:
 		return sized(t.Class, s)
 	}

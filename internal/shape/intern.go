@@ -55,7 +55,7 @@ func intern(s *Shape) *Shape {
 // newStored needs the lock, as remember does.
 func newStored(key string) *Shape {
 	interned.lastID++
-	s := &Shape{id: interned.lastID}
+	s := &Shape{id: interned.lastID, hash: new(lazyHash)}
 	s.Stored = s
 	remember(key, s)
 	return s

@@ -80,6 +80,11 @@ type Shape struct {
 	// Stored is the interned shape. In one of those it points to itself.
 	Stored *Shape
 
+	// Objects is set only in the private copy of a stored shape by which a value with
+	// links finds its *value.Objects. It lets a value stay four words long, which Go
+	// keeps in registers.
+	Objects any
+
 	// Name is what declarations or Go call the type. It may be empty.
 	Name string
 	// GoType is the Go type that a declared shape was compiled from, or nil.
@@ -94,8 +99,19 @@ type Shape struct {
 	finite   bool          // it neither is nor holds a recursive shape
 	least    int64         // the fewest bytes that a value takes
 	byNumber map[int64]int // an enum's members
-	hashOnce sync.Once
-	hash     uint64
+	hash     *lazyHash     // set in a stored shape
+}
+
+type lazyHash struct {
+	once sync.Once
+	sum  uint64
+}
+
+// Carrying returns a copy of a stored shape whose Objects field is set.
+func (s *Shape) Carrying(objects any) *Shape {
+	carrier := *s
+	carrier.Objects = objects
+	return &carrier
 }
 
 // Member is a field, an enum's member or a variant.

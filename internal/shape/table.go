@@ -83,14 +83,14 @@ func (s *Shape) Hash() uint64 {
 	if s.Type != Other {
 		return uint64(s.Type)
 	}
-	s.hashOnce.Do(func() {
+	s.hash.once.Do(func() {
 		var t Table
 		t.Add(s)
 		h := fnv.New64a()
 		h.Write(t.AppendRef(t.Append(nil), s))
-		s.hash = h.Sum64()
+		s.hash.sum = h.Sum64()
 	})
-	return s.hash
+	return s.hash.sum
 }
 
 // lastRead spares the work of reading the same table again, as every load of

@@ -41,6 +41,10 @@ func Check(r *pack.Reader, s *shape.Shape) Value {
 type checker struct {
 	r      *pack.Reader
 	longer bool // some token is not in its shortest form
+
+	graph        *GraphChecker // nil if there can be no links
+	inKey, inAny bool
+	height       int
 }
 
 func (c *checker) missing(what, data string) string {
@@ -101,10 +105,13 @@ func IsASCII(s string) bool {
 }
 
 func (c *checker) value(s *shape.Shape, data string, depth int) string {
+	c.height = max(c.height, depth)
 	switch {
 	case depth > limit.Nesting:
 		c.r.Check(ErrTooDeep)
 		return ""
+	case data != "" && pack.IsLink(data) && !holdsSharedMap(s, data):
+		return c.link(s, data, depth, false)
 	case s.Kind == shape.Record:
 		data = c.start(len(s.Members), data)
 		for i := range s.Members {
@@ -130,6 +137,12 @@ func (c *checker) value(s *shape.Shape, data string, depth int) string {
 		return c.nullable(s, data, depth)
 	}
 	return c.scalar(s, data)
+}
+
+// holdsSharedMap reports whether a link at an optional is its content, which has no
+// bytes of its own before it.
+func holdsSharedMap(s *shape.Shape, link string) bool {
+	return s.Kind == shape.Optional && s.Elem.Kind == shape.Map && len(link) > 1 && pack.LinkKind(link[1]) == pack.Shared
 }
 
 func (c *checker) token(class pack.Class, s *shape.Shape, data string) (pack.Token, string) {
@@ -170,17 +183,28 @@ func (c *checker) entries(s *shape.Shape, data string, depth int) string {
 	t, data := c.token(pack.Map, s, data)
 	var previous string
 	for range t.Bits {
-		key := data
-		if data = c.elements(s.Key, 1, data, depth); c.r.Err != nil {
+		key, wasInKey := data, c.inKey
+		c.inKey = true
+		data = c.elements(s.Key, 1, data, depth)
+		c.inKey = wasInKey
+		if c.r.Err != nil {
 			return ""
 		}
 		if previous != "" && !ascends(s.Key.Kind, previous, key) {
-			c.r.Fail("the key %.40v is out of order", Packed(s.Key, key[:len(key)-len(data)]))
+			c.outOfOrder(s.Key, key[:len(key)-len(data)])
 			return ""
 		}
 		previous, data = key, c.elements(s.Elem, 1, data, depth)
 	}
 	return data
+}
+
+func (c *checker) outOfOrder(s *shape.Shape, key string) {
+	if pack.HasLink(key) {
+		c.r.Fail("a key that holds a link is out of order")
+		return
+	}
+	c.r.Fail("the key %.40v is out of order", Packed(s, key))
 }
 
 // ascends is pack.Compare(a, b) < 0, with the commonest keys spelled out.
@@ -213,13 +237,20 @@ func (c *checker) nullable(s *shape.Shape, data string, depth int) string {
 		if t.Bits >= uint64(len(s.Members)) {
 			return c.missing("a variant", data)
 		}
+		if rest != "" && pack.IsLink(rest) && !holdsSharedMap(s.Members[t.Bits].Shape, rest) {
+			return c.link(s.Members[t.Bits].Shape, rest, depth+1, true)
+		}
 		return c.value(s.Members[t.Bits].Shape, rest, depth+1)
 	}
 	t, _ := pack.Next(data)
 	if t.Class == pack.Invalid || t.Class == pack.Bytes || t.Class == pack.Float && !Finite(math.Float64frombits(t.Bits)) {
 		return c.missing("what JSON can hold", data)
 	}
-	return c.value(ShapeOfAny(s.Kind, data), data, depth)
+	wasInAny := c.inAny
+	c.inAny = true
+	data = c.value(ShapeOfAny(s.Kind, data), data, depth)
+	c.inAny = wasInAny
+	return data
 }
 
 func (c *checker) scalar(s *shape.Shape, data string) (rest string) {

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 )
@@ -24,13 +25,19 @@ func (v Value) KeyText() string {
 	if v.shape.Kind.IsScalar() {
 		return v.ScalarText()
 	}
+	if t := v.Objects(); t != nil && !v.isUnfolded() {
+		v = t.ShowingLinks(AppendObjectNumber).Packed(v.shape, v.text)
+	}
 	return string(v.AppendJSON(nil, Shown))
 }
 
 // Content returns what v holds, seen through optionals and anys. It is absent if
 // one of those is empty.
 func (v Value) Content() Value {
-	for v.Kind().IsNullable() && v.Kind() != shape.Union {
+	for hops := 0; v.Kind().IsNullable() && v.Kind() != shape.Union; hops++ {
+		if hops > limit.Nesting {
+			return Value{} // a pointer that leads only to itself
+		}
 		v = v.Inner()
 	}
 	return v

@@ -37,9 +37,16 @@ func (v Value) Describe() string {
 	case v.shape.Kind == shape.List, v.shape.Kind == shape.Array:
 		return "a list"
 	case v.shape.Kind.IsNullable():
-		return v.Describe()
+		return v.Content().describeContent()
 	}
 	return "an object"
+}
+
+func (v Value) describeContent() string {
+	if v.Kind() == shape.Union && v.Objects() != nil {
+		return "an object" // its variants may lead round in a circle
+	}
+	return v.Describe()
 }
 
 type printer struct {

@@ -4,6 +4,10 @@
 //
 // A value with parts is held as canonical msgpack, which docs/format.md
 // describes. Taking a part out of it allocates nothing.
+//
+// Where a game's pointers share an object, the bytes have a link in its place, and
+// the value carries the table of [Objects] that links lead into. Methods that read a
+// value follow links. [Value.Append] and [Value.Packed] keep them.
 package value
 
 import (
@@ -94,6 +98,7 @@ func Read(s *shape.Shape, data string) (v Value, rest string) {
 // Append appends the value's canonical bytes.
 func (v Value) Append(b []byte) []byte {
 	switch k := v.shape.Base(); {
+	case v.isLinked():
 	case k == shape.Uint64:
 		return pack.AppendUint(b, v.bits)
 	case k.IsInt():
@@ -114,7 +119,7 @@ func (v Value) Append(b []byte) []byte {
 
 // Packed returns the value's canonical bytes, with no copy if it has parts.
 func (v Value) Packed() string {
-	if v.shape.Kind.IsScalar() && v.shape.Kind != shape.Bytes {
+	if v.shape.Kind.IsScalar() && v.shape.Kind != shape.Bytes && !v.isLinked() {
 		return string(v.Append(nil))
 	}
 	return v.text
@@ -125,10 +130,15 @@ func (v Value) Size() int { return max(len(v.text), 1) }
 
 // As returns the same contents as another shape that holds them alike, such as
 // a string as a string<text>, or a float that fits as a float32.
-func (v Value) As(s *shape.Shape) Value { return Value{s.Stored, v.bits, v.text} }
+func (v Value) As(s *shape.Shape) Value { return Value{s.Stored, v.bits, v.resolved().text} }
 
 // Shape returns the stored shape, or nil if v is absent.
-func (v Value) Shape() *shape.Shape { return v.shape }
+func (v Value) Shape() *shape.Shape {
+	if v.shape == nil {
+		return nil
+	}
+	return v.shape.Stored
+}
 
 // Kind returns the kind of the shape, or 0 if v is absent.
 func (v Value) Kind() shape.Kind {
@@ -158,6 +168,13 @@ func (v Value) Bool() bool { return v.bits != 0 }
 
 // Text reads a string, bytes or a Number.
 func (v Value) Text() string {
+	if v.shape.Kind != shape.Bytes && !v.isLinked() {
+		return v.text
+	}
+	return v.resolved().unpackedText()
+}
+
+func (v Value) unpackedText() string {
 	if v.shape.Kind == shape.Bytes {
 		data, _ := pack.Text(v.text)
 		return data
@@ -167,14 +184,14 @@ func (v Value) Text() string {
 
 // Time reads a time.
 func (v Value) Time() time.Time {
-	t, _ := ReadTime(v.text)
+	t, _ := ReadTime(v.resolved().text)
 	return t
 }
 
 // Len returns the number of elements, entries or fields, and 0 for other kinds.
 func (v Value) Len() (n int) {
 	if k := v.Kind(); k == shape.List || k == shape.Array || k == shape.Map || k == shape.Record {
-		n, _ = pack.Len(v.text)
+		n, _ = pack.Len(v.resolved().text)
 	}
 	return n
 }
@@ -186,17 +203,19 @@ func (v Value) Items() iter.Seq2[Value, Value] {
 		if v.Len() == 0 {
 			return
 		}
+		v := v.resolved()
+		t := v.Objects()
 		n, rest := pack.Len(v.text)
 		for i := range n {
 			key, s := Int(int64(i)), v.shape.Elem
 			switch v.shape.Kind {
 			case shape.Map:
-				key, rest = Read(v.shape.Key, rest)
+				key, rest = t.Read(v.shape.Key, rest)
 			case shape.Record:
 				key, s = String(v.shape.Members[i].Name), v.shape.Members[i].Shape
 			}
 			var item Value
-			if item, rest = Read(s, rest); !yield(key, item) {
+			if item, rest = t.Read(s, rest); !yield(key, item) {
 				return
 			}
 		}
@@ -207,8 +226,9 @@ func (v Value) Items() iter.Seq2[Value, Value] {
 func (v Value) Field(name string) (field Value) {
 	if v.Kind() == shape.Record {
 		if i := v.shape.Find(name); i >= 0 {
+			v = v.resolved()
 			_, rest := pack.Len(v.text)
-			field, _ = Read(v.shape.Members[i].Shape, pack.Skip(rest, i))
+			field, _ = v.Objects().Read(v.shape.Members[i].Shape, pack.Skip(rest, i))
 		}
 	}
 	return field
@@ -222,8 +242,8 @@ func (v Value) Member() string {
 			return v.shape.Members[i].Name
 		}
 	case shape.Union:
-		if v.text[0] != pack.Nil {
-			i, _ := pack.Int(v.text[1:])
+		if data := v.resolved().text; data[0] != pack.Nil {
+			i, _ := pack.Int(data[1:])
 			return v.shape.Members[i].Name
 		}
 	}
@@ -233,20 +253,27 @@ func (v Value) Member() string {
 // Inner returns what an optional, a union or an any holds, which is absent if
 // it is empty. Any other value is returned as it is.
 func (v Value) Inner() Value {
-	switch k := v.Kind(); {
-	case !k.IsNullable():
+	k := v.Kind()
+	if !k.IsNullable() {
 		return v
+	}
+	v = v.resolved()
+	switch t := v.Objects(); {
 	case v.text[0] == pack.Nil:
 		return Value{}
+	case pack.IsLink(v.text) && !holdsSharedMap(v.shape, v.text):
+		_, n, _ := pack.ReadLink(v.text)
+		return t.Value(n)
 	case k == shape.Union:
 		i, rest := pack.Int(v.text[1:])
-		return Packed(v.shape.Members[i].Shape, rest)
+		return t.Packed(v.shape.Members[i].Shape, rest)
 	case k != shape.Optional:
 		return Packed(ShapeOfAny(k, v.text), v.text)
 	case v.shape.Elem.Kind.IsNullable():
-		return Packed(v.shape.Elem, v.text[1:])
+		return t.Packed(v.shape.Elem, v.text[1:])
+	default:
+		return t.Packed(v.shape.Elem, v.text)
 	}
-	return Packed(v.shape.Elem, v.text)
 }
 
 var (
@@ -284,10 +311,26 @@ func AppendSome(b []byte, optional *shape.Shape) []byte {
 // AppendVariant appends what goes before the contents of a union's variant number i.
 func AppendVariant(b []byte, i int) []byte { return pack.AppendInt(pack.AppendList(b, 2), int64(i)) }
 
-// Equal is ==, but takes a nil Go slice or map as the empty one.
+// Equal is ==, but takes a nil Go slice or map as the empty one, and compares graphs by
+// their structure. References in unfolded trees are equal if they name the same place.
 func (v Value) Equal(other Value) bool {
-	if v == other || v.shape != other.shape || v.shape.Kind.IsScalar() && v.shape.Kind != shape.Bytes {
+	switch {
+	case v == other || v.IsZero() || v.Shape() != other.Shape():
 		return v == other
+	case v.isLinked() || other.isLinked():
+		return v.equalLinked(other)
+	case v.shape.Kind.IsScalar() && v.shape.Kind != shape.Bytes:
+		return false
 	}
 	return pack.Compare(v.text, other.text) == 0
 }
+
+func (v Value) equalLinked(other Value) bool {
+	alike := func(x, y string) bool { return pack.Compare(x, y) == 0 }
+	if v.isUnfolded() || other.isUnfolded() {
+		return v.Objects() == other.Objects() && alike(v.text, other.text)
+	}
+	return sameGraph([]Value{v}, []Value{other}, alike)
+}
+
+func (v Value) isUnfolded() bool { return v.Objects() != nil && v.Objects().targets != nil }

@@ -22,14 +22,24 @@ const (
 	// Stored is a canonical Any: keys are in the order of their text, and a
 	// float that is not finite is its name.
 	Stored
+	// Graph is Exact for the trees of a save that shares objects. It tells references
+	// from a user's own keys, and says all that is needed to fold them again.
+	Graph
 )
+
+func (view View) isExact() bool { return view == Exact || view == Graph }
 
 // AppendView appends v as the view sees it, packed as an Input is.
 func (v Value) AppendView(b []byte, view View) []byte {
+	if v.shape != nil && v.isLinked() {
+		if out, done := v.appendLinked(b, view); done {
+			return out
+		}
+	}
 	switch k := v.Kind(); {
 	case k == 0:
 		return append(b, pack.Nil)
-	case view == Exact && v.isNil():
+	case view.isExact() && v.isNil():
 		return append(b, pack.Nil)
 	case k.IsScalar():
 		return v.appendScalar(b, view)
@@ -68,10 +78,10 @@ func (v Value) appendInner(b []byte, view View) []byte {
 	switch k := v.shape.Kind; {
 	case inner.IsZero():
 	case k == shape.Union:
-		b = pack.AppendText(pack.AppendMap(b, 1), v.Member())
-	case k == shape.Optional && view == Exact && inner.isNil():
+		b = appendKey(pack.AppendMap(b, 1), v.Member(), view)
+	case k == shape.Optional && view.isExact() && inner.isNil():
 		return append(b, pack.False)
-	case k == shape.Optional && view == Exact && inner.Kind().IsNullable():
+	case k == shape.Optional && view.isExact() && inner.Kind().IsNullable():
 		if held := inner.AppendView(nil, view); !IsWrappedNull(string(held)) {
 			return append(b, held...)
 		}
@@ -95,7 +105,7 @@ func (v Value) appendObject(b []byte, view View) []byte {
 	var entries []pack.Entry
 	for key, item := range v.Items() {
 		from := len(b)
-		b = item.AppendView(pack.AppendText(b, key.ScalarText()), view)
+		b = item.AppendView(appendKey(b, key.ScalarText(), view), view)
 		if view == Stored && key.shape.Kind != shape.String {
 			entries = append(entries, pack.Entry{From: uint32(from), To: uint32(len(b))})
 		}
@@ -131,5 +141,5 @@ func (v Value) ScalarText() string {
 	case k == shape.Time:
 		return timeText(v.Time())
 	}
-	return v.text
+	return v.Text()
 }

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -24,6 +25,9 @@ type Part struct {
 // [Transform] know about the kinds of shape.
 func (v Value) Parts() iter.Seq[Part] {
 	return func(yield func(Part) bool) {
+		if _, isReference := v.Reference(); isReference {
+			return
+		}
 		if v.Kind().IsNullable() {
 			part := Part{Value: v.Inner()}
 			if v.Kind() == shape.Union {
@@ -48,9 +52,11 @@ func (v Value) Parts() iter.Seq[Part] {
 
 // WithParts returns a value of v's shape that holds other parts, each of the
 // shape that its place has. A list or a map may get more or fewer, and a map's may
-// be in any order. An optional or a union with no part is empty.
+// be in any order. An optional or a union with no part is empty. Parts with links must
+// all be from one table.
 func (v Value) WithParts(parts []Part) Value {
 	var b []byte
+	var t *Objects
 	switch k := v.Kind(); {
 	case k.IsNullable() && len(parts) == 0:
 		b = append(b, pack.Nil)
@@ -65,6 +71,7 @@ func (v Value) WithParts(parts []Part) Value {
 	}
 	var entries []pack.Entry
 	for _, part := range parts {
+		t = cmp.Or(t, part.Value.Objects(), part.Key.Objects())
 		if part.Key.IsZero() {
 			b = part.Value.Append(b)
 			continue
@@ -74,14 +81,25 @@ func (v Value) WithParts(parts []Part) Value {
 		entries = append(entries, pack.Entry{From: uint32(from), To: uint32(len(b))})
 	}
 	pack.SortMap(b, entries)
-	return Packed(v.shape, string(b))
+	return t.Packed(v.shape, string(b))
 }
 
 // Walk calls visit for v, whose path is start, and then for each part of it, depth
 // first. If visit returns false, the parts of that value are passed over. An
 // optional or an any is visited before its content, with the same path. The path
 // is valid only during the call.
+//
+// A shared object is visited once, at the first place that leads to it. Keys are not
+// visited, but the objects that they point to are, under a [paths.Key] segment.
 func Walk(start paths.Path, v Value, visit func(paths.Path, Value) bool) {
+	new(Walker).Walk(start, v, visit)
+}
+
+// Walker walks several variables of one save, and visits each object once in all.
+type Walker struct{ seen map[adoption]bool }
+
+// Walk is [Walk].
+func (w *Walker) Walk(start paths.Path, v Value, visit func(paths.Path, Value) bool) {
 	// The stack is explicit, since a chain of pointers can be of any length.
 	type pending struct {
 		Part
@@ -93,14 +111,60 @@ func Walk(start paths.Path, v Value, visit func(paths.Path, Value) bool) {
 		next := stack[len(stack)-1]
 		stack = stack[:len(stack)-1]
 		path = append(path[:next.depth], next.Step...)
-		if !visit(path, next.Value) {
+		held, isNew := w.enter(next.Value)
+		if !isNew || !visit(path, held) {
+			continue
+		}
+		if _, n, isPointer := held.Link(); isPointer && !held.isUnfolded() && !w.isFirst(held.Objects(), n) {
 			continue
 		}
 		first := len(stack)
-		for part := range next.Value.Parts() {
+		for part := range held.Parts() {
+			for n := range part.Key.graphLinks() {
+				if w.isFirst(part.Key.Objects(), n) {
+					stack = append(stack, pending{Part{Step: paths.Path{{Kind: paths.Key}}, Value: part.Key.Objects().Value(n)}, len(path)})
+				}
+			}
 			stack = append(stack, pending{part, len(path)})
 		}
 		slices.Reverse(stack[first:])
+	}
+}
+
+// enter follows a home or a shared map to its object, unless that has been visited.
+func (w *Walker) enter(v Value) (_ Value, isNew bool) {
+	for {
+		kind, n, ok := v.Link()
+		if !ok || kind == pack.Pointer || v.isUnfolded() {
+			return v, true
+		}
+		if !w.isFirst(v.Objects(), n) {
+			return v, false
+		}
+		v = v.Objects().Value(n)
+	}
+}
+
+func (w *Walker) isFirst(t *Objects, n int) bool {
+	if w.seen == nil {
+		w.seen = map[adoption]bool{}
+	}
+	seen := w.seen[adoption{t, n}]
+	w.seen[adoption{t, n}] = true
+	return !seen
+}
+
+// graphLinks yields the objects that v's own bytes link to.
+func (v Value) graphLinks() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		if v.Objects() == nil || v.isUnfolded() {
+			return
+		}
+		for at := range pack.Links(v.text) {
+			if _, n, _ := pack.ReadLink(v.text[at:]); !yield(n) {
+				return
+			}
+		}
 	}
 }
 
@@ -108,8 +172,27 @@ func Walk(start paths.Path, v Value, visit func(paths.Path, Value) bool) {
 // makes of it, innermost first. change must keep a value's shape, and may return
 // the absent Value to remove an element of a list or an entry of a map. The path
 // is valid only during the call.
+//
+// A graph is changed as its unfolded trees, so change meets each object once, and a
+// reference at each other place. It is an error to remove what one of those names.
 func Transform(start paths.Path, v Value, change func(paths.Path, Value) (Value, error)) (Value, error) {
-	return transform(slices.Clone(start), v, change)
+	if v.Objects() == nil || v.isUnfolded() {
+		return transform(slices.Clone(start), v, change)
+	}
+	targets := new(Objects)
+	trees := targets.Unfold([]Variable{{Value: v}})
+	for i, tree := range trees {
+		var err error
+		trees[i].Value, err = transform(start.With(tree.path()...), tree.Value, change)
+		if err != nil {
+			return Value{}, err
+		}
+	}
+	values, err := targets.Fold(trees, 1)
+	if err != nil {
+		return Value{}, err
+	}
+	return values[0], nil
 }
 
 func transform(path paths.Path, v Value, change func(paths.Path, Value) (Value, error)) (Value, error) {

@@ -134,7 +134,7 @@ func (r *reader) variables(format uint32) []Variable {
 	return vars
 }
 
-var scalarTypes = [pack.Map + 1]coerce.Type{pack.Integer: coerce.Int, pack.Float: coerce.Float, pack.Bool: coerce.Bool, pack.String: coerce.String}
+var scalarTypes = [pack.Link + 1]coerce.Type{pack.Integer: coerce.Int, pack.Float: coerce.Float, pack.Bool: coerce.Bool, pack.String: coerce.String}
 
 // flat reads a value of one of the twelve types, which its first scalar tells.
 func (r *reader) flat(name string, empty map[string]string) value.Value {
