@@ -35,26 +35,26 @@ func (r *run) loadAt(n int) []time.Duration {
 
 	contenders := []contender{timed(func() { resume(w.game, saves) })}
 	for _, p := range r.peers() {
-		p.save(w.values)
+		p.save(w.Values)
 		contenders = append(contenders, timed(func() {
-			if got := len(p.load()); got != len(w.values) {
+			if got := len(p.load()); got != len(w.Values) {
 				log.Panicf("%s loaded %d variables", p.name, got)
 			}
 		}))
 	}
-	updated := store.New(must(decl.Parse(w.declarations(true))))
+	updated := store.New(must(decl.Parse(w.Declarations(true))))
 	times := r.race(append(contenders,
 		timed(func() { resume(updated, saves) }),
 		timed(func() { saves := open(); resume(w.game, saves); check(saves.Close()) }))...)
-	row(fmt.Sprintf("%d variables", len(w.names)), times...)
+	row(fmt.Sprintf("%d variables", len(w.Names)), times...)
 	return times
 }
 
 func (r *run) handle() {
 	const calls = 100_000
 	w := newWork(10_000 / r.shrink)
-	named := func(kind int) string { return w.names[slices.Index(w.kinds, kind)] }
-	intName, textName := named(45), named(83)
+	named := func(t string) string { return w.Names[slices.Index(w.Types, t)] }
+	intName, textName := named("int"), named("string")
 	number, text := must(store.Bind[int64](w.game, intName)), must(store.Bind[string](w.game, textName))
 	var mu sync.RWMutex
 	var sum int64
@@ -72,7 +72,7 @@ func (r *run) handle() {
 		timed(func() {
 			for range calls {
 				mu.RLock()
-				sum += w.values[intName].(int64)
+				sum += w.Values[intName].(int64)
 				mu.RUnlock()
 			}
 		}),

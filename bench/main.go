@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/carryover-go/carryover/internal/release"
 )
 
 // run is one run of the benchmarks.
@@ -20,18 +22,22 @@ type run struct {
 	round  time.Duration // spent on one contender in one round
 	shrink int           // divides every size, for a quick look
 	chart  string
+	commit string // to compare with
+	jobs   string // a pattern for the jobs of that comparison
 	notes  []string
 }
 
 func main() {
 	dir := flag.String("dir", "", "a `folder` on the disk to measure (default: the temporary folder)")
-	only := flag.String("only", "structs,update,postgres,save,load,handle,migrate,growth", "the `parts` to run")
+	only := flag.String("only", "structs,update,postgres,servers,save,load,handle,migrate,growth,history,against", "the `parts` to run")
 	quick := flag.Bool("quick", false, "a hundredth of each size: shows that it runs, and measures nothing")
 	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 	chart := flag.String("chart", "", "draw the units' times in this SVG `file`")
+	commit := flag.String("against", release.Last, "the `commit` that the part \"against\" compares with")
+	jobs := flag.String("jobs", "", "a `regexp` that picks the jobs of that part")
 	flag.Parse()
 
-	r := &run{dir: must(os.MkdirTemp(*dir, "bench")), round: 150 * time.Millisecond, shrink: 1, chart: *chart}
+	r := &run{dir: must(os.MkdirTemp(*dir, "bench")), round: 150 * time.Millisecond, shrink: 1, chart: *chart, commit: *commit, jobs: *jobs}
 	defer os.RemoveAll(r.dir)
 	if *quick {
 		r.round, r.shrink = time.Millisecond, 100
@@ -42,7 +48,8 @@ func main() {
 	}
 	fmt.Printf("%s, %s/%s, %d cores\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	parts := map[string]func(){"structs": r.structs, "update": r.update, "postgres": r.postgres,
-		"save": r.save, "load": r.load, "handle": r.handle, "migrate": r.migrate, "growth": r.growth}
+		"save": r.save, "load": r.load, "handle": r.handle, "migrate": r.migrate, "growth": r.growth,
+		"servers": r.servers, "history": r.history, "against": r.against}
 	for name := range strings.SplitSeq(*only, ",") {
 		if parts[name] == nil {
 			log.Panicf("there is no part %q", name)

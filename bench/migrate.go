@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/carryover-go/carryover/bench/games"
 	"github.com/carryover-go/carryover/persist"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -33,7 +34,7 @@ func (r *run) migrate() {
 	build := exec.Command("go", "build", "-o", b.savetool, "./cmd/savetool")
 	build.Dir, build.Stderr = "..", os.Stderr
 	check(build.Run())
-	check(os.WriteFile(b.declPath, b.declarations(true), 0o600))
+	check(os.WriteFile(b.declPath, b.Declarations(true), 0o600))
 
 	// Each job uses up its input, so there are few rounds, and each makes its own.
 	jobs := []struct {
@@ -123,7 +124,7 @@ func (b *bulk) runSavetool(dir string, n int) time.Duration {
 func (b *bulk) rewriteJSON(n int) time.Duration {
 	dir, paths := b.newDir(), make(chan string, n)
 	defer os.RemoveAll(dir)
-	data := must(json.Marshal(b.values))
+	data := must(json.Marshal(b.Values))
 	for i := range n {
 		path := filepath.Join(dir, fmt.Sprint(i, ".json"))
 		writeDurably(path, data)
@@ -149,8 +150,8 @@ func (b *bulk) rewriteJSON(n int) time.Duration {
 func (b *bulk) rewriteOne(path string) {
 	var m map[string]any
 	check(json.Unmarshal(must(os.ReadFile(path)), &m))
-	for i, name := range b.names {
-		switch add, remove, retype := update(i); {
+	for i, name := range b.Names {
+		switch add, remove, retype := games.Update(i); {
 		case add:
 			m[name+"_new"] = 0
 		case remove:

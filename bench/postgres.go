@@ -32,17 +32,21 @@ func database(server *pgtest.Server) (*pgxpool.Pool, *postgres.DB) {
 
 const putJSON = `INSERT INTO saves VALUES ($1, $2) ON CONFLICT (slot) DO UPDATE SET data = excluded.data`
 
-func (r *run) postgres() {
+func (r *run) startPostgres() *pgtest.Server {
 	check(os.Chmod(r.dir, 0o711)) // the server may be another user
-	server := must(pgtest.Start(r.dir))
+	return must(pgtest.Start(r.dir))
+}
+
+func (r *run) postgres() {
+	server := r.startPostgres()
 	defer func() { check(server.Stop()) }()
 	pool, db := database(server)
 	defer pool.Close()
 	army := games.NewArmy(1 / float64(r.shrink))
 	slot := must(carryover.Open(carryover.Schema[games.Army]{Version: 1}, &carryover.Options{Backend: db})).Slot("slot")
 	save := r.race(
-		after(tick(army), timed(func() { check(slot.Save(army)) })),
-		after(tick(army), timed(func() { must(pool.Exec(ctx, putJSON, "slot", must(json.Marshal(army)))) })))
+		after(games.Ticker(army), timed(func() { check(slot.Save(army)) })),
+		after(games.Ticker(army), timed(func() { must(pool.Exec(ctx, putJSON, "slot", must(json.Marshal(army)))) })))
 	load := r.race(
 		timed(func() { mustLoad(slot) }),
 		timed(func() {
@@ -83,7 +87,7 @@ func migrateBoth(server *pgtest.Server, slots int) (ourTime, theirTime time.Dura
 	must(pool.CopyFrom(ctx, pgx.Identifier{"saves"}, []string{"slot", "data"}, pgx.CopyFromRows(rows)))
 	must(pool.Exec(ctx, `ANALYZE; CHECKPOINT`))
 
-	decls := must(carryover.Schema[laterArmy]{Version: 2}.Declarations())
+	decls := must(carryover.Schema[games.LaterArmy]{Version: 2}.Declarations())
 	ourTime = timed(func() {
 		if sum := must(engine.Migrate(ctx, file, decls, nil)); sum.Written != slots {
 			log.Panicf("the migration gave %+v", sum)
@@ -95,7 +99,7 @@ func migrateBoth(server *pgtest.Server, slots int) (ourTime, theirTime time.Dura
 			wg.Go(func() {
 				for name := range names {
 					var data []byte
-					var later laterArmy
+					var later games.LaterArmy
 					check(pool.QueryRow(ctx, `SELECT data FROM saves WHERE slot = $1`, name).Scan(&data))
 					check(json.Unmarshal(data, &later))
 					must(pool.Exec(ctx, `UPDATE saves SET data = $2 WHERE slot = $1`, name, must(json.Marshal(later))))

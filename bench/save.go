@@ -46,20 +46,20 @@ func (r *run) saveAt(n int) []time.Duration {
 	contenders := []contender{w.saving(saves)}
 	for _, p := range r.peers() {
 		contenders = append(contenders, after(
-			func() { w.change(func(name string, v any) { w.values[name] = v }) },
-			timed(func() { p.save(w.values) })))
+			func() { w.Change(func(name string, v any) { w.Values[name] = v }) },
+			timed(func() { p.save(w.Values) })))
 	}
 
 	writeRows, changed := rowsWriter(r.newDir()), map[string]any{}
-	writeRows(w.values)
+	writeRows(w.Values)
 	data, floor := must(w.game.Snapshot().MarshalBinary()), must(os.Create(filepath.Join(r.newDir(), "floor")))
 	defer floor.Close()
 	times := r.race(append(contenders,
-		after(func() { clear(changed); w.change(func(name string, v any) { changed[name] = v }) }, timed(func() { writeRows(changed) })),
+		after(func() { clear(changed); w.Change(func(name string, v any) { changed[name] = v }) }, timed(func() { writeRows(changed) })),
 		timed(func() { must(floor.WriteAt(data, 0)); check(floor.Sync()) }),
 		after(func() { must(w.game.Resume(must(saves.Load("slot")))) }, w.saving(saves)),
 		after(w.play, stall(func() <-chan error { return saves.SaveAsync("slot", w.game.Snapshot()) })))...)
-	row(fmt.Sprintf("%d variables, %d KB", len(w.names), len(data)/1000), times...)
+	row(fmt.Sprintf("%d variables, %d KB", len(w.Names), len(data)/1000), times...)
 	return times
 }
 

@@ -104,12 +104,6 @@ func (r *run) structs() {
 	}
 }
 
-// tick changes a game, since saving the same bytes again would cost Carryover nothing.
-func tick(game any) func() {
-	field := reflect.ValueOf(game).Elem().FieldByName("Tick")
-	return func() { field.SetInt(field.Int() + 1) }
-}
-
 func openStruct[T any](path string, schema carryover.Schema[T]) *carryover.Saves[T] {
 	return must(carryover.Open(schema, &carryover.Options{Path: path}))
 }
@@ -144,7 +138,7 @@ func compete[T any](r *run, name string, game *T) outcome {
 
 	var saving, loading []contender
 	for i, save := range saves {
-		saving, loading = append(saving, after(tick(game), timed(save))), append(loading, timed(func() { loads[i]() }))
+		saving, loading = append(saving, after(games.Ticker(game), timed(save))), append(loading, timed(func() { loads[i]() }))
 		o.allocs = append(o.allocs, fmt.Sprintf("%.0f / %.0f",
 			testing.AllocsPerRun(1, func() { saving[i]() }), testing.AllocsPerRun(1, func() { loading[i]() })))
 		if !reflect.DeepEqual(loads[i](), game) {

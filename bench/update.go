@@ -9,30 +9,12 @@ import (
 	"github.com/carryover-go/carryover/bench/games"
 )
 
-// laterArmy is games.Army after an update that adds Level to every item, drops
-// Wear, and makes Count a float.
-type laterArmy struct {
-	Tick  int
-	Units []struct {
-		ID       int
-		Name     string
-		HP       int
-		Alive    bool
-		Position games.Position
-		Items    []struct {
-			ID    string
-			Count float64
-			Level int
-		}
-	}
-}
-
 // update measures a load that has work to do, and the stall of an autosave. The
 // peers load an unchanged save, since they have no way to migrate one.
 func (r *run) update() {
 	army := games.NewArmy(1 / float64(r.shrink))
 	heading("Load after an update", "Carryover", "encoding/json, no update", "gob, no update")
-	changed := loadUpdated(r, "units: a field of each item added, dropped, retyped", army, carryover.Schema[laterArmy]{Version: 2})
+	changed := loadUpdated(r, "units: a field of each item added, dropped, retyped", army, carryover.Schema[games.LaterArmy]{Version: 2})
 	r.faster("Load of the units after an update, against JSON", changed[atJSON], changed[ours])
 	r.faster("the same against gob", changed[atGob], changed[ours])
 
@@ -48,8 +30,8 @@ func (r *run) update() {
 	defer file.Close()
 	slot := file.Slot("slot")
 	times := r.race(
-		after(tick(army), stall(func() <-chan error { return slot.SaveAsync(army) })),
-		after(tick(army), timed(func() { saveWith(codecs[0], filepath.Join(dir, "save.json"), army) })))
+		after(games.Ticker(army), stall(func() <-chan error { return slot.SaveAsync(army) })),
+		after(games.Ticker(army), timed(func() { saveWith(codecs[0], filepath.Join(dir, "save.json"), army) })))
 	r.faster("Stall of `SaveAsync` on the units, against the JSON save", times[atJSON], times[ours])
 }
 

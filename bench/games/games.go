@@ -1,4 +1,4 @@
-// Package games has the four kinds of save that the benchmarks use. Each is made
+// Package games has the kinds of save that the benchmarks use. Each is made
 // at a scale, where 1 is its usual size, from a fixed seed.
 package games
 
