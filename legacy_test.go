@@ -99,7 +99,7 @@ func (c crashing) Commit(ctx context.Context, writes []backend.Write) error {
 func TestACrashWhileTakingOverLosesNothing(t *testing.T) {
 	for _, after := range []bool{false, true} {
 		path, find := newPath(t), only("a", []byte(`{"Gold": 4, "Lives": 2}`))
-		saves := open(t, jsonGame, carryover.Options{Backend: crashing{must(persist.Open(path, nil)).Backend(), after}, LegacyData: find})
+		saves := open(t, jsonGame, carryover.Options{Backend: crashing{fileBackend(path), after}, LegacyData: find})
 		_, _, err := saves.Slot("a").LoadOrNew()
 		wantText(t, err, "crashed")
 		check(saves.Close())

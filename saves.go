@@ -2,12 +2,16 @@ package carryover
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"weak"
 
+	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/migrate"
 	"github.com/carryover-go/carryover/migrate/merge"
 	"github.com/carryover-go/carryover/persist"
+	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 // Errors to tell apart with [errors.Is]. Package persist has the rarer ones.
@@ -16,6 +20,7 @@ var (
 	ErrConflict  = persist.ErrConflict  // someone else has saved it since this Slot did
 	ErrProtected = persist.ErrProtected // it could not be loaded, so only Overwrite saves to it
 	ErrLost      = persist.ErrLost      // damage took all of it
+	ErrUncertain = persist.ErrUncertain // a database failed during the save, which may have been stored
 	ErrNewer     = migrate.ErrNewer     // a later version of the game saved it
 )
 
@@ -29,6 +34,8 @@ type Options struct {
 	// LegacyData finds a slot's save for [Schema.Legacy], or answers fs.ErrNotExist.
 	// It is asked only about a slot that has never been saved.
 	LegacyData func(slot string) ([]byte, error)
+	// OnError is called with each failure of a [Slot.SaveAsync], on another goroutine.
+	OnError func(slot string, err error)
 	// Persist has the rarer options. Its Repair is always on, and a nil ByTime
 	// means 6 hours, 7 days and 4 weeks.
 	Persist persist.Options
@@ -38,6 +45,8 @@ type Options struct {
 type Saves[T any] struct {
 	schema     compiled[T]
 	file       *persist.File
+	inner      engine.File // of file
+	origins    *origins[T]
 	legacyData func(string) ([]byte, error)
 }
 
@@ -49,38 +58,82 @@ func Open[T any](schema Schema[T], options *Options) (*Saves[T], error) {
 		return nil, err
 	}
 	o := *cmp.Or(options, &Options{})
-	o.Persist.Repair, o.Persist.ByTime = true, cmp.Or(o.Persist.ByTime, &persist.ByTime{Hours: 6, Days: 7, Weeks: 4})
-	s := &Saves[T]{schema: c, legacyData: o.LegacyData}
-	switch {
-	case (o.LegacyData != nil) && schema.Legacy == nil:
-		err = errors.New("Options.LegacyData needs a decoder in Schema.Legacy")
-	case o.Backend != nil && o.Path != "":
-		err = errors.New("give Options.Path or Options.Backend, not both")
-	case o.Backend != nil:
-		s.file, err = persist.New(o.Backend, &o.Persist)
-	case o.Path == "" && schema.Game == "":
-		err = errors.New("give Schema.Game, which names the folder of the saves, or else Options.Path")
-	case o.Path == "":
-		if o.Path, err = persist.NamedPath(schema.Game, cmp.Or(schema.Name, "saves")); err != nil {
-			break
-		}
-		fallthrough
-	default:
-		s.file, err = persist.Open(o.Path, &o.Persist)
+	if o.LegacyData != nil && schema.Legacy == nil {
+		return nil, errors.New("Options.LegacyData needs a decoder in Schema.Legacy")
 	}
+	name := cmp.Or(schema.Name, "saves")
+	file, err := o.open(schema.Game, name)
 	if err != nil {
 		return nil, err
 	}
+	s := &Saves[T]{schema: c, file: file, inner: engine.Of(file), legacyData: o.LegacyData}
+	s.origins = &origins[T]{byGame: map[weak.Pointer[T]]*origin{}}
+	s.inner.Claim(engine.Owner{Name: name, Apart: o.Backend != nil && schema.Name != "", Recognises: s.recognises})
 	return s, nil
 }
 
-// Slot returns a new hold on a slot, whose name is any text of 1 to 1,024 bytes.
+// open opens the place that the options name, or else the usual one for the game's
+// schema of that name.
+func (o Options) open(game, name string) (*persist.File, error) {
+	options := o.Persist
+	options.Repair = true
+	options.ByTime = cmp.Or(options.ByTime, &persist.ByTime{Hours: 6, Days: 7, Weeks: 4})
+	if o.OnError != nil {
+		options.OnError = o.OnError
+	}
+	switch {
+	case o.Backend != nil && o.Path != "":
+		return nil, errors.New("give Options.Path or Options.Backend, not both")
+	case o.Backend != nil:
+		return persist.New(o.Backend, &options)
+	case o.Path != "":
+		return persist.Open(o.Path, &options)
+	case game == "":
+		return nil, errors.New("give Schema.Game, which names the folder of the saves, or else Options.Path")
+	}
+	path, err := persist.NamedPath(game, name)
+	if err != nil {
+		return nil, err
+	}
+	return persist.Open(path, &options)
+}
+
+// recognises reports whether a save that does not name its schema is this one's: it
+// loads whole, or the schema has at least half of its fields.
+func (s *Saves[T]) recognises(save snapshot.Snapshot) bool {
+	fields, known := 0, 0
+	for v := range save.Variables() {
+		if v.Undeclared {
+			continue
+		}
+		fields++
+		if _, ok := s.schema.decls.Lookup(v.Name); ok {
+			known++
+		}
+	}
+	if fields == 0 {
+		return s.schema.decls.Len() == 0
+	}
+	if 2*known >= fields {
+		return true
+	}
+	_, report, err := migrate.Reconcile(save, s.schema.decls)
+	return err == nil && !report.Lossy()
+}
+
+// Slot returns a new handle to a slot, whose name is any text of 1 to 1,024 bytes.
 func (s *Saves[T]) Slot(name string) *Slot[T] {
-	return &Slot[T]{s, s.file.Slot(name), &playthrough[T]{name: name, store: s.schema.newStore()}}
+	return &Slot[T]{s, context.Background(), newPlaythrough(name, s.schema.newStore(), s.inner.Handle(name))}
 }
 
 // List describes every slot for a load menu, by name, without decoding any.
 func (s *Saves[T]) List() ([]persist.Info, error) { return s.file.List() }
+
+// ListPrefix is List for the slots whose names begin with prefix, such as one
+// player's. It finds them by an index, so the other slots cost it nothing.
+func (s *Saves[T]) ListPrefix(prefix string) ([]persist.Info, error) {
+	return s.file.ListPrefix(prefix)
+}
 
 // Repaired says what was done about damage that Open, List or a load has met. Its
 // Original, the damaged file as it was kept, is empty if there has been none.
@@ -107,8 +160,8 @@ func (s *Saves[T]) Merge(path string, values bool) ([]merge.Result, error) {
 	return merge.Saves(s.file, other, s.schema.decls)
 }
 
-// Close waits for every [Slot.SaveAsync], and returns the failures among them that
-// no later save made good.
+// Close waits for every [Slot.SaveAsync], and returns their errors, unless a later
+// save to the same slot succeeded.
 func (s *Saves[T]) Close() error { return s.file.Close() }
 
 func inSlot(name string, err error) error {

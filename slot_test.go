@@ -51,8 +51,9 @@ func TestSaveAsync(t *testing.T) {
 	game, _ := load(t, slot)
 	for _, gold := range []int{1, 1, 2, 2, 1} {
 		game.Gold = gold
-		slot.SaveAsync(game)
+		done := slot.SaveAsync(game)
 		game.Gold = -1
+		check(<-done)
 	}
 	wantEqual(t, len(must(slot.History())), 3)
 	game, _ = load(t, slot)

@@ -12,33 +12,82 @@ import (
 	"github.com/carryover-go/carryover/persist"
 )
 
-func TestChangedUnderAnOpenGame(t *testing.T) {
-	// twin is the same file after one other save of the same size, so that its
-	// length and its meta pages are the same as ours.
-	for name, change := range map[string]func(t *testing.T, path string, twin []byte){
-		"replaced": func(t *testing.T, path string, twin []byte) {
-			write(t, path+".new", twin)
-			check(t, os.Rename(path+".new", path))
-		},
-		"rewritten": func(t *testing.T, path string, twin []byte) { write(t, path, twin) },
-		"rewritten with its time put back": func(t *testing.T, path string, twin []byte) {
-			was := must(os.Stat(path))(t).ModTime()
-			write(t, path, twin)
+// twins opens a file, and returns the bytes of the same file after another save of
+// the same size, so that their lengths and their meta pages are the same.
+func twins(t *testing.T) (f *persist.File, path string, twin []byte) {
+	path, other := newPath(t), newPath(t)
+	writeParty(t, path)
+	write(t, other, read(t, path))
+	f, elsewhere := open(t, path, nil), open(t, other, nil)
+	check(t, f.Save("a", save(1, 3)), elsewhere.Save("a", save(1, 7)))
+	return f, path, read(t, other)
+}
+
+func replace(t *testing.T, path string, data []byte) {
+	write(t, path+".new", data)
+	check(t, os.Rename(path+".new", path))
+}
+
+func TestAFileThatIsReplacedKeepsBothSides(t *testing.T) {
+	for name, next := range map[string]func(*persist.File) error{
+		"load":    func(f *persist.File) error { return errOf(f.Load("a")) },
+		"list":    func(f *persist.File) error { return errOf(f.List()) },
+		"save":    func(f *persist.File) error { return f.Save("b", save(1, 1)) },
+		"nothing": func(*persist.File) error { return nil },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f, path, twin := twins(t)
+			replace(t, path, twin)
+			check(t, next(f), f.Close())
+			f = sound(t, path)
+			wantLoad(t, f, "a", save(1, 7))
+			wantLoad(t, f, "a (conflicted copy)", save(1, 3))
+		})
+	}
+}
+
+func TestAFileThatIsRemovedComesBack(t *testing.T) {
+	f, path, _ := twins(t)
+	check(t, os.Remove(path))
+	check(t, f.Save("b", save(1, 1)), f.Close())
+	f = sound(t, path)
+	wantLoad(t, f, "a", save(1, 3))
+	wantLoad(t, f, "b", save(1, 1))
+}
+
+func TestAFileThatIsRewrittenIsNotBuried(t *testing.T) {
+	for _, timePutBack := range []bool{false, true} {
+		f, path, twin := twins(t)
+		was := must(os.Stat(path))(t).ModTime()
+		write(t, path, twin)
+		if timePutBack {
 			check(t, os.Chtimes(path, was, was))
-		},
+		}
+		for gold := range 10 {
+			check(t, f.Save("a", save(1, 100+gold)))
+		}
+		numbers := revisions(t, f, "a")
+		wantEqual(t, must(f.LoadRevision("a", numbers[len(numbers)-1]))(t).Equal(save(1, 7)), true)
+	}
+}
+
+func TestARevisionsNumberDoesNotOutliveItsFile(t *testing.T) {
+	f, path, twin := twins(t)
+	ours := revisions(t, f, "a")[0]
+	replace(t, path, twin)
+	wantErr(t, errOf(f.Restore("a", ours)), persist.ErrChanged)
+	wantLoad(t, f, "a", save(1, 7))
+}
+
+func TestChangedUnderAnOpenGame(t *testing.T) {
+	for name, change := range map[string]func(t *testing.T, path string, twin []byte){
 		"filled with text": func(t *testing.T, path string, twin []byte) { write(t, path, bytes.Repeat([]byte("x"), len(twin))) },
 		"cut":              func(t *testing.T, path string, _ []byte) { check(t, os.Truncate(path, 3*pageSize)) },
 		"emptied":          func(t *testing.T, path string, _ []byte) { check(t, os.Truncate(path, 0)) },
-		"removed":          func(t *testing.T, path string, _ []byte) { check(t, os.Remove(path)) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			path, other := newPath(t), newPath(t)
-			writeParty(t, path)
-			write(t, other, read(t, path))
-			f, elsewhere := open(t, path, nil), open(t, other, nil)
-			check(t, f.Save("a", save(1, 3)), elsewhere.Save("a", save(1, 7)))
-
-			change(t, path, read(t, other))
+			f, path, twin := twins(t)
+			change(t, path, twin)
 			left, _ := os.ReadFile(path)
 			for _, err := range []error{
 				errOf(f.Load("a")), errOf(f.List()), errOf(f.History("a")), f.Save("a", save(1, 1)),

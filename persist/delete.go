@@ -1,35 +1,53 @@
 package persist
 
 import (
+	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/ancestry"
 )
 
 // Delete removes a slot and all its revisions, pinned or damaged, and erases
-// their bytes from the file, so that not even [Recover] brings them back.
+// their bytes from the file, so that not even [Recover] brings them back. The
+// slot's name stays as a tombstone, so that a merge does not bring it back either.
 func (f *File) Delete(slot string) error {
-	f.queue.wait()
-	return f.delete(slot)
+	return f.inTurn(slot, func() error { return f.delete(slot, engine.Deletion{}) })
 }
 
-func (f *File) delete(slot string) error {
-	_, err := f.update([]string{slot}, backend.RecordOnly, func(_ int, e *edit) error {
-		if len(e.Entries) == 0 && e.Marks&backend.Lost == 0 {
+// inTurn makes a change after every earlier write to the slot.
+func (f *File) inTurn(slot string, change func() error) error {
+	turn := f.lines.join([]string{slot})
+	if err := turn.wait(f.ctx); err != nil {
+		return f.named(err)
+	}
+	defer turn.leave()
+	return f.named(change())
+}
+
+func (f *File) delete(slot string, how engine.Deletion) error {
+	erasing := false
+	_, err := f.update(change{slots: []string{slot}}, each(func(_ int, e *edit) error {
+		if erasing && e.Stamp == 0 {
+			// An erasure leaves no ID by which to recognise it after a lost answer.
+			e.unchanged = true
+			return nil
+		}
+		if err := e.expect(how.Expect); err != nil {
+			return err
+		}
+		hasName := how.Erase && e.Stamp != 0
+		if len(e.Entries) == 0 && e.Marks&backend.Lost == 0 && !hasName {
 			return absent(e.Record)
 		}
-		f.bury(e)
+		ancestry.Bury(&e.Record)
+		e.Entries = nil
+		e.Marks = 0
+		e.erase = hasName
+		erasing = hasName
 		return nil
-	})
+	}))
 	if err == nil {
-		f.queue.setFailure(slot, nil)
+		meet(how.Expect)
+		f.supersede(slot, true)
 	}
-	return f.named(err)
-}
-
-// bury turns the slot into a tombstone, which remembers what was deleted.
-func (f *File) bury(e *edit) {
-	if f.traces(e.Record) {
-		e.Ancestry = ancestry.Extend(e.Record, e.id)
-	}
-	e.Entries, e.Marks = nil, 0
+	return err
 }

@@ -10,8 +10,8 @@
 //
 // A save that has returned survives a crash or a power cut. A slot loads exactly
 // as it was last saved or answers [ErrDamaged], and then [Recover] keeps all
-// that is intact. A file that cloud sync replaces under a running game answers
-// [ErrChanged].
+// that is intact. If cloud sync replaces the file under a running game, the game's
+// saves are merged into the new file.
 //
 // The file is a bbolt database. docs/save-file.md gives the guarantees, and
 // docs/file-format.md the bytes.

@@ -28,12 +28,15 @@ var (
 	// ErrProtected means that the slot's newest revision is of a higher version,
 	// of another game, or unreadable. [File.Overwrite] saves over it.
 	ErrProtected = errors.New("the slot is protected")
-	// ErrChanged means that another program, such as cloud sync, has replaced,
-	// rewritten, cut or removed the file since it was opened.
+	// ErrChanged means that another program, such as cloud sync, has changed the
+	// open file, and the call could not go on with the file that is there now.
 	ErrChanged = fault.ErrChanged
 	// ErrConflict means that someone else has saved the slot since the caller
 	// loaded or saved it.
 	ErrConflict = backend.ErrConflict
+	// ErrUncertain means that the connection to a database failed during a save, and
+	// it could not be found out whether the save was stored. Load the slot to see.
+	ErrUncertain = backend.ErrUncertain
 	// ErrLost means that damage took every revision of the slot. It stays so
 	// until the slot is overwritten or deleted.
 	ErrLost = errors.New("the save was lost to damage")
@@ -45,6 +48,10 @@ var (
 )
 
 func closed() error { return fmt.Errorf("%w; open it again", ErrClosed) }
+
+func conflict(slot string) error {
+	return fmt.Errorf("slot %q: %w; load it again, or overwrite it on purpose", slot, ErrConflict)
+}
 
 // absent says why a record with no entries cannot be loaded.
 func absent(r backend.Record) error {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -40,6 +39,8 @@ type Options struct {
 	Repair bool
 	// Clock gives the time of each save. Nil means the system's.
 	Clock interface{ Now() time.Time }
+	// OnError is called with each failure of a background save, on another goroutine.
+	OnError func(slot string, err error)
 }
 
 // ByTime keeps the last save of each of the latest so many Hours, Days and Weeks
@@ -77,20 +78,24 @@ type File struct {
 type shared struct {
 	name    string // for errors
 	options Options
-	queue   queue
-	locks   slotLocks
+	owner   string // the schema whose slots these are, or "" for those of any
+	lines   lines
+	memory  memory
 	spare   buffers.Pool
 
-	writer uint64        // see backend.WriteID
-	writes atomic.Uint64 // how many it has made
 	// sawDamage is set once a read has found damage. From then on a save checks
 	// the whole of the revision before it, whoever wrote that.
 	sawDamage atomic.Bool
 	repaired  atomic.Pointer[Recovery] // the latest, since Open was called
+	// generation counts the times that another file has taken the open one's place.
+	generation atomic.Uint64
+	// refusedChange is set while the file that took its place cannot be opened.
+	refusedChange atomic.Bool
 
-	using   sync.RWMutex // shared by each call to backend, and held alone to close it
-	backend Backend
-	closed  bool
+	using     sync.RWMutex // shared by each call to backend, and held alone to change these
+	backend   Backend
+	switching *switchover
+	closed    bool
 }
 
 // Open opens the save file at path, creating it if it is missing and its folder
@@ -126,8 +131,8 @@ func New(b Backend, options *Options) (*File, error) {
 	if err != nil {
 		return nil, fault.In(b.String(), err)
 	}
-	s := &shared{name: b.String(), options: o, backend: b, spare: buffers.New(), writer: rand.Uint64()}
-	s.queue.init()
+	s := &shared{name: b.String(), options: o, backend: b, spare: buffers.New()}
+	s.lines.init()
 	return &File{s, context.Background()}, nil
 }
 
@@ -137,32 +142,58 @@ func (f *File) WithContext(ctx context.Context) *File { return &File{f.shared, c
 // String names the file or other place, without any password.
 func (f *File) String() string { return f.name }
 
-// Backend returns the back end, for what it can do beyond the [Backend] interface.
-func (f *File) Backend() Backend { return f.backend }
-
 // Close waits for every [File.SaveAsync] and releases the file. It returns the
-// failures among those saves that no later save or deletion of the same slot
-// made good. Any later call, Close too, answers [ErrClosed].
+// errors of those saves, unless a later write to the same slot succeeded. Any later
+// call, Close too, returns [ErrClosed].
 func (f *File) Close() error {
-	f.queue.close()
+	f.drain()
 	f.using.Lock()
 	defer f.using.Unlock()
 	if f.closed {
 		return f.named(closed())
 	}
 	f.closed = true
-	return errors.Join(f.queue.failures(), f.named(f.backend.Close()))
+	var lastChance error // to keep the saves of a file that has been replaced
+	if !f.options.ReadOnly && (f.switching != nil || wouldVanish(f.backend)) {
+		lastChance = f.followLocked()
+	}
+	if f.refusedChange.Load() {
+		lastChance = nil // An earlier call has said that the new file cannot be used.
+	}
+	return errors.Join(f.lines.failures(), f.named(errors.Join(lastChance, f.abandonSwitch(), f.backend.Close())))
 }
 
-// use runs call, which uses the back end, unless that is closed. Calls must not nest.
+// use runs call, which uses the back end, unless that is closed. If another file
+// has replaced the open one, it switches to that and runs call again. Calls must
+// not nest.
 func (f *File) use(call func() error) error {
+	const mostSwitches = 3
+	for switches := 0; ; switches++ {
+		generation, err := f.useOnce(call)
+		if !errors.Is(err, ErrChanged) || f.options.ReadOnly || switches == mostSwitches {
+			return err
+		}
+		if failed := f.follow(generation); failed != nil {
+			f.refusedChange.Store(true)
+			// The cause is only quoted: ErrDamaged would send the caller to repair a
+			// file that sync may still be writing.
+			return fmt.Errorf("%w, and cannot be opened again: %s", ErrChanged, failed.Error())
+		}
+	}
+}
+
+func (f *File) useOnce(call func() error) (generation uint64, err error) {
 	f.using.RLock()
 	defer f.using.RUnlock()
-	if f.closed {
-		return closed()
+	switch {
+	case f.closed:
+		err = closed()
+	case f.ctx.Err() != nil:
+		err = f.ctx.Err()
+	case f.switching != nil:
+		err = ErrChanged
+	default:
+		err = call()
 	}
-	if err := f.ctx.Err(); err != nil {
-		return err
-	}
-	return call()
+	return f.generation.Load(), err
 }

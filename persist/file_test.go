@@ -97,6 +97,7 @@ func TestKeepIsStoredInTheFile(t *testing.T) {
 	path := newPath(t)
 	for _, step := range []struct{ keep, want int }{{0, 5}, {7, 7}, {0, 7}, {1, 1}, {0, 1}} {
 		f := open(t, path, &persist.Options{Keep: step.keep})
+		_, _ = f.Load("a") // Without it, the first save would pin what it replaces.
 		for gold := range 9 {
 			check(t, f.Save("a", save(1, gold)))
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 	"go.etcd.io/bbolt"
 
+	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/persist"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/snapshot"
@@ -26,7 +27,7 @@ func TestFormat(t *testing.T) {
 	wantLoad(t, f, "slot", second)
 	history := must(f.History("slot"))(t)
 	records := map[string]backend.Record{}
-	check(t, f.Backend().Read(t.Context(), []string{"slot", "gone"}, backend.RecordOnly, func(r backend.Record, _ []byte) error {
+	check(t, engine.Of(f).Backend().Read(t.Context(), []string{"slot", "gone"}, backend.RecordOnly, func(r backend.Record, _ []byte) error {
 		records[r.Slot] = r
 		return nil
 	}))

@@ -8,38 +8,38 @@ import (
 
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/persist/backend"
-	"github.com/carryover-go/carryover/persist/internal/retain"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 // Restore saves an old revision again, as it was, and returns its new number. It
 // pins the revision that was newest, so that the restore can be undone.
-func (f *File) Restore(slot string, number uint64) (uint64, error) {
-	f.queue.wait()
-	return f.restore(slot, number)
+func (f *File) Restore(slot string, number uint64) (restored uint64, err error) {
+	err = f.inTurn(slot, func() error {
+		restored, err = f.restore(slot, number)
+		return err
+	})
+	return restored, err
 }
 
 func (f *File) restore(slot string, number uint64) (uint64, error) {
-	if _, err := f.existing(slot); err != nil {
-		return 0, f.named(err)
+	if err := f.checkNumbers(slot); err != nil {
+		return 0, err
 	}
 	data, err := f.revisionBytes(slot, number)
 	if err != nil {
-		return 0, f.named(err)
+		return 0, err
 	}
-	edits, err := f.update([]string{slot}, backend.RecordOnly, func(_ int, e *edit) error {
+	edits, err := f.update(change{slots: []string{slot}}, each(func(_ int, e *edit) error {
 		if len(e.Entries) == 0 {
 			return absent(e.Record)
 		}
-		retain.Pin(e.Entries, len(e.Entries)-1, backend.Replaced)
-		f.addSave(e, data)
-		e.prune()
+		f.addSave(e, data, replacing, false)
 		return nil
-	})
+	}))
 	if err != nil {
-		return 0, f.named(err)
+		return 0, err
 	}
-	f.queue.setFailure(slot, nil)
+	f.supersede(slot, false)
 	newest, _ := edits[0].Newest()
 	return newest.Number, nil
 }
@@ -83,18 +83,19 @@ func (f *File) Unpin(slot string, number uint64) error {
 	return f.mark(slot, number, func(e *backend.Entry) { e.Pins, e.Kept, e.Note = 0, false, "" })
 }
 
-func (f *File) mark(slot string, number uint64, change func(*backend.Entry)) error {
-	f.queue.wait()
-	_, err := f.update([]string{slot}, backend.RecordOnly, func(_ int, e *edit) error {
-		switch i := e.index(number); {
-		case len(e.Entries) == 0:
-			return absent(e.Record)
-		case i < 0:
-			return noRevision(slot, number)
-		default:
-			change(&e.Entries[i])
-			return nil
+func (f *File) mark(slot string, number uint64, set func(*backend.Entry)) error {
+	return f.inTurn(slot, func() error {
+		if err := f.checkNumbers(slot); err != nil {
+			return err
 		}
+		_, err := f.update(change{slots: []string{slot}}, each(func(_ int, e *edit) error {
+			i := e.index(number)
+			if i < 0 {
+				return noRevision(slot, number)
+			}
+			set(&e.Entries[i])
+			return nil
+		}))
+		return err
 	})
-	return f.named(err)
 }

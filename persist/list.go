@@ -22,7 +22,7 @@ type Info struct {
 	Version int
 	Labels  map[string]string
 	// Pinned marks a revision that outlasts [Options.Keep]: the last before an
-	// update or a restore, or one that is Kept.
+	// update, one that was replaced and not continued, or one that is Kept.
 	Pinned bool
 	// Kept marks a revision that [File.Pin] keeps for good, with its Note.
 	Kept bool
@@ -36,9 +36,12 @@ type Info struct {
 
 // List describes the newest revision of every slot, in the byte order of their
 // names. It checks checksums but decodes no variable.
-func (f *File) List() ([]Info, error) {
-	f.queue.wait()
-	infos, err := f.newestInfos()
+func (f *File) List() ([]Info, error) { return f.ListPrefix("") }
+
+// ListPrefix is [File.List] for the slots whose names begin with prefix. It finds
+// them by an index, so the other slots cost it nothing.
+func (f *File) ListPrefix(prefix string) ([]Info, error) {
+	infos, err := f.newestInfos(prefix)
 	cause := err
 	for _, info := range infos {
 		if errors.Is(info.Err, ErrDamaged) {
@@ -47,13 +50,13 @@ func (f *File) List() ([]Info, error) {
 	}
 	// If a repair fails, the list still shows which slots are damaged.
 	if rebuilt, _ := f.repair(cause); rebuilt {
-		return f.newestInfos()
+		return f.newestInfos(prefix)
 	}
 	return infos, err
 }
 
-func (f *File) newestInfos() (infos []Info, _ error) {
-	err := f.list("", backend.Whole, func(r backend.Record, data []byte) bool {
+func (f *File) newestInfos(prefix string) (infos []Info, _ error) {
+	err := f.list(prefix, "", backend.Whole, func(r backend.Record, data []byte) bool {
 		if n := len(r.Entries); n > 0 {
 			infos = append(infos, f.info(r, n-1, data))
 		} else if r.Marks&backend.Lost != 0 {
@@ -69,14 +72,13 @@ func (f *File) newestInfos() (infos []Info, _ error) {
 
 // Slots returns the slots' names in byte order. Unlike [File.List] it reads no
 // revision, so it stays quick in a file of very many.
-func (f *File) Slots() ([]string, error) { return f.SlotsAfter("", math.MaxInt) }
+func (f *File) Slots() ([]string, error) { return f.slotsAfter("", math.MaxInt) }
 
-// SlotsAfter is one page of [File.Slots]: the first n names that come after the
+// slotsAfter is one page of [File.Slots]: the first n names that come after the
 // given one. Fewer than n means that there are no more.
-func (f *File) SlotsAfter(name string, n int) ([]string, error) {
-	f.queue.wait()
+func (f *File) slotsAfter(name string, n int) ([]string, error) {
 	var names []string
-	err := f.list(name, backend.RecordOnly, func(r backend.Record, _ []byte) bool {
+	err := f.list("", name, backend.RecordOnly, func(r backend.Record, _ []byte) bool {
 		if len(r.Entries) > 0 && len(names) < n {
 			names = append(names, r.Slot)
 		}
@@ -90,7 +92,9 @@ func (f *File) SlotsAfter(name string, n int) ([]string, error) {
 
 // History describes every revision that the slot keeps, newest first.
 func (f *File) History(slot string) ([]Info, error) {
-	f.queue.wait()
+	if err := f.awaitSlots(slot); err != nil {
+		return nil, f.named(err)
+	}
 	for {
 		infos, err := f.history(slot)
 		if !errors.Is(err, ErrNoRevision) { // otherwise a save pruned one meanwhile

@@ -3,11 +3,8 @@ package persist
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/ancestry"
 	"github.com/carryover-go/carryover/persist/internal/retain"
@@ -57,7 +54,6 @@ type MergeOptions struct {
 // "NAME (conflicted copy)", for the player to choose.
 func (f *File) Merge(other *File, options *MergeOptions) (results []Merged, err error) {
 	m := merger{f: f, other: other, MergeOptions: *cmp.Or(options, &MergeOptions{})}
-	f.queue.wait()
 	const batchEntries = 256
 	var batch []backend.Record
 	entries := 0
@@ -93,7 +89,10 @@ func (m *merger) sources() func(func(backend.Record, error) bool) {
 		return m.other.records()
 	}
 	return func(yield func(backend.Record, error) bool) {
-		m.other.queue.wait()
+		if err := m.other.awaitSlots(m.Slots...); err != nil {
+			yield(backend.Record{}, err)
+			return
+		}
 		for _, slot := range slices.Compact(slices.Sorted(slices.Values(m.Slots))) {
 			if !yield(m.other.existing(slot)) {
 				return
@@ -108,10 +107,10 @@ func (m *merger) merge(theirs []backend.Record) ([]Merged, error) {
 	for i, r := range theirs {
 		slots[i] = r.Slot
 	}
-	_, err := m.f.update(slots, backend.Header, func(i int, e *edit) (err error) {
+	_, err := m.f.updateInTurn(change{slots: slots, part: backend.Header}, each(func(i int, e *edit) (err error) {
 		results[i], err = m.take(e, theirs[i])
 		return err
-	})
+	}))
 	if err != nil {
 		return nil, err
 	}
@@ -126,57 +125,91 @@ func (m *merger) merge(theirs []backend.Record) ([]Merged, error) {
 	return results, nil
 }
 
-// take moves e forward to theirs, if that is ahead. It answers KeptBoth, and changes
-// nothing, if the two have diverged.
+// take moves e forward to theirs, if that is ahead. It returns KeptBoth, and changes
+// nothing, unless it can prove that one side contains the other.
 func (m *merger) take(e *edit, theirs backend.Record) (Merged, error) {
 	result := Merged{Slot: theirs.Slot, Outcome: Unchanged}
 	ours, exists := e.Newest()
 	newest, _ := theirs.Newest()
-	switch e.unchanged = true; {
+	e.unchanged = true
+	switch {
+	case errors.Is(e.broken, ErrDamaged):
+		// Whatever the ancestry says, the other side may be the only one that loads.
+		if !ancestry.Knows(theirs, ancestry.ID(ours)) || ancestry.Same(ours, newest) {
+			result.Outcome = KeptBoth
+			return result, nil
+		}
 	case ancestry.Knows(e.Record, ancestry.ID(newest)):
 		if !exists {
 			result.Outcome = StayDeleted
 		}
 		return result, nil
 	case exists && !ancestry.Knows(theirs, ancestry.ID(ours)):
-		if data, err := m.other.revisionBytes(theirs.Slot, newest.Number); err != nil || !m.f.holds(e, data) {
+		data, err := m.other.revisionBytes(theirs.Slot, newest.Number)
+		if err != nil || !m.f.holds(e, data) {
 			result.Outcome = KeptBoth
 			return result, nil
 		}
 	}
 	result.Outcome = Taken
-	return result, m.copyEntries(e, theirs, theirs.Entries, &result)
+	var pin backend.Pins
+	if exists && !continues(theirs, ours) {
+		pin = backend.Replaced
+	}
+	return result, m.copyEntries(e, theirs, theirs.Entries, pin, &result)
+}
+
+// continues reports whether the newest revision of r is sure to have been played on
+// from the given one. Older formats did not record where a playthrough began.
+func continues(r backend.Record, from backend.Entry) bool {
+	newest, _ := r.Newest()
+	for _, e := range slices.Backward(r.Entries) {
+		if ancestry.Same(e, from) {
+			break
+		}
+		if e.ID.Count == 0 {
+			return false
+		}
+	}
+	return newest.Playthrough == from.Playthrough && ancestry.Includes(r, ancestry.ID(from))
 }
 
 // copyEntries adds those of entries that e does not know of, and with them the
-// other's ancestry. If the last is unreadable, it fails the result and adds none.
-func (m *merger) copyEntries(e *edit, theirs backend.Record, entries []backend.Entry, result *Merged) error {
-	known := backend.Record{Entries: e.Entries, Ancestry: ancestry.Of(e.Record)}
+// other's ancestry. It gives the revision that was newest the pin. If the last entry
+// is unreadable, it fails the result and changes nothing.
+func (m *merger) copyEntries(e *edit, theirs backend.Record, entries []backend.Entry, pin backend.Pins, result *Merged) error {
 	datas := make([][]byte, len(entries))
 	for i, entry := range entries {
-		if ancestry.Knows(known, ancestry.ID(entry)) {
+		isLast := i == len(entries)-1
+		if !isLast && ancestry.Knows(e.Record, ancestry.ID(entry)) {
 			continue
 		}
 		data, err := m.other.revisionBytes(theirs.Slot, entry.Number)
-		switch {
-		case err == nil:
+		if err == nil {
 			datas[i] = data
-		case !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrNewerFormat) && !errors.Is(err, ErrNoRevision):
+			continue
+		}
+		if !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrNewerFormat) && !errors.Is(err, ErrNoRevision) {
 			return m.other.named(err)
-		case i == len(entries)-1:
+		}
+		result.Err = m.other.named(err)
+		if isLast {
 			result.Outcome = Failed
-			fallthrough
-		default:
-			result.Err = m.other.named(err)
+			return nil
 		}
 	}
-	if result.Outcome == Failed {
-		return nil
-	}
 	if e.Stamp == 0 && m.f.options.ByTime == nil {
-		e.ByTime, e.Keep = theirs.ByTime, cmp.Or(e.Keep, theirs.Keep)
+		e.ByTime = theirs.ByTime
+		e.Keep = cmp.Or(e.Keep, theirs.Keep)
 	}
-	e.Ancestry, e.Marks, e.unchanged = ancestry.Extend(e.Record, ancestry.Of(theirs)...), theirs.Marks, false
+	e.unchanged = false
+	e.Schema = cmp.Or(e.Schema, theirs.Schema)
+	e.Marks = theirs.Marks
+	ancestry.Absorb(&e.Record, theirs)
+	e.copyPins(theirs)
+	if len(e.Entries) > 0 {
+		retain.Pin(e.Entries, len(e.Entries)-1, pin)
+	}
 	for i, data := range datas {
 		if data != nil {
 			e.add(entries[i], data)
@@ -186,77 +219,25 @@ func (m *merger) copyEntries(e *edit, theirs backend.Record, entries []backend.E
 	return nil
 }
 
-func (m *merger) diverged(theirs backend.Record) (result Merged, err error) {
-	if m.Combine != nil {
-		_, err = m.f.update([]string{theirs.Slot}, backend.Header, func(_ int, e *edit) (err error) {
-			if result, err = m.take(e, theirs); err != nil || result.Outcome != KeptBoth {
-				return err
-			}
-			return m.combine(e, theirs, &result)
-		})
-		if err != nil || result.Outcome != KeptBoth {
-			return result, err
-		}
-		uncombined := result.Err
-		defer func() { result.Err = errors.Join(result.Err, uncombined) }()
+// copyPins gives each revision that both sides have the pins that the other gave it.
+func (e *edit) copyPins(theirs backend.Record) {
+	type revision struct {
+		id      backend.WriteID
+		version int
 	}
-	// The copy's name may be in use for a third side.
-	for n := 1; ; n++ {
-		name := copyName(theirs.Slot, n)
-		_, err = m.f.update([]string{name}, backend.Header, func(_ int, e *edit) (err error) {
-			result, err = m.take(e, theirs)
-			return err
-		})
-		switch {
-		case err != nil, result.Outcome == Failed, result.Outcome == StayDeleted:
-			return result, err
-		case result.Outcome == Taken:
-			result.Outcome = KeptBoth
-			fallthrough
-		case result.Outcome == Unchanged:
-			result.Copy = name
-			return result, nil
+	pinned := map[revision]backend.Entry{}
+	for _, entry := range theirs.Entries {
+		if entry.Pins != 0 || entry.Kept {
+			pinned[revision{ancestry.ID(entry), entry.Version}] = entry
 		}
 	}
-}
-
-func copyName(slot string, n int) string {
-	suffix := " (conflicted copy)"
-	if n > 1 {
-		suffix = fmt.Sprintf(" (conflicted copy %d)", n)
+	for i := range e.Entries {
+		ours := &e.Entries[i]
+		other := pinned[revision{ancestry.ID(*ours), ours.Version}]
+		if other.Kept && !ours.Kept {
+			ours.Kept = true
+			ours.Note = other.Note
+		}
+		retain.Pin(e.Entries, i, other.Pins&^ours.Pins)
 	}
-	return strings.ToValidUTF8(slot[:min(len(slot), limit.Name-len(suffix))], "") + suffix
-}
-
-// combine keeps both sides in the history, pinned, under the save made of them.
-func (m *merger) combine(e *edit, theirs backend.Record, result *Merged) error {
-	ourNewest, _ := e.Newest()
-	theirNewest, _ := theirs.Newest()
-	ours, errOurs := m.f.revision(e.Slot, ourNewest.Number)
-	other, errOther := m.other.revision(e.Slot, theirNewest.Number)
-	if errOurs != nil || errOther != nil {
-		return nil //nolint:nilerr // keeping both reports what is unreadable
-	}
-	var base snapshot.Snapshot // which stays zero if it cannot be read
-	if entry, ok := ancestry.Fork(e.Record, theirs); ok {
-		base, _ = m.f.revision(e.Slot, entry.Number)
-	} else if entry, ok := ancestry.Fork(theirs, e.Record); ok {
-		base, _ = m.other.revision(e.Slot, entry.Number)
-	}
-	merged, ok, err := m.Combine(e.Slot, ours, other, base)
-	var data []byte
-	if err == nil && ok {
-		data, err = merged.MarshalBinary()
-	}
-	if result.Err = err; err != nil || !ok {
-		return nil //nolint:nilerr // both are kept
-	}
-	result.Outcome, theirNewest.Pins = Combined, backend.Replaced
-	retain.Pin(e.Entries, len(e.Entries)-1, backend.Replaced)
-	if err := m.copyEntries(e, theirs, []backend.Entry{theirNewest}, result); err != nil || result.Outcome == Failed {
-		return err
-	}
-	m.f.addSave(e, data)
-	e.prune()
-	return nil
 }

@@ -9,11 +9,12 @@ import (
 	"github.com/carryover-go/carryover/persist"
 )
 
-// play is one run of a game, which saves each slot once.
+// play is one run of a game, which loads and saves each slot once.
 func play(t *testing.T, path string, gold int, slots ...string) {
 	f := open(t, path, nil)
 	for _, slot := range slots {
-		check(t, f.Slot(slot).Save(save(1, gold)))
+		handle := f.Slot(slot)
+		check(t, handle.Load(func(persist.Found) (bool, error) { return false, nil }), handle.Save(save(1, gold)))
 	}
 	check(t, f.Close())
 }

@@ -29,10 +29,29 @@ func rebuild(b Backend) (Recovery, error) {
 	return Recovery{}, nil
 }
 
-// isSaveFile reports whether b is the save file, whose format 1 has no ancestry.
-func isSaveFile(b Backend) bool {
-	_, ok := b.(*boltfile.File)
-	return ok
+// wouldVanish reports whether b is a save file that another program has changed.
+func wouldVanish(b Backend) bool {
+	file, ok := b.(*boltfile.File)
+	return ok && file.Changed()
+}
+
+// reopen opens the file that has taken the place of b.
+func reopen(b Backend, o Options) (_ *switchover, repair Recovery, err error) {
+	file, ok := b.(*boltfile.File)
+	if !ok {
+		return nil, repair, errors.ErrUnsupported
+	}
+	next, old, err := file.Reopen()
+	if errors.Is(err, ErrDamaged) && o.Repair {
+		repair, err = recoverPath(file.String(), true)
+		if err == nil {
+			next, old, err = file.Reopen()
+		}
+	}
+	if err != nil {
+		return nil, repair, err
+	}
+	return &switchover{next: next, old: old}, repair, nil
 }
 
 func compactPath(path string) error { return boltfile.Compact(path) }

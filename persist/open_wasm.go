@@ -9,7 +9,9 @@ var errNoFiles = fmt.Errorf("%w: there are no save files under WebAssembly", err
 
 func rebuild(Backend) (Recovery, error) { return Recovery{}, nil }
 
-func isSaveFile(Backend) bool { return false }
+func wouldVanish(Backend) bool { return false }
+
+func reopen(Backend, Options) (*switchover, Recovery, error) { return nil, Recovery{}, errNoFiles }
 
 func compactPath(string) error { return errNoFiles }
 

@@ -1,6 +1,7 @@
 package persist
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -11,28 +12,31 @@ import (
 )
 
 // read visits the record of each of slots, which are distinct, with its index. A
-// slot that has none is visited with an empty one.
+// slot that has none is visited with an empty one. If the file is replaced meanwhile,
+// a slot may be visited a second time.
 func (f *File) read(slots []string, part backend.Part, visit func(i int, r backend.Record, newest []byte)) error {
-	unseen := make(map[string]int, len(slots))
+	places := make(map[string]int, len(slots))
 	for i, slot := range slots {
 		if err := limit.CheckSlot(slot); err != nil {
 			return err
 		}
-		if _, twice := unseen[slot]; twice {
+		if _, twice := places[slot]; twice {
 			return fmt.Errorf("the slot %q is given twice", slot)
 		}
-		unseen[slot] = i
+		places[slot] = i
 	}
+	seen := make([]bool, len(slots))
 	err := f.use(func() error {
 		if len(slots) == 0 {
 			return nil
 		}
+		clear(seen)
 		return f.backend.Read(f.ctx, slots, part, func(r backend.Record, newest []byte) error {
-			i, ok := unseen[r.Slot]
-			if !ok {
+			i, asked := places[r.Slot]
+			if !asked || seen[i] {
 				return fmt.Errorf("%w: the back end gave the slot %q, which was not asked for", ErrDamaged, r.Slot)
 			}
-			delete(unseen, r.Slot)
+			seen[i] = true
 			visit(i, r, newest)
 			return nil
 		})
@@ -40,8 +44,10 @@ func (f *File) read(slots []string, part backend.Part, visit func(i int, r backe
 	if err != nil {
 		return err
 	}
-	for slot, i := range unseen {
-		visit(i, backend.Record{Slot: slot}, nil)
+	for i, slot := range slots {
+		if !seen[i] {
+			visit(i, backend.Record{Slot: slot}, nil)
+		}
 	}
 	return nil
 }
@@ -52,19 +58,24 @@ func (f *File) existing(slot string) (found backend.Record, err error) {
 	if err == nil && len(found.Entries) == 0 {
 		err = absent(found)
 	}
-	return found, err
+	return found, cmp.Or(err, f.checkOwner(found))
 }
 
 // errEnough ends a listing early.
 var errEnough = errors.New("enough")
 
-// list visits the records after the given name, tombstones too, until visit
-// returns false.
-func (f *File) list(after string, part backend.Part, visit func(r backend.Record, newest []byte) bool) error {
+// list visits the records whose names begin with prefix and come after the given
+// one, tombstones too, until visit returns false. It first waits for their background
+// saves.
+func (f *File) list(prefix, after string, part backend.Part, visit func(r backend.Record, newest []byte) bool) error {
+	if err := f.awaitPrefix(prefix); err != nil {
+		return err
+	}
 	for more := true; more; {
 		err := f.use(func() (err error) {
-			more, err = f.backend.List(f.ctx, after, part, func(r backend.Record, newest []byte) error {
-				if after = r.Slot; !visit(r, newest) {
+			more, err = f.backend.ListPrefix(f.ctx, prefix, after, part, func(r backend.Record, newest []byte) error {
+				after = r.Slot
+				if f.owns(r) && !visit(r, newest) {
 					return errEnough
 				}
 				return nil
@@ -85,10 +96,9 @@ func (f *File) list(after string, part backend.Part, visit func(r backend.Record
 func (f *File) records() iter.Seq2[backend.Record, error] {
 	const pageSize = 1000
 	return func(yield func(backend.Record, error) bool) {
-		f.queue.wait()
 		for after := ""; ; {
 			var page []backend.Record
-			err := f.list(after, backend.RecordOnly, func(r backend.Record, _ []byte) bool {
+			err := f.list("", after, backend.RecordOnly, func(r backend.Record, _ []byte) bool {
 				page, after = append(page, r), r.Slot
 				return len(page) < pageSize
 			})
@@ -110,7 +120,11 @@ func (f *File) records() iter.Seq2[backend.Record, error] {
 
 // readRevision lends a revision's bytes to use, which checks their checksums.
 func (f *File) readRevision(slot string, n uint64, use func(data []byte) error) error {
+	generation := f.generation.Load()
 	err := f.use(func() error {
+		if f.generation.Load() != generation {
+			return ErrNoRevision // The number was that of another file.
+		}
 		return f.backend.ReadRevision(f.ctx, slot, n, func(data []byte) error { return f.unreadable(slot, n, use(data)) })
 	})
 	if errors.Is(err, ErrNoRevision) {

@@ -1,30 +1,36 @@
 package persist
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
+	"math/rand/v2"
 	"time"
 
+	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/persist/backend"
+	"github.com/carryover-go/carryover/persist/internal/ancestry"
+	"github.com/carryover-go/carryover/persist/internal/retain"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 // Save makes snap the slot's newest revision, and returns once it is on disk. A
-// slot's name is any UTF-8 text of 1 to 1,024 bytes.
+// slot's name is any UTF-8 text of 1 to 1,024 bytes. The revision that was newest is
+// pinned, unless it is the one that f last loaded or saved.
 //
-// It answers [ErrProtected] if the newest revision is of a higher version, of
+// Save returns [ErrProtected] if the newest revision is of a higher version, of
 // another game, or unreadable: a game that could not resume a save must not
 // autosave over it.
 func (f *File) Save(slot string, snap snapshot.Snapshot) error {
-	return f.saveInTurn([]pending{{slot: slot, snap: snap}})
+	return f.saveInTurn([]pending{{slot: slot, Save: engine.Save{Snapshot: snap}}})
 }
 
 // Overwrite is [File.Save] without the protection, for when the player has
-// chosen to replace the slot. Its history stays.
+// chosen to replace the slot. It pins the revision that was newest.
 func (f *File) Overwrite(slot string, snap snapshot.Snapshot) error {
-	return f.saveInTurn([]pending{{slot: slot, snap: snap, overwrite: true}})
+	return f.saveInTurn([]pending{{slot: slot, Save: engine.Save{Snapshot: snap, Overwrite: true}}})
 }
 
 // SaveAll is [File.Save] for many slots in one commit: all are saved or none.
@@ -33,107 +39,248 @@ func (f *File) Overwrite(slot string, snap snapshot.Snapshot) error {
 func (f *File) SaveAll(snaps map[string]snapshot.Snapshot) error {
 	saves := make([]pending, 0, len(snaps))
 	for slot, snap := range snaps {
-		saves = append(saves, pending{slot: slot, snap: snap})
+		saves = append(saves, pending{slot: slot, Save: engine.Save{Snapshot: snap}})
 	}
 	sorts.Func(saves, func(a, b pending) int { return cmp.Compare(a.slot, b.slot) })
 	return f.saveInTurn(saves)
 }
 
-// SaveMigrated stores, in one commit, snapshots that only migrate what
-// [File.LoadAll] gave: each is a Loaded with its Snapshot replaced. Such a revision
-// keeps the time at which the player saved, and is no conflict for a game that
-// holds the one before it.
-//
-// A slot that was saved or deleted since it was loaded is left alone, and is false
-// in the result.
-func (f *File) SaveMigrated(slots []Loaded) (written []bool, err error) {
-	saves := make([]pending, len(slots))
-	for i, l := range slots {
-		saves[i] = pending{slot: l.Slot, snap: l.Snapshot}
-	}
-	f.queue.wait()
-	edits, err := f.write(saves, backend.Header, func(p *pending, i int, e *edit) error {
-		source, ok := e.Newest()
-		if e.unchanged = !ok || source.Number != slots[i].Revision; e.unchanged {
-			return nil
-		}
-		// The game's name may change, as when a demo's save goes to the full game.
-		if err := e.mayFollow(source, p.snap.WithGame("")); err != nil {
-			return err
-		}
-		e.add(backend.Entry{Time: source.Time, ID: source.ID, Fingerprint: p.fingerprint, Version: p.snap.Version()}, p.data)
-		e.prune()
-		return nil
-	})
-	for _, e := range edits {
-		written = append(written, !e.unchanged)
-	}
-	return written, err
-}
-
 // pending is a save on its way to the back end.
 type pending struct {
-	slot      string
-	snap      snapshot.Snapshot
-	overwrite bool
+	engine.Save
+	slot string
+	// handle is nil for a save by the File itself.
+	handle *handle
 
-	// Set by encode.
+	// encode sets these.
 	data        []byte
 	fingerprint uint64
+
+	// These are set during the save's turn.
+	from position
+	id   backend.WriteID
 }
 
-// saveInTurn saves after every save queued so far.
+func slotsOf(saves []pending) []string {
+	names := make([]string, len(saves))
+	for i := range saves {
+		names[i] = saves[i].slot
+	}
+	return names
+}
+
+// saveInTurn saves after every earlier write to the same slots. It encodes before
+// it waits, so that this overlaps another call's commit.
 func (f *File) saveInTurn(saves []pending) error {
-	f.queue.wait()
-	return f.save(saves)
+	buffer, err := encode(f.spare.Take(), saves)
+	if err != nil {
+		return finish(saves, f.named(err))
+	}
+	defer f.spare.Give(buffer)
+	turn := f.lines.join(slotsOf(saves))
+	if err := turn.wait(f.ctx); err != nil {
+		return finish(saves, f.named(err))
+	}
+	defer turn.leave()
+	return finish(saves, f.save(saves))
 }
 
-func (f *File) save(saves []pending) error {
-	_, err := f.write(saves, backend.Header, func(p *pending, _ int, e *edit) error {
-		if !p.overwrite {
-			newest, _ := e.Newest()
-			if err := e.mayFollow(newest, p.snap); err != nil {
-				return err
-			}
+// finish tells the saves' makers the result, and returns it.
+func finish(saves []pending, err error) error {
+	for i := range saves {
+		if done := saves[i].Done; done != nil {
+			done(err)
 		}
-		f.addSave(e, p.data)
-		e.prune()
-		return nil
-	})
+	}
 	return err
 }
 
-// write encodes the saves and updates their slots as plan says. It encodes before
-// it takes any lock, so that this overlaps another call's commit.
-func (f *File) write(saves []pending, part backend.Part, plan func(p *pending, i int, e *edit) error) ([]edit, error) {
-	buffer, err := encode(f.spare.Take(), saves)
-	if err != nil {
-		return nil, f.named(err)
+// save is the one route by which a game's save reaches a slot. The saves are
+// encoded, and the caller has the turn at their slots.
+func (f *File) save(saves []pending) error {
+	for i := range saves {
+		if p := &saves[i]; p.handle != nil {
+			p.from = p.handle.position()
+		}
 	}
-	defer f.spare.Give(buffer)
-	slots := make([]string, len(saves))
-	for i, p := range saves {
-		slots[i] = p.slot
+	change := change{slots: slotsOf(saves), part: backend.Header}
+	// Only a read can tell whether the slot holds the same bytes already.
+	if len(saves) == 1 && saves[0].from.known != nil && !saves[0].from.known.mayHold(saves[0].data) {
+		change.known = saves[0].from.known
 	}
-	edits, err := f.update(slots, part, func(i int, e *edit) error { return plan(&saves[i], i, e) })
-	if err != nil {
-		return nil, f.named(err)
+	edits, err := f.update(change, each(func(i int, e *edit) error { return f.planSave(&saves[i], e) }))
+	for i := range saves {
+		p := &saves[i]
+		switch {
+		case err != nil && p.handle != nil:
+			p.handle.saveFailed(p.id, err)
+		case err != nil:
+		case p.handle != nil:
+			p.handle.moveTo(p.from.afterSave(&edits[i], p.Overwrite))
+		default:
+			f.memory.sawNewest(edits[i].Record)
+		}
+		if err == nil {
+			meet(p.Expect)
+			f.supersede(p.slot, p.Overwrite)
+		}
 	}
-	for _, slot := range slots {
-		f.queue.setFailure(slot, nil)
-	}
-	return edits, nil
+	return f.named(err)
 }
 
-// encode appends each save's snapshot to b.
+// supersede forgets the failures that a successful write to the slot has made
+// irrelevant: a failed background save and, if the write was meant to replace
+// whatever was there, a failed load.
+func (f *File) supersede(slot string, replaced bool) {
+	f.lines.setFailure(slot, nil)
+	if replaced {
+		f.memory.loaded(slot, nil)
+	}
+}
+
+// planSave adds p to its slot's record, or says why it may not.
+func (f *File) planSave(p *pending, e *edit) error {
+	p.id = e.id
+	if err := e.expect(p.Expect); err != nil {
+		return err
+	}
+	if err := f.takeOver(p, e); err != nil {
+		return err
+	}
+	link, err := f.linkOf(p, e)
+	if err != nil {
+		return err
+	}
+	// A game autosaves whether or not anything has changed.
+	if p.handle != nil && f.holds(e, p.data) {
+		e.unchanged = true
+		return nil
+	}
+	if lossy := p.from.lossy; lossy != nil {
+		e.pinLossy(*lossy)
+	}
+	isBlind := p.from.neverLoaded() && !p.Overwrite
+	if p.handle == nil && link.continues {
+		isBlind = e.endsInOwnBlindSave()
+	}
+	f.addSave(e, p.data, link, isBlind)
+	return nil
+}
+
+func (f *File) linkOf(p *pending, e *edit) (link, error) {
+	if p.Overwrite {
+		return replacing, nil
+	}
+	link, err := p.from.admit(f, e, p.Snapshot)
+	switch {
+	case err != nil:
+		return link, err
+	case p.handle == nil && f.memory.hasSeenNewest(e.Record):
+		return continuing, nil
+	case p.Foreign && link.continues:
+		return replacing, nil
+	}
+	return link, nil
+}
+
+// takeOver puts a save from before Carryover into a slot that has never been used,
+// under the save that is about to replace it. Once the slot is used, nothing looks
+// for that save again.
+func (f *File) takeOver(p *pending, e *edit) error {
+	unseen := p.from.state == unloaded || p.from.state == protected
+	if p.Legacy == nil || e.Stamp != 0 || !unseen {
+		return nil
+	}
+	old, err := p.Legacy()
+	var data []byte
+	if err == nil && old.Version() > 0 {
+		data, err = old.MarshalBinary()
+	}
+	if err != nil && !p.Overwrite {
+		return fmt.Errorf("%w: slot %q: %w; or overwrite the slot on purpose", ErrProtected, e.Slot, err)
+	}
+	if err == nil && data != nil {
+		entry := f.describe(e, data)
+		entry.ID = backend.WriteID{Writer: rand.Uint64()}
+		e.add(entry, data)
+	}
+	return nil
+}
+
+// addSave adds a revision that was saved just now, and prunes the history.
+func (f *File) addSave(e *edit, data []byte, link link, isBlind bool) {
+	entry := f.describe(e, data)
+	entry.Blind = isBlind
+	newest, exists := e.Newest()
+	switch {
+	case link.continues:
+		entry.Playthrough = newest.Playthrough
+	case exists || e.Stamp != 0:
+		entry.Playthrough = rand.Uint64()
+	}
+	if exists {
+		retain.Pin(e.Entries, len(e.Entries)-1, link.pin)
+	}
+	e.Marks = 0
+	e.add(entry, data)
+	e.prune()
+}
+
+// describe returns the entry for a revision that is being saved now.
+func (f *File) describe(e *edit, data []byte) backend.Entry {
+	now := time.Now()
+	if f.options.Clock != nil {
+		now = f.options.Clock.Now()
+	}
+	header, _ := snapshot.ReadHeader(data) // The bytes were made or checked here.
+	entry := backend.Entry{Time: now.UnixNano(), Fingerprint: header.Fingerprint, Version: header.Version, ID: e.id}
+	// Equal times mark a migration, so a clock that has not moved on is nudged.
+	last, exists := e.Newest()
+	if exists && entry.Time <= last.Time && entry.Time > last.Time-int64(time.Millisecond) {
+		entry.Time = last.Time + 1
+	}
+	return entry
+}
+
+// pinLossy pins the revision whose load lost a value, if the slot still keeps it.
+// It is not found by its number, which differs in another copy of the file.
+func (e *edit) pinLossy(source backend.Entry) {
+	for i, entry := range e.Entries {
+		if ancestry.Same(entry, source) && entry.Version == source.Version && entry.Fingerprint == source.Fingerprint {
+			retain.Pin(e.Entries, i, backend.BeforeUpdate)
+			return
+		}
+	}
+}
+
+// mayHold reports whether the newest revision has the length and checksums of data.
+func (e *edit) mayHold(data []byte) bool { return bytes.HasPrefix(data, e.frame[:]) }
+
+// holds reports whether data is the slot's newest revision.
+func (f *File) holds(e *edit, data []byte) (same bool) {
+	newest, exists := e.Newest()
+	if !exists || e.broken != nil || e.Marks != 0 || !e.mayHold(data) {
+		return false
+	}
+	// If it cannot be read, saving again is the cure.
+	_ = f.readRevision(e.Slot, newest.Number, func(stored []byte) error {
+		same = bytes.Equal(stored, data)
+		return nil
+	})
+	return same
+}
+
+// encode appends each save's snapshot to b, and points the save at its bytes.
 func encode(b []byte, saves []pending) ([]byte, error) {
 	ends := make([]int, len(saves)+1)
-	for i, p := range saves {
-		err := limit.CheckSlot(p.slot)
+	for i := range saves {
+		p := &saves[i]
+		err := cmp.Or(p.Err, limit.CheckSlot(p.slot))
 		if err != nil {
 			return nil, err
 		}
-		if b, err = p.snap.AppendBinary(b); err != nil {
+		b, err = p.Snapshot.AppendBinary(b)
+		if err != nil {
 			return nil, fmt.Errorf("slot %q: %w", p.slot, err)
 		}
 		ends[i+1] = len(b)
@@ -148,41 +295,4 @@ func encode(b []byte, saves []pending) ([]byte, error) {
 		p.fingerprint = header.Fingerprint
 	}
 	return b, nil
-}
-
-// addSave adds a revision that the player saved just now.
-func (f *File) addSave(e *edit, data []byte) {
-	now := time.Now()
-	if f.options.Clock != nil {
-		now = f.options.Clock.Now()
-	}
-	header, _ := snapshot.ReadHeader(data) // the bytes were made or checked here
-	entry := backend.Entry{Time: now.UnixNano(), Fingerprint: header.Fingerprint, Version: header.Version}
-	// Equal times mark a migration, so a clock that has not moved on is nudged.
-	if last, ok := e.Newest(); ok && entry.Time <= last.Time && entry.Time > last.Time-int64(time.Millisecond) {
-		entry.Time = last.Time + 1
-	}
-	if f.traces(e.Record) {
-		entry.ID = e.id
-	}
-	e.Marks = 0
-	e.add(entry, data)
-}
-
-// mayFollow refuses to save over a revision that the game saving snap cannot have
-// resumed. That revision is base: the newest, or one that the newest only migrated.
-func (e *edit) mayFollow(base backend.Entry, snap snapshot.Snapshot) error {
-	const wayOut = "save to another slot, or overwrite this one on purpose"
-	switch {
-	case e.Marks&backend.Lost != 0 && e.Stamp != 0:
-		return fmt.Errorf("%w: %w", ErrProtected, absent(e.Record))
-	case e.broken != nil:
-		return fmt.Errorf("%w: %w; or %s", ErrProtected, e.broken, wayOut)
-	case e.game != snap.Game() && e.game != "" && snap.Game() != "":
-		return fmt.Errorf("%w: %q holds a save of the game %q, not %q; %s", ErrProtected, e.Slot, e.game, snap.Game(), wayOut)
-	case base.Version > snap.Version():
-		return fmt.Errorf("%w: %q holds a save of version %d, newer than %d; update the game, %s",
-			ErrProtected, e.Slot, base.Version, snap.Version(), wayOut)
-	}
-	return nil
 }

@@ -5,87 +5,160 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
+	"runtime"
 	"slices"
+	"time"
 
 	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/ancestry"
-	"github.com/carryover-go/carryover/persist/internal/record"
-	"github.com/carryover-go/carryover/persist/internal/retain"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
-// edit is one slot's part in an update: its record as it was read, which a plan
-// changes in place.
-type edit struct {
-	backend.Record
-	id backend.WriteID // of this update
+// inBrowser is true where the page can be closed, or its storage cleared, at any time.
+const inBrowser = runtime.GOOS == "js"
 
-	// Of the newest revision, if the update asked for it.
-	frame  [32]byte // its first bytes, which hold its checksums
-	game   string
-	broken error // why it cannot be loaded
+// change says which slots an update is about, and what it must read of them.
+type change struct {
+	slots []string
+	// part is how much of each newest revision to check.
+	part backend.Part
+	// decode asks for each newest revision as a snapshot.
+	decode bool
+	// known is the one slot as it was last seen. The first attempt starts from it
+	// and reads nothing, since a page that is closing gets no answer to a read.
+	known *edit
+}
 
-	stored []uint64 // the numbers of the revisions that the back end has
-	added  [][]byte // the bytes of the last entries, which have no number yet
-	// unchanged is set by a plan that has nothing to write to this slot.
-	unchanged bool
+// plan changes the slots' records in place, or says why the update may not happen.
+// It is called again for each attempt.
+type plan func(edits []edit) error
+
+// each makes a plan that treats the slots one by one.
+func each(planOne func(i int, e *edit) error) plan {
+	return func(edits []edit) error {
+		for i := range edits {
+			if err := planOne(i, &edits[i]); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// updateInTurn is update, after every earlier write to the same slots.
+func (f *File) updateInTurn(c change, plan plan) ([]edit, error) {
+	turn := f.lines.join(c.slots)
+	if err := turn.wait(f.ctx); err != nil {
+		return nil, err
+	}
+	defer turn.leave()
+	return f.update(c, plan)
 }
 
 // update is the one way in which slots change. It reads their records, lets plan
-// edit each, and commits them if no other writer got there first; if one did, it
-// starts again. It returns the edits as they were committed.
-func (f *File) update(slots []string, part backend.Part, plan func(i int, e *edit) error) ([]edit, error) {
+// edit them, and commits them by compare-and-swap; if another writer got there
+// first, it starts again. It returns the edits as they were committed. The caller
+// has the turn at the slots.
+//
+// A commit whose outcome is unknown is never simply repeated. Each write leaves its
+// ID in the slot's ancestry, so the next read shows whether it happened. If it is
+// still on its way, the stamp lets only one of the two attempts through.
+func (f *File) update(c change, plan plan) ([]edit, error) {
 	if err := f.writable(); err != nil {
 		return nil, err
 	}
-	unlock, err := f.locks.lock(f.ctx, slots)
-	if err != nil {
+	const mostUncertain = 3
+	var attempts [][]edit // that may have been stored
+	var uncertain []error
+	fail := func(err error) ([]edit, error) {
+		if len(attempts) > 0 {
+			f.memory.forgetWrites(c.slots) // Their IDs must not be used again.
+		}
+		if len(uncertain) > 0 && !errors.Is(err, uncertain[0]) {
+			err = errors.Join(uncertain[0], err)
+		}
 		return nil, err
 	}
-	defer unlock()
-	id := backend.WriteID{Writer: f.writer, Count: f.writes.Add(1)}
 
-	const mostUncertain = 3
-	var tried []edit // by the last commit, which may have happened after all
-	var uncertain []error
-	for {
-		edits, err := f.edits(slots, part, id)
+	writer := rand.Uint64()
+	for conflicts := 0; ; c.known = nil {
+		edits, generation, err := f.edits(c, writer)
 		if err != nil {
-			return nil, errors.Join(append(uncertain, err)...)
+			return fail(err)
 		}
-		if slices.ContainsFunc(edits, func(e edit) bool { return slices.Contains(e.Ancestry, id) }) {
-			return renumbered(tried, edits), nil
-		}
-		if len(uncertain) == mostUncertain {
-			return nil, uncertain[0]
-		}
-		for i := range edits {
-			if err := plan(i, &edits[i]); err != nil {
-				return nil, err
+		for _, tried := range slices.Backward(attempts) {
+			if wasStored(tried, edits) {
+				f.memory.wrote(tried)
+				return renumbered(tried, edits), nil
 			}
 		}
-		switch err := f.commit(edits); {
-		case err == nil:
-			return edits, nil
-		case errors.Is(err, backend.ErrUncertain):
-			uncertain = append(uncertain, err)
-		case !errors.Is(err, ErrConflict):
-			return nil, err
+		if len(uncertain) == mostUncertain {
+			return fail(uncertain[0])
 		}
-		tried = edits
+		err = plan(edits)
+		if err != nil && c.known != nil {
+			continue // The refusal may rest on what is no longer so.
+		}
+		if err != nil {
+			return fail(err)
+		}
+
+		err = f.commit(edits, generation)
+		if err == nil {
+			f.memory.wrote(edits)
+			return edits, nil
+		}
+		attempts = append(attempts[:len(uncertain)], edits)
+		switch {
+		case errors.Is(err, ErrUncertain):
+			uncertain = append(uncertain, err)
+		case errors.Is(err, ErrConflict):
+			conflicts++
+			f.backOff(conflicts)
+		default:
+			return fail(err)
+		}
 	}
+}
+
+// backOff waits for a random time that grows with the conflicts, so that processes
+// which want the same slot stop colliding. It ends early with the context.
+func (f *File) backOff(conflicts int) {
+	if conflicts < 2 {
+		return
+	}
+	const unit, mostDoublings = 250 * time.Microsecond, 8
+	select {
+	case <-time.After(rand.N(unit << min(conflicts, mostDoublings))):
+	case <-f.ctx.Done():
+	}
+}
+
+// wasStored reports whether the slots as they are now have had the attempt tried.
+func wasStored(tried, now []edit) bool {
+	for i := range tried {
+		if !tried[i].unchanged && slices.Contains(now[i].Ancestry, tried[i].id) {
+			return true
+		}
+	}
+	return false
 }
 
 // renumbered returns the edits of a commit that happened although its answer was
 // lost, with the numbers that the back end gave them.
 func renumbered(tried, now []edit) []edit {
 	for i := range tried {
-		if e := &tried[i]; len(e.added) > 0 {
-			last := &e.Entries[len(e.Entries)-1]
-			last.Number = 0
-			if j := slices.IndexFunc(now[i].Entries, func(n backend.Entry) bool { return n.ID == last.ID && n.Version == last.Version }); j >= 0 {
-				last.Number = now[i].Entries[j].Number
+		e := &tried[i]
+		if len(e.added) == 0 {
+			continue
+		}
+		last := &e.Entries[len(e.Entries)-1]
+		last.Number = 0
+		for _, stored := range now[i].Entries {
+			if stored.ID == last.ID && stored.Version == last.Version {
+				last.Number = stored.Number
 			}
 		}
 	}
@@ -101,77 +174,77 @@ func (f *File) writable() error {
 	})
 }
 
-// edits reads the slots' records, and checks that part of their newest revisions.
-func (f *File) edits(slots []string, part backend.Part, id backend.WriteID) ([]edit, error) {
+// edits reads the slots for one attempt. writer is the name that the attempt takes
+// at a slot where it cannot go on from this process's last write.
+func (f *File) edits(c change, writer uint64) (edits []edit, generation uint64, err error) {
+	generation = f.generation.Load()
+	if c.known != nil {
+		edits = []edit{c.known.clone()}
+	} else {
+		edits, err = f.readEdits(c)
+	}
+	for i := range edits {
+		e := &edits[i]
+		if err == nil {
+			err = f.checkOwner(e.Record)
+		}
+		e.id = ancestry.Next(e.Record, f.memory.lastWrite(e.Slot), writer+uint64(i))
+		e.Schema = cmp.Or(e.Schema, f.owner)
+		e.Keep = cmp.Or(f.options.Keep, e.Keep)
+		e.ByTime = *cmp.Or(f.options.ByTime, &e.ByTime)
+		e.stored = make([]uint64, len(e.Entries))
+		for j, entry := range e.Entries {
+			e.stored[j] = entry.Number
+		}
+	}
+	return edits, generation, err
+}
+
+func (f *File) readEdits(c change) ([]edit, error) {
+	part := c.part
 	if part == backend.Header && f.sawDamage.Load() {
 		part = backend.Whole
 	}
-	edits := make([]edit, len(slots))
-	err := f.read(slots, part, func(i int, r backend.Record, data []byte) {
+	edits := make([]edit, len(c.slots))
+	err := f.read(c.slots, part, func(i int, r backend.Record, data []byte) {
+		edits[i] = edit{Record: r}
+		newest, exists := r.Newest()
+		if !exists || part == backend.RecordOnly {
+			return
+		}
 		e := &edits[i]
-		e.Record, e.id, e.stored = r, id, make([]uint64, len(r.Entries))
-		for j, entry := range r.Entries {
-			e.stored[j] = entry.Number
+		err := e.inspect(data, part)
+		if err == nil && c.decode {
+			e.snap = new(snapshot.Snapshot)
+			err = e.snap.UnmarshalBinary(data)
 		}
-		if newest, ok := r.Newest(); ok && part != backend.RecordOnly {
-			header, err := snapshot.ReadHeader(data)
-			if err == nil && (part == backend.Whole || len(data) > record.HeaderSize(data)) {
-				err = snapshot.Verify(data)
-			}
-			e.game, e.broken = header.Game, f.unreadable(r.Slot, newest.Number, err)
-			copy(e.frame[:], data)
-		}
-		e.Keep = cmp.Or(f.options.Keep, e.Keep)
-		e.ByTime = *cmp.Or(f.options.ByTime, &e.ByTime)
+		e.broken = f.unreadable(r.Slot, newest.Number, err)
 	})
 	return edits, err
 }
 
-// traces reports whether a write to r goes in its ancestry. A slot in a save file
-// has none until something else needs format 2, so that a release that knows only
-// format 1 can read the file.
-func (f *File) traces(r backend.Record) bool { return !r.Plain() || !isSaveFile(f.backend) }
-
-func (f *File) commit(edits []edit) error {
+// commit stores the edits, which were read from the given generation of the file.
+func (f *File) commit(edits []edit, generation uint64) error {
 	writes := make([]backend.Write, 0, len(edits))
 	for i := range edits {
-		e := &edits[i]
-		if e.unchanged {
-			continue
+		if e := &edits[i]; !e.unchanged {
+			ancestry.Extend(&e.Record, e.id)
+			// Commit numbers the entries in place, and the edit has the same slice.
+			writes = append(writes, backend.Write{Expect: e.Stamp, Record: e.Record, Add: e.added, Drop: e.dropped(), Erase: e.erase})
 		}
-		if f.traces(e.Record) {
-			e.Ancestry = ancestry.Extend(e.Record, e.id)
-		}
-		drop := slices.DeleteFunc(e.stored, func(n uint64) bool { return e.index(n) >= 0 })
-		// Commit numbers the entries in place, and the edit has the same slice.
-		writes = append(writes, backend.Write{Expect: e.Stamp, Record: e.Record, Add: e.added, Drop: drop})
 	}
 	if len(writes) == 0 {
 		return nil
 	}
 	sorts.Func(writes, func(a, b backend.Write) int { return cmp.Compare(a.Record.Slot, b.Record.Slot) })
-	return f.use(func() error { return f.backend.Commit(f.ctx, writes) })
-}
-
-// index returns the place in Entries of the revision numbered n, or -1.
-func (e *edit) index(n uint64) int {
-	return slices.IndexFunc(e.Entries, func(entry backend.Entry) bool { return entry.Number == n })
-}
-
-// add makes data the newest revision, described by entry.
-func (e *edit) add(entry backend.Entry, data []byte) {
-	entry.Number, entry.HeaderSize = 0, record.HeaderSize(data)
-	e.Entries, e.added = append(e.Entries, entry), append(e.added, data)
-	retain.PinBeforeUpdate(e.Entries)
-}
-
-// prune removes the stored revisions that the slot no longer keeps.
-func (e *edit) prune() {
-	wanted, kept := retain.Wanted(e.Record), e.Entries[:0]
-	for i, entry := range e.Entries {
-		if wanted[i] || entry.Number == 0 {
-			kept = append(kept, entry)
+	err := f.use(func() error {
+		if f.generation.Load() != generation {
+			return ErrConflict // The stamps were read from another file, and could match by chance.
 		}
+		return f.backend.Commit(f.ctx, writes)
+	})
+	if err == nil && len(edits) == 1 {
+		edits[0].Stamp = writes[0].Record.Stamp // for remembered
 	}
-	e.Entries = kept
+	return err
 }

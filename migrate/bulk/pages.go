@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -31,7 +32,7 @@ type listing struct {
 func (p *pass) list(ctx context.Context, giveUp func(error)) (l listing, err error) {
 	l.workers = runtime.GOMAXPROCS(0) + 1
 	names := p.Slots
-	if sharer, ok := p.saves.Backend().(backend.Sharer); ok && names == nil {
+	if sharer, ok := engine.Of(p.saves).Backend().(backend.Sharer); ok && names == nil {
 		current, err := schemaOf(p.decls)
 		if err == nil {
 			l.slots, l.toTake, err = sharer.Count(ctx, current)
@@ -44,7 +45,7 @@ func (p *pass) list(ctx context.Context, giveUp func(error)) (l listing, err err
 		return l, err
 	}
 	if names == nil {
-		if file, ok := p.saves.Backend().(interface{ Preload() }); ok {
+		if file, ok := engine.Of(p.saves).Backend().(interface{ Preload() }); ok {
 			file.Preload()
 		}
 		if names, err = p.saves.Slots(); err != nil {
@@ -84,7 +85,7 @@ func schemaOf(decls *decl.Set) (backend.Schema, error) {
 func (p *pass) paged(giveUp func(error)) iter.Seq[page] {
 	return func(yield func(page) bool) {
 		for after := ""; ; {
-			slots, err := p.saves.SlotsAfter(after, batchSlots)
+			slots, err := engine.Of(p.saves).SlotsAfter(after, batchSlots)
 			if err != nil {
 				giveUp(err)
 			}

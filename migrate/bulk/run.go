@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/ordered"
 	"github.com/carryover-go/carryover/persist"
@@ -96,7 +97,7 @@ func (p *pass) take(ctx context.Context, slots []string, emit func([]Result)) er
 // batch is slots that are committed together, and then reported.
 type batch struct {
 	results []Result
-	writes  []persist.Loaded
+	writes  []engine.Loaded
 	places  []int // of each write's result
 	bytes   int
 	err     error
@@ -109,7 +110,7 @@ func (p *pass) load(b *batch, slots []string) {
 		p.load(b, slots[i+1:])
 		return
 	}
-	loaded, err := p.reads.LoadAll(slots)
+	loaded, err := engine.Of(p.reads).LoadAll(slots)
 	b.err = cmp.Or(b.err, err)
 	for _, l := range loaded {
 		r, size := Result{Slot: l.Slot, Err: l.Err}, 0
@@ -140,7 +141,7 @@ func (p *pass) commit(b *batch) error {
 	if len(b.writes) == 0 {
 		return nil
 	}
-	written, err := p.saves.SaveMigrated(b.writes)
+	written, err := engine.Of(p.saves).SaveMigrated(b.writes)
 	if err != nil {
 		b.results = nil
 		return err

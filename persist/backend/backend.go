@@ -25,10 +25,10 @@ var (
 // Backend keeps records and revisions. It must be safe for concurrent use, except
 // that Close is called once, with no other call under way.
 type Backend interface {
-	// List visits one page of the records whose slot's name comes after the given
-	// one, in byte order, deleted slots included. The page's size is the back
-	// end's choice, and is not zero if there are more.
-	List(ctx context.Context, after string, part Part, visit Visit) (more bool, err error)
+	// ListPrefix visits one page of the records whose slot's name begins with prefix
+	// and comes after the given one, in byte order, deleted slots included. The
+	// page's size is the back end's choice, and is not zero if there are more.
+	ListPrefix(ctx context.Context, prefix, after string, part Part, visit Visit) (more bool, err error)
 	// Read visits the records of the given slots, which are distinct, in any
 	// order. It passes over a slot that has no record.
 	Read(ctx context.Context, slots []string, part Part, visit Visit) error

@@ -93,13 +93,3 @@ func (r Record) Newest() (Entry, bool) {
 	}
 	return r.Entries[len(r.Entries)-1], true
 }
-
-// Plain reports whether r holds only what format 1 of the save file can.
-func (r Record) Plain() bool {
-	for _, e := range r.Entries {
-		if e.Kept || e.Blind || e.Pins > BeforeUpdate || e.Playthrough != 0 || e.ID != (WriteID{}) {
-			return false
-		}
-	}
-	return r.ByTime == ByTime{} && r.Marks == 0 && len(r.Ancestry)+len(r.Deleted) == 0 && r.Schema == ""
-}

@@ -21,6 +21,7 @@ import (
 	"testing"
 
 	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/persist"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/snapshot"
@@ -34,6 +35,9 @@ func Run(t *testing.T, newPlace func(t *testing.T) Opener) {
 	for name, test := range map[string]func(*testing.T, *persist.File){
 		"AnyNameIsOnlyAName":     anyName,
 		"ListsByPages":           listsByPages,
+		"ListsByPrefix":          listsByPrefix,
+		"ErasesTheName":          erases,
+		"UpdatesTogether":        updatesTogether,
 		"CommitsAllOrNothing":    allOrNothing,
 		"RacingSavesLoseNothing": racingSaves,
 		"LargeSaves":             largeSaves,
@@ -122,7 +126,7 @@ func listsByPages(t *testing.T, saves *persist.File) {
 	if check(t, err); len(names) != 2499 || !slices.IsSorted(names) || slices.Contains(names, "0064") {
 		t.Fatalf("it lists %d slots", len(names))
 	}
-	names, err = saves.SlotsAfter("0062", 2)
+	names, err = engine.Of(saves).SlotsAfter("0062", 2)
 	if check(t, err); !slices.Equal(names, []string{"0063", "0065"}) {
 		t.Fatalf("after 0062 come %q", names)
 	}
@@ -131,7 +135,7 @@ func listsByPages(t *testing.T, saves *persist.File) {
 func allOrNothing(t *testing.T, saves *persist.File) {
 	check(t, saves.Save("b", save(1, 1)))
 	var held backend.Record
-	b := saves.Backend()
+	b := engine.Of(saves).Backend()
 	check(t, b.Read(t.Context(), []string{"b", "none"}, backend.RecordOnly, func(r backend.Record, _ []byte) error {
 		held = r
 		return nil
@@ -156,14 +160,13 @@ func racingSaves(t *testing.T, saves *persist.File) {
 		group.Go(func() {
 			slot := saves.Slot("shared")
 			for done := 0; done < each; {
-				gold := 0
+				had := 0
 				err := slot.Load(func(found persist.Found) (bool, error) {
-					v, _ := found.Snapshot.Get("gold")
-					gold, _ = coerce.As[int](v)
+					had = gold(found.Snapshot)
 					return false, nil
 				})
 				if err == nil {
-					err = slot.Save(save(1, gold+1))
+					err = slot.Save(save(1, had+1))
 				}
 				if err == nil {
 					done++
@@ -187,11 +190,11 @@ func largeSaves(t *testing.T, saves *persist.File) {
 func migration(t *testing.T, saves *persist.File) {
 	idle, busy := saves.Slot("idle"), saves.Slot("busy")
 	check(t, errors.Join(idle.Save(save(1, 1)), busy.Save(save(1, 1))))
-	loaded, err := saves.LoadAll([]string{"busy", "idle"})
+	loaded, err := engine.Of(saves).LoadAll([]string{"busy", "idle"})
 	check(t, err)
 	check(t, busy.Save(save(1, 2)))
 	loaded[0].Snapshot, loaded[1].Snapshot = save(2, 100), save(2, 100)
-	written, err := saves.SaveMigrated(loaded)
+	written, err := engine.Of(saves).SaveMigrated(loaded)
 	if check(t, err); !slices.Equal(written, []bool{false, true}) {
 		t.Fatalf("it wrote %v", written)
 	}

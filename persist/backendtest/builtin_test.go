@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"testing"
 
+	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/persist"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/backendtest"
@@ -34,7 +35,7 @@ func TestBuiltIn(t *testing.T) {
 			if err != nil {
 				return nil, err
 			}
-			return saves.Backend(), nil
+			return engine.Of(saves).Backend(), nil
 		}
 	})
 }

@@ -36,6 +36,9 @@ func runModel(t *testing.T, opener Opener) {
 			if action := rapid.IntRange(0, 11).Draw(t, "action"); action == 11 {
 				check(t, saves.Close())
 				saves = open(t, opener)
+				for _, m := range slots {
+					m.compare(t, saves) // A save that follows no load would be blind.
+				}
 			} else {
 				m.act(t, saves, action)
 			}
@@ -58,6 +61,9 @@ func (m *model) act(t *rapid.T, saves *persist.File, action int) {
 		m.add(t, saves, snap)
 	case action == 7:
 		check(t, saves.Overwrite(m.name, snap))
+		if n > 0 {
+			m.history[n-1].pinned = true
+		}
 		m.add(t, saves, snap)
 	case n == 0:
 		wantErr(t, saves.Delete(m.name), persist.ErrNoSlot)

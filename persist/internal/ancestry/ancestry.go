@@ -1,5 +1,9 @@
 // Package ancestry keeps each slot's version vector, by which two copies of a
 // slot can tell whether one already includes the other's progress.
+//
+// A vector may forget a write, which at worst makes a merge keep both sides. It
+// must never claim a write that the slot has not had, since a merge would then
+// drop that write.
 package ancestry
 
 import (
@@ -9,50 +13,99 @@ import (
 	"github.com/carryover-go/carryover/persist/backend"
 )
 
-// most is how many writers a slot remembers. Each opening of the saves is one.
-const most = 64
+// A slot remembers this many writers of its present revisions, and of deleted ones.
+const (
+	mostWriters = 64
+	mostDeleted = 256
+)
 
-// ID returns what identifies a revision in every copy. One that was saved with no
-// ancestry is known by its time, which copies and migrations keep.
+// ID returns what identifies a revision in every copy. One of format 1 has no ID of
+// its own and is known by its time, which copies and migrations keep.
 func ID(e backend.Entry) backend.WriteID {
 	return cmp.Or(e.ID, backend.WriteID{Writer: uint64(e.Time)})
 }
 
-// Knows reports whether r is sure to include the write id.
-func Knows(r backend.Record, id backend.WriteID) bool {
-	includes := func(known backend.WriteID) bool { return known.Writer == id.Writer && known.Count >= id.Count }
-	return slices.ContainsFunc(r.Ancestry, includes) ||
-		slices.ContainsFunc(r.Entries, func(e backend.Entry) bool { return includes(ID(e)) })
+// Same reports whether a and b are one save, or one is a migration of the other.
+func Same(a, b backend.Entry) bool { return ID(a) == ID(b) && a.Time == b.Time }
+
+// Next returns the ID for a write to r by a process whose last write to that slot
+// was last. An ID stands for all of its writer's earlier ones, so the count goes on
+// only if r has that last write. If r does not, as when an older copy has replaced
+// the file, the process becomes the writer fresh.
+func Next(r backend.Record, last backend.WriteID, fresh uint64) backend.WriteID {
+	if last.Count > 0 && slices.Contains(r.Ancestry, last) {
+		return backend.WriteID{Writer: last.Writer, Count: last.Count + 1}
+	}
+	return backend.WriteID{Writer: fresh, Count: 1}
 }
 
-// Of returns r's ancestry. If r has none yet, its entries give one.
+// Knows reports whether r is sure to have had the write id, even if it was deleted.
+func Knows(r backend.Record, id backend.WriteID) bool {
+	return Includes(r, id) || covers(r.Deleted, id)
+}
+
+// Includes reports whether the write id is sure to be in the past of r's revisions.
+func Includes(r backend.Record, id backend.WriteID) bool {
+	return covers(r.Ancestry, id) || slices.ContainsFunc(r.Entries, func(e backend.Entry) bool { return implies(ID(e), id) })
+}
+
+func covers(vector []backend.WriteID, id backend.WriteID) bool {
+	return slices.ContainsFunc(vector, func(known backend.WriteID) bool { return implies(known, id) })
+}
+
+func implies(known, id backend.WriteID) bool {
+	return known.Writer == id.Writer && known.Count >= id.Count
+}
+
+// Of returns r's ancestry. If r has none, its entries give one.
 func Of(r backend.Record) []backend.WriteID {
 	if len(r.Ancestry) > 0 {
 		return r.Ancestry
 	}
 	var known []backend.WriteID
 	for _, e := range r.Entries {
-		known = add(known, ID(e))
+		known = add(known, ID(e), mostWriters)
 	}
 	return known
 }
 
-// Extend returns r's ancestry with the given writes added, as the latest.
-func Extend(r backend.Record, writes ...backend.WriteID) []backend.WriteID {
-	known := slices.Clone(Of(r))
-	for _, id := range writes {
-		known = add(known, id)
-	}
-	return known
+// Extend adds a write to r's ancestry.
+func Extend(r *backend.Record, id backend.WriteID) {
+	r.Ancestry = add(slices.Clone(Of(*r)), id, mostWriters)
 }
 
-func add(known []backend.WriteID, id backend.WriteID) []backend.WriteID {
-	if i := slices.IndexFunc(known, func(k backend.WriteID) bool { return k.Writer == id.Writer }); i >= 0 {
-		id.Count = max(id.Count, known[i].Count)
-		known = slices.Delete(known, i, i+1)
+// Absorb adds all that other has had to r's ancestry.
+func Absorb(r *backend.Record, other backend.Record) {
+	r.Ancestry = union(Of(*r), Of(other), mostWriters)
+	r.Deleted = union(r.Deleted, other.Deleted, mostDeleted)
+}
+
+// Bury moves r's ancestry to what r remembers of deleted revisions.
+func Bury(r *backend.Record) {
+	r.Deleted = union(r.Deleted, Of(*r), mostDeleted)
+	r.Ancestry = nil
+}
+
+func union(vector, later []backend.WriteID, most int) []backend.WriteID {
+	vector = slices.Clone(vector)
+	for _, id := range later {
+		vector = add(vector, id, most)
 	}
-	known = append(known, id)
-	return known[max(0, len(known)-most):]
+	return vector
+}
+
+// add makes id's writer the latest, and forgets the earliest ones past the limit.
+func add(vector []backend.WriteID, id backend.WriteID, most int) []backend.WriteID {
+	if i := indexOf(vector, id.Writer); i >= 0 {
+		id.Count = max(id.Count, vector[i].Count)
+		vector = slices.Delete(vector, i, i+1)
+	}
+	vector = append(vector, id)
+	return vector[max(0, len(vector)-most):]
+}
+
+func indexOf(vector []backend.WriteID, writer uint64) int {
+	return slices.IndexFunc(vector, func(known backend.WriteID) bool { return known.Writer == writer })
 }
 
 // Fork returns the base for a merge: the last revision that r and other shared, if
@@ -61,17 +114,25 @@ func add(known []backend.WriteID, id backend.WriteID) []backend.WriteID {
 func Fork(r, other backend.Record) (backend.Entry, bool) {
 	theirs := Of(other)
 	for _, id := range slices.Backward(Of(r)) {
-		i := slices.IndexFunc(theirs, func(known backend.WriteID) bool { return known.Writer == id.Writer })
-		if i < 0 {
+		shared := indexOf(theirs, id.Writer)
+		if shared < 0 {
 			continue
 		}
-		id.Count = min(id.Count, theirs[i].Count)
-		i = slices.IndexFunc(r.Entries, func(e backend.Entry) bool { return ID(e) == id })
-		// With no ancestry, a pinned revision may have had pruned ones after it.
-		if i < 0 || id.Count == 0 && slices.ContainsFunc(slices.Concat(r.Entries, other.Entries), func(e backend.Entry) bool { return ID(e) == id && e.Pins != 0 }) {
+		id.Count = min(id.Count, theirs[shared].Count)
+		i := slices.IndexFunc(r.Entries, func(e backend.Entry) bool { return ID(e) == id })
+		if i < 0 || id.Count == 0 && mayHideLater(id, r, other) {
 			break
 		}
 		return r.Entries[i], true
 	}
 	return backend.Entry{}, false
+}
+
+// mayHideLater reports whether a revision from an older format may have had shared
+// ones after it that were pruned. Those formats leave no trace of them, and only a
+// pin keeps a revision longer than the ones that follow it.
+func mayHideLater(id backend.WriteID, r, other backend.Record) bool {
+	return slices.ContainsFunc(slices.Concat(r.Entries, other.Entries), func(e backend.Entry) bool {
+		return ID(e) == id && (e.Pins != 0 || e.Kept)
+	})
 }

@@ -10,11 +10,6 @@ import (
 	"github.com/carryover-go/carryover/persist/internal/record"
 )
 
-// List is ListPrefix for every slot.
-func (f *File) List(ctx context.Context, after string, part backend.Part, visit backend.Visit) (more bool, err error) {
-	return f.ListPrefix(ctx, "", after, part, visit)
-}
-
 // ListPrefix gives every matching record in one page, so that they are all of one moment.
 func (f *File) ListPrefix(ctx context.Context, prefix, after string, part backend.Part, visit backend.Visit) (more bool, err error) {
 	return false, f.view(ctx, func(t *tx) error {

@@ -1,7 +1,6 @@
 package boltfile
 
 import (
-	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -57,9 +56,7 @@ func contents(t testing.TB, path string) []byte {
 func wantSlots(t testing.TB, b backend.Backend, want ...string) {
 	t.Helper()
 	var got []string
-	_, err := b.(interface {
-		ListPrefix(context.Context, string, string, backend.Part, backend.Visit) (bool, error)
-	}).ListPrefix(t.Context(), "", "", backend.Whole, func(r backend.Record, newest []byte) error {
+	_, err := b.ListPrefix(t.Context(), "", "", backend.Whole, func(r backend.Record, newest []byte) error {
 		got = append(got, r.Slot)
 		return snapshot.Verify(newest)
 	})

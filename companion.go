@@ -1,0 +1,146 @@
+package carryover
+
+import (
+	"bytes"
+	"maps"
+	"sync"
+	"weak"
+
+	"github.com/carryover-go/carryover/internal/hook/engine"
+	"github.com/carryover-go/carryover/persist/snapshot"
+)
+
+// companion is what goes with one game besides its struct: the store's variables,
+// the labels and the attachments, and the slot that they came from. It reaches no
+// listener, so remembering it does not keep the game alive.
+type companion struct {
+	slot string
+	// owner is the Slot whose store and labels these are.
+	owner weak.Pointer[playthrough]
+
+	mu sync.Mutex
+	// variables reads the owner's store, until the owner moves on to another game.
+	variables func() snapshot.Snapshot
+	extras    snapshot.Snapshot // its labels and attachments
+	// handle has the revision that the game continues. It is nil if the game was
+	// never loaded.
+	handle engine.Handle
+}
+
+// frozenCompanion is the companion of a game that no Slot holds.
+func frozenCompanion(slot string, rest snapshot.Snapshot) *companion {
+	return &companion{slot: slot, variables: func() snapshot.Snapshot { return rest }, extras: rest}
+}
+
+// values returns the variables, labels and attachments as they are now.
+func (c *companion) values() snapshot.Snapshot {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.variables().WithExtrasOf(c.extras)
+}
+
+// freeze keeps the variables as they are now, before the store is given to another game.
+func (c *companion) freeze() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	last := c.variables()
+	c.variables = func() snapshot.Snapshot { return last }
+}
+
+func (c *companion) editExtras(change func(snapshot.Snapshot) snapshot.Snapshot) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.extras = change(c.extras)
+}
+
+func (c *companion) source() engine.Handle {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.handle
+}
+
+func (c *companion) setSource(handle engine.Handle) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.handle = handle
+}
+
+// edits are changes to a companion's values. An empty label, a nil attachment and a
+// variable with no value are removals.
+type edits struct {
+	variables   map[string]snapshot.Variable
+	labels      map[string]string
+	attachments map[string][]byte
+}
+
+// put sets a key of a map that may still be nil.
+func put[V any](m *map[string]V, key string, value V) {
+	if *m == nil {
+		*m = map[string]V{}
+	}
+	(*m)[key] = value
+}
+
+func (e edits) clone() edits {
+	return edits{maps.Clone(e.variables), maps.Clone(e.labels), maps.Clone(e.attachments)}
+}
+
+func (e edits) applyTo(snap snapshot.Snapshot) snapshot.Snapshot {
+	var variables []snapshot.Variable
+	for _, v := range e.variables {
+		variables = append(variables, v)
+	}
+	return e.applyExtrasTo(snap.WithVariables(variables...))
+}
+
+func (e edits) applyExtrasTo(snap snapshot.Snapshot) snapshot.Snapshot {
+	for name, text := range e.labels {
+		snap = withLabel(snap, name, text)
+	}
+	for name, data := range e.attachments {
+		snap = withAttachment(snap, name, data)
+	}
+	return snap
+}
+
+func withLabel(snap snapshot.Snapshot, name, text string) snapshot.Snapshot {
+	if text == "" {
+		return snap.WithoutLabel(name)
+	}
+	return snap.WithLabel(name, text)
+}
+
+func withAttachment(snap snapshot.Snapshot, name string, data []byte) snapshot.Snapshot {
+	if data == nil {
+		return snap.WithoutAttachment(name)
+	}
+	return snap.WithAttachment(name, data)
+}
+
+// editsBetween returns the edits that turn before into after.
+func editsBetween(before, after snapshot.Snapshot) (e edits) {
+	for _, side := range []snapshot.Snapshot{before, after} {
+		for name := range side.All() {
+			was, _ := before.Get(name)
+			is, _ := after.Get(name)
+			if was != is {
+				put(&e.variables, name, snapshot.Variable{Name: name, Value: is, Undeclared: after.Undeclared(name)})
+			}
+		}
+		for name := range side.Labels() {
+			was, _ := before.Label(name)
+			is, _ := after.Label(name)
+			if was != is {
+				put(&e.labels, name, is)
+			}
+		}
+		for _, name := range side.AttachmentNames() {
+			was, had := before.Attachment(name)
+			is, has := after.Attachment(name)
+			if had != has || !bytes.Equal(was, is) {
+				put(&e.attachments, name, is)
+			}
+		}
+	}
+	return e
+}

@@ -1,0 +1,175 @@
+// Package apart gives a schema that has a name its own slots on a back end that it
+// shares. Its slot "main" is stored as "[NAME] main".
+//
+// Format 2 had no such prefix and no owners, so a slot that the schema stored then
+// has its plain name. Such a slot stays where it is, and gets its owner at its next
+// save.
+package apart
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/carryover-go/carryover/persist/backend"
+	"github.com/carryover-go/carryover/persist/snapshot"
+)
+
+type view struct {
+	backend.Backend
+	schema     string
+	prefix     string
+	recognises func(snapshot.Snapshot) bool
+	// plain has the names of the slots that were last found without the prefix.
+	plain sync.Map
+}
+
+// New returns the schema's view of b. recognises reports whether a save in a slot
+// with no owner is the schema's.
+func New(b backend.Backend, schema string, recognises func(snapshot.Snapshot) bool) backend.Backend {
+	return &view{Backend: b, schema: schema, prefix: "[" + schema + "] ", recognises: recognises}
+}
+
+// key returns the name under which a slot that has been read is stored.
+func (v *view) key(slot string) string {
+	if _, isPlain := v.plain.Load(slot); isPlain {
+		return slot
+	}
+	return v.prefix + slot
+}
+
+func (v *view) Read(ctx context.Context, slots []string, part backend.Part, visit backend.Visit) error {
+	keys := make([]string, len(slots))
+	missing := map[string]bool{}
+	for i, slot := range slots {
+		keys[i] = v.prefix + slot
+		missing[slot] = true
+	}
+	err := v.Backend.Read(ctx, keys, part, func(r backend.Record, newest []byte) error {
+		r.Slot = strings.TrimPrefix(r.Slot, v.prefix)
+		delete(missing, r.Slot)
+		v.plain.Delete(r.Slot)
+		return visit(r, newest)
+	})
+	if err != nil || len(missing) == 0 {
+		return err
+	}
+	unprefixed := slices.DeleteFunc(slices.Clone(slots), func(slot string) bool { return !missing[slot] })
+	var candidates []backend.Record
+	err = v.Backend.Read(ctx, unprefixed, backend.RecordOnly, func(r backend.Record, _ []byte) error {
+		candidates = append(candidates, r)
+		delete(missing, r.Slot)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for slot := range missing {
+		v.plain.Delete(slot)
+	}
+	return v.visitOwn(ctx, candidates, part, visit)
+}
+
+// visitOwn visits those of the slots with plain names that are the schema's.
+func (v *view) visitOwn(ctx context.Context, candidates []backend.Record, part backend.Part, visit backend.Visit) error {
+	var own []string
+	for _, r := range candidates {
+		isOwn, err := v.isOwn(ctx, r)
+		if err != nil {
+			return err
+		}
+		if isOwn {
+			own = append(own, r.Slot)
+			v.plain.Store(r.Slot, true)
+		} else {
+			v.plain.Delete(r.Slot)
+		}
+	}
+	if len(own) == 0 {
+		return nil
+	}
+	return v.Backend.Read(ctx, own, part, visit)
+}
+
+// isOwn judges a slot that has no owner by its newest revision that can be read.
+func (v *view) isOwn(ctx context.Context, r backend.Record) (bool, error) {
+	if r.Schema != "" {
+		return r.Schema == v.schema, nil
+	}
+	for _, e := range slices.Backward(r.Entries) {
+		var snap snapshot.Snapshot
+		err := v.Backend.ReadRevision(ctx, r.Slot, e.Number, snap.UnmarshalBinary)
+		if err == nil {
+			return v.recognises(snap), nil
+		}
+		if !errors.Is(err, snapshot.ErrDamaged) && !errors.Is(err, backend.ErrNoRevision) {
+			return false, err
+		}
+	}
+	return false, nil
+}
+
+func (v *view) ReadRevision(ctx context.Context, slot string, number uint64, use func([]byte) error) error {
+	return v.Backend.ReadRevision(ctx, v.key(slot), number, use)
+}
+
+func (v *view) Commit(ctx context.Context, writes []backend.Write) error {
+	// The copies share their entries with the writes, which so get their numbers.
+	stored := slices.Clone(writes)
+	for i := range stored {
+		stored[i].Record.Slot = v.key(stored[i].Record.Slot)
+	}
+	slices.SortFunc(stored, func(a, b backend.Write) int { return cmp.Compare(a.Record.Slot, b.Record.Slot) })
+	return v.Backend.Commit(ctx, stored)
+}
+
+// ListPrefix gives all the slots as one page, since they come from two ranges of names.
+func (v *view) ListPrefix(ctx context.Context, prefix, after string, part backend.Part, visit backend.Visit) (more bool, err error) {
+	type listed struct {
+		record backend.Record
+		newest []byte
+	}
+	var page []listed
+	prefixed := map[string]bool{}
+	keep := func(r backend.Record, newest []byte) error {
+		page = append(page, listed{r, bytes.Clone(newest)})
+		return nil
+	}
+	err = v.listAll(ctx, v.prefix+prefix, v.prefix+after, part, func(r backend.Record, newest []byte) error {
+		r.Slot = strings.TrimPrefix(r.Slot, v.prefix)
+		prefixed[r.Slot] = true
+		return keep(r, newest)
+	})
+	if err != nil {
+		return false, err
+	}
+	var candidates []backend.Record
+	err = v.listAll(ctx, prefix, after, backend.RecordOnly, func(r backend.Record, _ []byte) error {
+		if !prefixed[r.Slot] && !strings.HasPrefix(r.Slot, v.prefix) && (r.Schema == "" || r.Schema == v.schema) {
+			candidates = append(candidates, r)
+		}
+		return nil
+	})
+	if err == nil {
+		err = v.visitOwn(ctx, candidates, part, keep)
+	}
+	slices.SortFunc(page, func(a, b listed) int { return cmp.Compare(a.record.Slot, b.record.Slot) })
+	for i := 0; i < len(page) && err == nil; i++ {
+		err = visit(page[i].record, page[i].newest)
+	}
+	return false, err
+}
+
+func (v *view) listAll(ctx context.Context, prefix, after string, part backend.Part, visit backend.Visit) (err error) {
+	for more := true; more && err == nil; {
+		more, err = v.Backend.ListPrefix(ctx, prefix, after, part, func(r backend.Record, newest []byte) error {
+			after = r.Slot
+			return visit(r, newest)
+		})
+	}
+	return err
+}

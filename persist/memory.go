@@ -1,0 +1,104 @@
+package persist
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/carryover-go/carryover/persist/backend"
+	"github.com/carryover-go/carryover/persist/internal/ancestry"
+)
+
+// memory is what one opening of the saves remembers about each slot, whichever
+// handle did the work.
+type memory struct {
+	mu sync.Mutex
+	// recent may be forgotten at any time. That costs only a pin, or a place in a
+	// slot's ancestry.
+	recent map[string]recent
+	// failedLoads has the slots whose last load failed, with the cause.
+	failedLoads map[string]error
+}
+
+type recent struct {
+	// wrote is this process's last write to the slot.
+	wrote backend.WriteID
+	// seen is the revision that the File itself last loaded or saved.
+	seen backend.WriteID
+}
+
+// mostRecent bounds the memory of a server that meets millions of slots.
+const mostRecent = 1 << 16
+
+func (m *memory) get(slot string) recent {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.recent[slot]
+}
+
+func (m *memory) edit(slot string, change func(*recent)) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	r, known := m.recent[slot]
+	if m.recent == nil {
+		m.recent = map[string]recent{}
+	}
+	if !known && len(m.recent) >= mostRecent {
+		for other := range m.recent { // A map's order picks one at random.
+			delete(m.recent, other)
+			break
+		}
+	}
+	change(&r)
+	m.recent[slot] = r
+}
+
+func (m *memory) lastWrite(slot string) backend.WriteID { return m.get(slot).wrote }
+
+func (m *memory) wrote(edits []edit) {
+	for i := range edits {
+		if e := &edits[i]; !e.unchanged {
+			m.edit(e.Slot, func(r *recent) { r.wrote = e.id })
+		}
+	}
+}
+
+func (m *memory) forgetWrites(slots []string) {
+	for _, slot := range slots {
+		m.edit(slot, func(r *recent) { r.wrote = backend.WriteID{} })
+	}
+}
+
+func (m *memory) sawNewest(slot backend.Record) {
+	newest, _ := slot.Newest()
+	m.edit(slot.Slot, func(r *recent) { r.seen = ancestry.ID(newest) })
+}
+
+func (m *memory) hasSeenNewest(slot backend.Record) bool {
+	newest, exists := slot.Newest()
+	seen := m.get(slot.Slot).seen
+	return exists && seen != backend.WriteID{} && seen == ancestry.ID(newest)
+}
+
+// loaded notes the result of a load. A context's error says nothing about the slot.
+func (m *memory) loaded(slot string, err error) {
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if err == nil || errors.Is(err, ErrNoSlot) {
+		delete(m.failedLoads, slot)
+		return
+	}
+	if m.failedLoads == nil {
+		m.failedLoads = map[string]error{}
+	}
+	m.failedLoads[slot] = err
+}
+
+func (m *memory) failedLoad(slot string) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.failedLoads[slot]
+}

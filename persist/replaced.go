@@ -1,0 +1,100 @@
+package persist
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/carryover-go/carryover/persist/internal/buffers"
+)
+
+// switchover is a file that has replaced the open one, and is not in use yet.
+type switchover struct {
+	next Backend
+	// old is what can still be read of the file that was open, or nil.
+	old Backend
+}
+
+func (s *switchover) close() {
+	_ = s.next.Close()
+	if s.old != nil {
+		_ = s.old.Close()
+	}
+}
+
+// follow switches to the file that another program, such as cloud sync, has put in
+// the place of the open one. Saves that were acknowledged exist only in the old
+// file, which vanishes when it is closed, so they are merged into the new one first.
+// If that fails, both stay open and the next call tries again.
+//
+// generation is that of the file in which the caller met the change.
+func (f *File) follow(generation uint64) error {
+	f.using.Lock()
+	defer f.using.Unlock()
+	if f.closed || f.generation.Load() != generation {
+		return nil // Another call has dealt with it.
+	}
+	return f.followLocked()
+}
+
+func (f *File) followLocked() error {
+	if f.switching == nil {
+		next, repair, err := reopen(f.backend, f.options)
+		if err != nil {
+			return err
+		}
+		if repair.Original != "" {
+			f.repaired.Store(&repair)
+		}
+		f.switching = next
+	}
+	s := f.switching
+	if s.old != nil {
+		if err := f.carryOver(s); err != nil {
+			return fmt.Errorf("its saves could not be merged into the new file: %w", err)
+		}
+		_ = s.old.Close()
+	}
+	f.backend = s.next
+	f.switching = nil
+	f.refusedChange.Store(false)
+	f.generation.Add(1)
+	return nil
+}
+
+// carryOver merges the old file into the new. It uses Files of its own, because the
+// call that met the change may have the turn at a slot.
+func (f *File) carryOver(s *switchover) error {
+	into, from := f.helper(s.next), f.helper(s.old)
+	_, err := into.Merge(from, nil)
+	s.next = into.backend // It changes if the file was replaced once more.
+	return errors.Join(err, into.abandonSwitch())
+}
+
+func (f *File) helper(b Backend) *File {
+	s := &shared{name: f.name, options: f.options, backend: b, spare: buffers.New()}
+	s.lines.init()
+	return &File{s, context.Background()}
+}
+
+// abandonSwitch closes the files of a switch that could not be finished.
+func (f *File) abandonSwitch() error {
+	if f.switching == nil {
+		return nil
+	}
+	f.switching.close()
+	f.switching = nil
+	return fmt.Errorf("%w, and the saves made before that could not be merged into it", ErrChanged)
+}
+
+// checkNumbers makes sure that a slot exists, before a call that takes a revision's
+// number. If that shows that the file was replaced, the number may now mean another
+// revision, and the call is refused.
+func (f *File) checkNumbers(slot string) error {
+	generation := f.generation.Load()
+	_, err := f.existing(slot)
+	if err == nil && f.generation.Load() != generation {
+		return fmt.Errorf("%w, which has other revision numbers; list the slot's history again", ErrChanged)
+	}
+	return err
+}

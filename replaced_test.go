@@ -1,0 +1,48 @@
+//go:build unix
+
+package carryover_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/carryover-go/carryover"
+)
+
+func TestSyncReplacesTheOpenFile(t *testing.T) {
+	here := newPath(t)
+	launch(t, here, func(saves *carryover.Saves[purse]) { playTo(t, saves, "both", 1) })
+	there := copyOf(t, here)
+	launch(t, there, func(saves *carryover.Saves[purse]) { playTo(t, saves, "both", 5000) })
+
+	launch(t, here, func(saves *carryover.Saves[purse]) {
+		both, game := playTo(t, saves, "both", 2)
+		ours, other := playTo(t, saves, "ours", 3)
+		check(os.Rename(there, here))
+
+		wantErr(t, both.Save(game), carryover.ErrConflict)
+		wantErr(t, saves.Slot("both").Save(game), carryover.ErrConflict)
+		autosave(ours, other)
+	})
+	launch(t, here, func(saves *carryover.Saves[purse]) {
+		for name, gold := range map[string]int{"both": 5000, "both (conflicted copy)": 2, "ours": 11} {
+			game, _ := load(t, saves.Slot(name))
+			wantEqual(t, game.Gold, gold)
+		}
+	})
+}
+
+func TestSyncBringsAFileThatIsCutShort(t *testing.T) {
+	path := newPath(t)
+	launch(t, path, func(saves *carryover.Saves[purse]) {
+		slot, game := playTo(t, saves, "s", 5000)
+		check(os.WriteFile(path+".new", must(os.ReadFile(path))[:5000], 0o666))
+		check(os.Rename(path+".new", path))
+		autosave(slot, game)
+		wantEqual(t, saves.Repaired().Original, path+".damaged")
+	})
+	launch(t, path, func(saves *carryover.Saves[purse]) {
+		game, _ := load(t, saves.Slot("s"))
+		wantEqual(t, game.Gold, 5008)
+	})
+}
