@@ -75,6 +75,8 @@ func TestABlindSavePinsAllButItsOwnKind(t *testing.T) {
 	launch(t, path, func(saves *carryover.Saves[purse]) {
 		autosave(saves.Slot("s"), &purse{Gold: 20})
 		wantEqual(t, pinnedGold(saves.Slot("s")), []int{5000, 9})
+		autosave(saves.Slot("s"), &purse{Gold: 40})
+		wantEqual(t, pinnedGold(saves.Slot("s")), []int{5000, 9, 28})
 	})
 }
 

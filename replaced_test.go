@@ -46,3 +46,19 @@ func TestSyncBringsAFileThatIsCutShort(t *testing.T) {
 		wantEqual(t, game.Gold, 5008)
 	})
 }
+
+func TestAMergePinsWhatTheOtherSideDeletedAndTookFromAThird(t *testing.T) {
+	desktop, laptop := newPath(t), newPath(t)
+	launch(t, laptop, func(saves *carryover.Saves[purse]) { playTo(t, saves, "s", 1) })
+	var old string
+	launch(t, desktop, func(saves *carryover.Saves[purse]) {
+		slot, _ := playTo(t, saves, "s", 5000)
+		old = copyOf(t, desktop) // Only Unix can copy a file that is open.
+		check(slot.Delete())
+		must(saves.Merge(laptop, false))
+	})
+	launch(t, old, func(saves *carryover.Saves[purse]) {
+		must(saves.Merge(desktop, false))
+		wantEqual(t, pinnedGold(saves.Slot("s")), []int{5000})
+	})
+}

@@ -1,6 +1,8 @@
 package persist
 
 import (
+	"math/rand/v2"
+
 	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/ancestry"
@@ -39,6 +41,8 @@ func (f *File) delete(slot string, how engine.Deletion) error {
 			return absent(e.Record)
 		}
 		ancestry.Bury(&e.Record)
+		// An ID stands for its writer's earlier ones, which are no longer in this slot's past.
+		e.id = backend.WriteID{Writer: rand.Uint64(), Count: 1}
 		e.Entries = nil
 		e.Marks = 0
 		e.erase = hasName

@@ -26,6 +26,8 @@ type edit struct {
 
 	// unchanged is set by a plan that has nothing to write to this slot.
 	unchanged bool
+	// lone is set by a plan that adds the first save of a handle that never loaded.
+	lone bool
 	// erase is set by a plan that removes the slot's record altogether.
 	erase bool
 }

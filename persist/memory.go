@@ -25,6 +25,8 @@ type recent struct {
 	wrote backend.WriteID
 	// seen is the revision that the File itself last loaded or saved.
 	seen backend.WriteID
+	// lone is the last revision that was the first save of a handle that never loaded.
+	lone backend.WriteID
 }
 
 // mostRecent bounds the memory of a server that meets millions of slots.
@@ -58,7 +60,12 @@ func (m *memory) lastWrite(slot string) backend.WriteID { return m.get(slot).wro
 func (m *memory) wrote(edits []edit) {
 	for i := range edits {
 		if e := &edits[i]; !e.unchanged {
-			m.edit(e.Slot, func(r *recent) { r.wrote = e.id })
+			m.edit(e.Slot, func(r *recent) {
+				r.wrote = e.id
+				if e.lone {
+					r.lone = e.id
+				}
+			})
 		}
 	}
 }
@@ -78,6 +85,13 @@ func (m *memory) hasSeenNewest(slot backend.Record) bool {
 	newest, exists := slot.Newest()
 	seen := m.get(slot.Slot).seen
 	return exists && seen != backend.WriteID{} && seen == ancestry.ID(newest)
+}
+
+// endsInLoneSave reports whether the newest revision is a blind save by this process
+// that no further save by its handle has followed, as a quicksave is.
+func (m *memory) endsInLoneSave(slot backend.Record) bool {
+	newest, _ := slot.Newest()
+	return newest.Blind && newest.ID == m.get(slot.Slot).lone
 }
 
 // loaded notes the result of a load. A context's error says nothing about the slot.

@@ -207,13 +207,14 @@ func (m *merger) copyEntries(e *edit, theirs backend.Record, entries []backend.E
 	e.Marks = theirs.Marks
 	ancestry.Absorb(&e.Record, theirs)
 	e.copyPins(theirs)
-	if len(e.Entries) > 0 {
-		retain.Pin(e.Entries, len(e.Entries)-1, pin)
-	}
+	displaced := len(e.Entries) - 1
 	for i, data := range datas {
 		if data != nil {
 			e.add(entries[i], data)
 		}
+	}
+	if displaced >= 0 { // This comes last, so that the other's pins cannot evict it.
+		retain.Pin(e.Entries, displaced, pin)
 	}
 	e.prune()
 	return nil

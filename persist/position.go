@@ -107,16 +107,10 @@ func admitBlind(f *File, e *edit, snap snapshot.Snapshot) (link, error) {
 			return link{}, err
 		}
 	}
-	if e.endsInOwnBlindSave() {
+	if f.memory.endsInLoneSave(e.Record) {
 		return link{}, nil // Otherwise each quicksave would pin the one before.
 	}
 	return link{pin: backend.ReplacedBlindly}, nil
-}
-
-// endsInOwnBlindSave reports whether this process saved the newest revision blindly.
-func (e *edit) endsInOwnBlindSave() bool {
-	newest, _ := e.Newest()
-	return newest.Blind && newest.ID.Writer == e.id.Writer
 }
 
 // refuseUnseen refuses to save over a slot whose load failed, unless it has been

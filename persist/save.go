@@ -161,8 +161,10 @@ func (f *File) planSave(p *pending, e *edit) error {
 	}
 	isBlind := p.from.neverLoaded() && !p.Overwrite
 	if p.handle == nil && link.continues {
-		isBlind = e.endsInOwnBlindSave()
+		newest, _ := e.Newest()
+		isBlind = newest.Blind && newest.ID.Writer == e.id.Writer
 	}
+	e.lone = isBlind && !link.continues && p.from.state == unloaded
 	f.addSave(e, p.data, link, isBlind)
 	return nil
 }
