@@ -23,7 +23,7 @@ func Check(current *decl.Set, released ...*decl.Set) []Finding {
 	}
 	released = slices.Clone(released)
 	slices.SortStableFunc(released, func(a, b *decl.Set) int { return b.Version() - a.Version() })
-	c := checker{current: current, steps: current.Steps(), latest: released[0].Version(), seen: map[findingKey]int{}}
+	c := checker{current: current, released: released, steps: current.Steps(), latest: released[0].Version(), seen: map[findingKey]int{}}
 	var surveys []*survey
 	for _, release := range released {
 		s := newSurvey(release, current, c.steps, steps.FirstLook)
@@ -51,6 +51,7 @@ func Check(current *decl.Set, released ...*decl.Set) []Finding {
 
 type checker struct {
 	current  *decl.Set
+	released []*decl.Set
 	steps    []decl.Step
 	latest   int // the highest released version; steps above it are new
 	findings []Finding
@@ -67,7 +68,7 @@ type findingKey struct {
 // add keeps one finding for each rule, name and step: the latest release's,
 // unless that is a note and an earlier release gives an error.
 func (c *checker) add(step int, f Finding) {
-	f.Level = cmp.Or(f.Level, LevelError)
+	f.Level, f.guess, f.checker = cmp.Or(f.Level, LevelError), f.Doubtful, c
 	if f.step != nil {
 		if f.step.Version <= c.latest && f.step.Amended == "" {
 			f.step.Amended = "say why"

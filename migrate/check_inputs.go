@@ -28,14 +28,17 @@ func (c *checker) checkInputs(surveys []*survey) {
 				return fix
 			})
 		}
+		c.checkDrops(surveys, i)
 		for _, u := range c.uses(i) {
 			for _, in := range u.inputs {
 				read := steps.Read{Step: i, Name: in.Name}
 				if !c.checkKnown(surveys, read, u.position, func(meant string) *draft { return c.rewrite(u, in.Name, formula.Reference(meant)) }) {
 					continue
 				}
-				if c.checkType(surveys, read, u); !in.Optional {
+				c.checkType(surveys, read, u)
+				if !in.Optional {
 					c.checkPresent(surveys, read, u)
+					c.checkFilled(surveys, read, u)
 				}
 			}
 		}
@@ -77,15 +80,10 @@ func (c *checker) checkKnown(surveys []*survey, input steps.Read, pos decl.Posit
 	}
 	f := Finding{Rule: RuleStepUnknownName, Name: input.Name, Position: pos,
 		Message: fmt.Sprintf("step %d reads %s, which no release has by then", step.Version, input.Name)}
-	known := surveys[0].Fields[input.Step]
 	if step.In != "" {
 		f.Message += " in " + step.In
-	} else {
-		for _, v := range surveys[0].release.Variables() {
-			known = append(known, v.Name)
-		}
 	}
-	switch renamed, meant := step.Spec().Rename[input.Name], closest(input.Name, known); {
+	switch renamed, meant := step.Spec().Rename[input.Name], closest(input.Name, c.namesIn(surveys[0], input.Step)); {
 	case step.Amended != "":
 		f = excused(f, step)
 	case renamed != "" && !input.Rename:
@@ -125,6 +123,58 @@ func (c *checker) checkPresent(surveys []*survey, input steps.Read, u use) {
 			Message: fmt.Sprintf("saves of version %d lack %s, so step %d would skip its %s; %s", s.release.Version(), input.Name, step.Version, u.name, advice),
 			step:    c.rewrite(u, input.Name, "("+formula.Reference(input.Name)+" ?? "+fallback+")")})
 	}
+}
+
+// checkFilled reports a new formula that needs an optional. Where that is empty the
+// formula is skipped, which is right only if its result is to be empty too.
+func (c *checker) checkFilled(surveys []*survey, input steps.Read, u use) {
+	step := c.steps[input.Step]
+	i := slices.IndexFunc(surveys, func(s *survey) bool { return s.Reads[input] != nil && s.Reads[input].Kind == shape.Optional })
+	if i < 0 || step.Version <= c.latest || u.formula == nil || u.Name == steps.KeepTarget {
+		return
+	}
+	isOptional := func(r result) bool { return r.node.Traced().Formula == u.Target && r.to.Kind == shape.Optional }
+	if len(u.inputs) == 1 && (u.Name == input.Name || slices.ContainsFunc(surveys[i].results, isOptional)) {
+		return
+	}
+	f := Finding{Rule: RuleStepInputDiffers, Name: input.Name, Position: u.position, Message: fmt.Sprintf(
+		"%s may be empty in saves of version %d, and step %d would then skip its %s; supply a value with ??",
+		input.Name, surveys[i].release.Version(), step.Version, u.name)}
+	held := surveys[i].Reads[input].Content()
+	// No formula can write an empty optional.
+	if zero := value.Packed(held, held.Default()).String(); !strings.Contains(zero, "null") && step.Amended == "" {
+		f.step = c.rewrite(u, input.Name, "("+formula.Reference(input.Name)+" ?? "+zero+")")
+	}
+	c.add(input.Step+1, excused(f, step))
+}
+
+// checkDrops reports a name that a new step drops, which no release has, and which is
+// nearly one that they have. That field would keep a value that it was to lose.
+func (c *checker) checkDrops(surveys []*survey, i int) {
+	step := c.steps[i]
+	if step.Version <= c.latest {
+		return
+	}
+	for _, name := range step.Drop {
+		if slices.ContainsFunc(surveys, func(s *survey) bool { return s.Dropped[steps.Read{Step: i, Name: name}] }) {
+			continue
+		}
+		if meant := closest(name, c.namesIn(surveys[0], i)); meant != "" {
+			c.add(i+1, excused(Finding{Rule: RuleStepUnknownName, Name: name, Position: step.Position,
+				Message: fmt.Sprintf("step %d drops %s, which no release has by then; did you mean %s?", step.Version, name, meant)}, step))
+		}
+	}
+}
+
+// namesIn returns the names that step number i finds in a release's saves.
+func (c *checker) namesIn(s *survey, i int) []string {
+	known := slices.Clone(s.Fields[i])
+	if c.steps[i].In == "" {
+		for _, v := range s.release.Variables() {
+			known = append(known, v.Name)
+		}
+	}
+	return known
 }
 
 // asRead names a shape's type as formulas see it.

@@ -8,6 +8,7 @@ import (
 	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/formula"
 	"github.com/carryover-go/carryover/internal/paths"
+	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/migrate/internal/steps"
 )
 
@@ -35,14 +36,27 @@ func (c *checker) checkRemoved(s *survey) {
 	for in := range olds {
 		heirs[in] = findHeirs(olds[in], news[in])
 	}
+	// The moves that keep a name are found first, so that no guess takes their places.
+	moves := map[*group]*draft{}
+	for _, g := range gone {
+		if heir := heirs[g.ins[0]][g.field]; heir.Name == "" || heir.doubtful && !isSameRecord(g, heir) {
+			moves[g] = c.newStep("")
+			moves[g].In, moves[g].Move = homes.find(g)
+		}
+	}
 	for _, g := range gone {
 		heir := heirs[g.ins[0]][g.field]
 		if named := g.node.Traced().Named; named > 0 && c.steps[named-1].Version > c.latest {
 			c.add(named, c.leadsNowhere(g, named-1, heir))
 		} else {
-			c.add(0, c.removed(s, g, heir, homes, news[g.ins[0]]))
+			c.add(0, c.removed(s, g, heir, homes, moves[g]))
 		}
 	}
+}
+
+// isSameRecord reports whether a record that is gone and its heir have the same fields.
+func isSameRecord(g *group, heir heir) bool {
+	return g.From != nil && g.From.Content().Kind == shape.Record && g.From.Stored == shape.Ref(heir.Shape).Shape()
 }
 
 func (s *survey) oldVariable(g *group) decl.Variable {
@@ -74,24 +88,23 @@ func (c *checker) replaced(s *survey, r steps.Replacement) {
 	c.add(r.Step+1, f)
 }
 
-func (c *checker) removed(s *survey, g *group, heir heir, homes homes, added []decl.Variable) Finding {
+func (c *checker) removed(s *survey, g *group, heir heir, homes homes, move *draft) Finding {
 	f := c.findingAt(RuleRemoved, g.Path)
 	f.step = c.newStep(g.in)
 	f.Message = fmt.Sprintf("%v is in saves of version %d but is no longer declared, so its value would be lost; ", g, s.release.Version())
-	switch in, moves := homes.find(g); {
+	if heir.Name == "" && len(move.Move) == 0 {
+		move.In, move.Move = homes.guess(g)
+		f.Doubtful = move.Move != nil
+	}
+	switch {
 	case g.Key:
 		f.step, f.Message = nil, f.Message+`it is part of a map's keys, so rebuild the map with "set"`
-	case len(moves) > 0 && (heir.Name == "" || heir.doubtful):
-		f.step.In, f.step.Move = in, moves
+	case move != nil && len(move.Move) > 0:
+		f.step = move
 		f.Message += "was it moved?"
 	case heir.Name == "":
 		f.Message += `drop it if that is meant, or else carry it over with "rename" or "set"`
 		f.step.Drop = []string{g.field}
-		// Beside a new field of its type it may have been renamed, and a drop must not be pasted unread.
-		if g.in != "" {
-			old := s.oldVariable(g)
-			f.Doubtful = slices.ContainsFunc(added, func(v decl.Variable) bool { return sameKind(old, v) })
-		}
 	case heir.newUnits:
 		f.Position = heir.Position
 		f.Message += fmt.Sprintf("if %s is the same thing in other units (the default was %v and is %v), write the factor in place of FACTOR",
@@ -115,6 +128,7 @@ func (c *checker) leadsNowhere(g *group, i int, heir heir) Finding {
 	if heir.Name == "" {
 		return f
 	}
+	f.Doubtful = heir.doubtful && nameLikeness(g.field, heir.Name) < alike
 	f.Message += "; did you mean " + heir.Name + "?"
 	fix := c.edit(i)
 	if r := slices.IndexFunc(step.Rename, func(r decl.Rename) bool { return r.To == g.field }); r >= 0 {

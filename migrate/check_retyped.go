@@ -2,9 +2,11 @@ package migrate
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/internal/convert"
@@ -26,6 +28,7 @@ func (c *checker) checkRetyped(s *survey) {
 		f := c.findingAt(RuleRetypeLoses, g.Path)
 		from, to, what := fmt.Sprint(g.From), fmt.Sprint(g.To), "the type of "
 		f.Example = coerce.Value(g.Example)
+		fitted, verb := fitting(g)
 		if types, ok := flat[f.Name]; ok {
 			// These fit whole or not at all, so the finding is about the variable.
 			from, to, f.Path, f.Example = types[0].String(), types[1].String(), "", wholeExample(types[0], g.Example)
@@ -50,8 +53,8 @@ func (c *checker) checkRetyped(s *survey) {
 			loss = fmt.Sprintf("a saved %v would fall back to the default", f.Example)
 		}
 		source, advice := formula.Reference(g.field), "write a formula that converts it, or paste this one as it is to accept that"
-		if rounded := rounding(g.From, g.To, source); rounded != "" && g.depth == 0 && !g.Key {
-			source, advice = rounded, "this formula rounds it instead"
+		if fitted != "" {
+			source, advice = forEach(source, g.depth, fitted), "this formula "+verb+" it instead"
 		}
 		f.Message = fmt.Sprintf("%s%v was %s in version %d and is now %s, so %s; %s", what, g, from, s.release.Version(), to, loss, advice)
 		f.step = c.newStep(g.in)
@@ -80,12 +83,49 @@ func wholeExample(t coerce.Type, v value.Value) coerce.Value {
 	return whole
 }
 
+func isDeep(segment paths.Segment) bool { return segment.Kind == paths.Deep }
+
+// forEach returns a formula that applies another, which calls its subject #, to each
+// value that is some lists or maps deep in subject.
+func forEach(subject string, depth int, body string) string {
+	if depth == 0 {
+		return strings.ReplaceAll(body, "#", subject)
+	}
+	return "map(" + subject + ", " + strings.Repeat("map(#, ", depth-1) + body + strings.Repeat(")", depth)
+}
+
+// fitting returns the formula that keeps as much of # as fits, and what that does, or "".
+func fitting(g *group) (source, verb string) {
+	switch from, to := g.From, g.To; {
+	case g.Key, slices.ContainsFunc(g.Path[len(g.Path)-g.depth:], isDeep):
+		return "", ""
+	case g.Cause == convert.TooLong:
+		return fmt.Sprintf("#[:%d]", to.Len), "cuts"
+	case from != nil && from.Kind.IsInt() && to.Kind.IsInt() && from.Kind != shape.Uint64:
+		return clamping(to, "#"), "clamps"
+	}
+	if g.From != nil && g.From.Kind.IsFloat() && g.To.GoType == reflect.TypeFor[time.Duration]() {
+		return "round(# * 1000000000)", "takes it as seconds and converts"
+	}
+	return rounding(g.From, g.To, "#"), "rounds"
+}
+
+func clamping(to *shape.Shape, source string) string {
+	least, greatest := to.Kind.Range()
+	if to.Kind == shape.Uint64 {
+		return "max(" + source + ", 0)"
+	}
+	return fmt.Sprintf("clamp(%s, %d, %d)", source, least, greatest)
+}
+
 // rounding returns the formula that makes a float fit, or "".
 func rounding(from, to *shape.Shape, source string) string {
 	switch {
 	case from == nil || !from.Kind.IsFloat():
 	case to.Kind == shape.Int:
 		return "round(" + source + ")"
+	case to.Kind.IsInt():
+		return clamping(to, "round("+source+")")
 	case to.Kind == shape.Float32:
 		return "float32(" + source + ")"
 	}
@@ -96,22 +136,14 @@ func (c *checker) membersGone(g *group, release int) Finding {
 	f := c.findingAt(RuleMemberRemoved, g.Path)
 	f.Message = fmt.Sprintf(`%v can hold "%s" in saves of version %d, which is no longer declared, so such values would be lost; `,
 		g, strings.Join(g.members, `" or "`), release)
-	heirs, orphans := names{}, []string{}
-	for _, name := range g.members {
-		if heir := memberHeir(g.From, g.To, name, heirs); heir != "" {
-			heirs[name] = heir
-		} else {
-			orphans = append(orphans, name)
-		}
-	}
+	heirs, orphans, isGuess := memberHeirs(g)
 	advice, inside := "was it renamed?", joinPatterns(g.all, " | ")
 	if len(orphans) > 0 {
 		advice = "remove them if that is meant, or else give them another"
 	}
 	f.step = c.newStep(inside)
 	isUnion := g.To.Kind == shape.Union
-	// With a new member that nothing accounts for, removing the old may be wrong.
-	f.Doubtful = len(orphans) > 0 && g.From != nil && len(g.To.Members) > len(g.From.Members)-len(orphans)
+	f.Doubtful = isGuess
 	holder := c.declaredAt(g.Path[:max(1, len(g.Path)-1)])
 	inArray := holder != nil && holder.Kind == shape.Array // where removing an element would shift the rest
 	switch {
@@ -127,11 +159,11 @@ func (c *checker) membersGone(g *group, release int) Finding {
 		f.step.Keep = strings.Join(tests, " && ")
 	case g.Key || isUnion:
 		f.step.Rename, f.step.Drop = heirs, orphans
-	case g.depth > 1:
+	case slices.ContainsFunc(g.Path[len(g.Path)-g.depth:], isDeep):
 		f.step = nil
 	default:
 		subject, source := formula.Reference(g.field), ""
-		if g.depth == 1 {
+		if g.depth > 0 {
 			subject = "#"
 		}
 		for _, name := range g.members {
@@ -141,10 +173,12 @@ func (c *checker) membersGone(g *group, release int) Finding {
 			}
 			source += fmt.Sprintf("%s == %q ? %s : ", subject, name, heir)
 		}
-		if source += subject; g.depth == 1 {
-			source = "map(" + formula.Reference(g.field) + ", " + source + ")"
+		source += subject
+		if g.depth > 0 {
+			source = forEach(formula.Reference(g.field), g.depth, source)
 		}
-		if f.step.In, f.step.Set, f.Doubtful = g.in, (names{g.field: source}), false; len(orphans) > 0 {
+		f.step.In, f.step.Set = g.in, names{g.field: source}
+		if len(orphans) > 0 {
 			advice = "write what they become in place of MEMBER"
 		}
 	}
@@ -152,17 +186,35 @@ func (c *checker) membersGone(g *group, release int) Finding {
 	return f
 }
 
-// memberHeir returns the new member that has nearly the name of one that is gone, or "".
-func memberHeir(from, to *shape.Shape, name string, taken names) string {
-	for _, m := range to.Members {
-		if from != nil && from.Find(m.Name) >= 0 || nameLikeness(name, m.Name) < sure {
-			continue
-		}
-		if !slices.ContainsFunc(from.Members, func(old shape.Member) bool { return taken[old.Name] == m.Name }) {
-			return m.Name
+// memberHeirs gives each member that is gone a new one, while there are any: one with
+// nearly its name, else one with its number or its shape, else any other. It is a
+// guess unless it has the name or, in an enum, the number.
+func memberHeirs(g *group) (heirs names, orphans []string, isGuess bool) {
+	heirs = names{}
+	var left []shape.Member
+	for _, m := range g.To.Members {
+		if g.From != nil && g.From.Find(m.Name) < 0 {
+			left = append(left, m)
 		}
 	}
-	return ""
+	pair := func(isSure bool, fits func(old, now shape.Member) bool) {
+		for _, name := range g.members {
+			old := shape.Member{Name: name, Number: -1}
+			if g.From != nil && g.From.Find(name) >= 0 {
+				old = g.From.Members[g.From.Find(name)]
+			}
+			if i := slices.IndexFunc(left, func(now shape.Member) bool { return fits(old, now) }); i >= 0 && heirs[name] == "" {
+				heirs[name], isGuess = left[i].Name, isGuess || !isSure
+				left = slices.Delete(left, i, i+1)
+			}
+		}
+	}
+	pair(true, func(old, now shape.Member) bool { return nameLikeness(old.Name, now.Name) >= sure })
+	pair(true, func(old, now shape.Member) bool { return now.Shape == nil && old.Number == now.Number })
+	pair(false, func(old, now shape.Member) bool { return old.Shape != nil && old.Shape.Stored == now.Shape.Stored })
+	pair(false, func(_, _ shape.Member) bool { return true })
+	orphans = slices.DeleteFunc(slices.Clone(g.members), func(name string) bool { return heirs[name] != "" })
+	return heirs, orphans, isGuess
 }
 
 // checkNumbering notes members with new numbers. That is an error where some

@@ -51,10 +51,13 @@ type Finding struct {
 
 	// Path is the place concerned, if that is inside a variable.
 	Path coerce.Path
-	// Doubtful is true if Fix is a guess that [Suggest] leaves out.
+	// Doubtful is true if Fix is a guess that [Suggest] leaves out. Clear it to
+	// have the guess taken.
 	Doubtful bool
 
-	step *draft // Fix, where that is a step
+	step    *draft   // Fix, where that is a step
+	guess   bool     // Check made it Doubtful
+	checker *checker // which found it
 }
 
 // Step returns Fix as a step, if it is one. Its GoString is what a schema needs.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/shape"
 )
 
 const (
@@ -33,21 +34,9 @@ func findHeirs(gone, added []decl.Variable) map[string]heir {
 	if int64(len(gone))*int64(len(added)) > maxPairs {
 		return nil
 	}
-	type pair struct {
-		from, to int
-		score    float64
-	}
-	var pairs []pair
-	for from := range gone {
-		for to := range added {
-			if score := likeness(gone[from], added[to]); score >= alike {
-				pairs = append(pairs, pair{from, to, score})
-			}
-		}
-	}
-	slices.SortStableFunc(pairs, func(a, b pair) int { return cmp.Compare(b.score, a.score) })
+	allGone, allAdded := gone, added
 	heirs, taken := map[string]heir{}, map[string]bool{}
-	for _, p := range pairs {
+	for _, p := range pairsOf(gone, added, likeness, alike) {
 		if from, to := gone[p.from], added[p.to]; heirs[from.Name].Name == "" && !taken[to.Name] {
 			heirs[from.Name], taken[to.Name] = heir{to, !rescaled(from, to) && !isSure(from, to), rescaled(from, to)}, true
 		}
@@ -57,9 +46,61 @@ func findHeirs(gone, added []decl.Variable) map[string]heir {
 	gone = slices.DeleteFunc(slices.Clone(gone), func(v decl.Variable) bool { return heirs[v.Name].Name != "" || !isAmount(v) })
 	added = slices.DeleteFunc(slices.Clone(added), func(v decl.Variable) bool { return taken[v.Name] || !isAmount(v) })
 	if len(gone) == 1 && len(added) == 1 && rescaled(gone[0], added[0]) {
-		heirs[gone[0].Name] = heir{added[0], false, true}
+		heirs[gone[0].Name], taken[added[0].Name] = heir{added[0], false, true}, true
+	}
+	// What is left is paired by its type, as a guess. Gold and Coins have no letters in
+	// common, and to offer a drop for Gold would invite the loss of it.
+	for _, p := range pairsOf(allGone, allAdded, standIn, 1) {
+		if from, to := allGone[p.from], allAdded[p.to]; heirs[from.Name].Name == "" && !taken[to.Name] {
+			heirs[from.Name], taken[to.Name] = heir{to, true, false}, true
+		}
 	}
 	return heirs
+}
+
+type pair struct {
+	from, to int
+	score    float64
+}
+
+// pairsOf returns the pairs that have at least some score, the highest first.
+func pairsOf(gone, added []decl.Variable, score func(a, b decl.Variable) float64, least float64) (pairs []pair) {
+	for from := range gone {
+		for to := range added {
+			if x := score(gone[from], added[to]); x >= least {
+				pairs = append(pairs, pair{from, to, x})
+			}
+		}
+	}
+	slices.SortStableFunc(pairs, func(a, b pair) int { return cmp.Compare(b.score, a.score) })
+	return pairs
+}
+
+// standIn is 1 or more if b could hold a's value. The type counts first, and then the name.
+func standIn(a, b decl.Variable) float64 {
+	from, to := shape.Ref(a.Shape).Shape().Content(), shape.Ref(b.Shape).Shape().Content()
+	if from == nil || to == nil || family(from) != family(to) {
+		return 0
+	}
+	score := 1 + nameLikeness(a.Name, b.Name)
+	if x, y := string(letters(a.Name)), string(letters(b.Name)); strings.HasPrefix(x, y) || strings.HasPrefix(y, x) {
+		score++
+	}
+	if from == to {
+		score += 3
+	}
+	return score
+}
+
+// family is the same for shapes between which values usually convert.
+func family(s *shape.Shape) shape.Kind {
+	switch {
+	case s.Base().IsInt(), s.Kind.IsFloat():
+		return shape.Int
+	case s.Kind == shape.Array:
+		return shape.List
+	}
+	return s.Kind
 }
 
 func hasOwnDefault(v decl.Variable) bool {

@@ -42,6 +42,12 @@ func keysOf(path paths.Pattern, s *shape.Shape) []homeKey {
 	}
 }
 
+// keyOfFamily is the same for all the fields that could hold one value.
+func keyOfFamily(path paths.Pattern, s *shape.Shape) homeKey {
+	within, _ := splitAtElement(path)
+	return homeKey{within: within.String(), shape: "any " + family(s.Content()).String()}
+}
+
 // eachField calls visit for a place and, unless that returns false, for its fields.
 func eachField(path paths.Pattern, s *shape.Shape, depth int, visit func(paths.Pattern, *shape.Shape) bool) {
 	if s == nil || !visit(path, s) || s.Content().Kind != shape.Record || depth == 0 {
@@ -58,7 +64,7 @@ func newHomes(added []*group) homes {
 		for _, path := range g.all {
 			eachField(path, g.To, moveDepth, func(path paths.Pattern, s *shape.Shape) bool {
 				field := &home{path: path}
-				for _, key := range keysOf(path, s) {
+				for _, key := range append(keysOf(path, s), keyOfFamily(path, s)) {
 					h[key] = append(h[key], field)
 				}
 				return len(h) < maxPairs
@@ -83,7 +89,34 @@ func (h homes) find(g *group) (in string, moves names) {
 		}
 		return true
 	})
-	// The same record may be stored in other places, which need the same move.
+	return g.elements(), moves
+}
+
+// guess returns a move to the new place that is left, of a type that could hold a
+// field that is gone, whose name is the most alike. It returns nil if there is none.
+func (h homes) guess(g *group) (in string, moves names) {
+	if g.From == nil {
+		return "", nil
+	}
+	var best *home
+	likeness := func(to *home) float64 { return nameLikeness(g.field, to.path[len(to.path)-1].Name) }
+	for _, to := range h[keyOfFamily(g.Path, g.From)] {
+		if !to.taken && placeOf(to.path).in != placeOf(g.Path).in && (best == nil || likeness(to) > likeness(best)) {
+			best = to
+		}
+	}
+	if best == nil {
+		return "", nil
+	}
+	best.taken = true
+	_, from := splitAtElement(g.Path)
+	_, target := splitAtElement(best.path)
+	return g.elements(), names{from.String(): target.String()}
+}
+
+// elements is the "in" of a move. The same record may be stored in other places,
+// which need the same move.
+func (g *group) elements() string {
 	_, first := splitAtElement(g.Path)
 	var ins []paths.Pattern
 	for _, path := range g.all {
@@ -91,5 +124,5 @@ func (h homes) find(g *group) (in string, moves names) {
 			ins = append(ins, within)
 		}
 	}
-	return joinPatterns(ins, " | "), moves
+	return joinPatterns(ins, " | ")
 }

@@ -12,6 +12,57 @@ import (
 // as few steps as it can. For each version that needs a fix it returns all the
 // steps, which so take the place of those that current has for that version.
 func Suggest(current *decl.Set, findings []Finding) []decl.StepSpec {
+	versions := mergeFixes(current, findings)
+	// One fix can bring the next to light, as when a field is renamed and retyped. So
+	// the steps are checked as if they were pasted, and what that finds is added.
+	takesGuesses := slices.ContainsFunc(findings, func(f Finding) bool { return f.guess && !f.Doubtful })
+	for round := 0; round < mostRounds && len(versions) > 0 && findings[0].checker != nil; round++ {
+		pasted, err := withVersions(current, versions)
+		if err != nil { // a fix has a word to replace, such as FACTOR
+			break
+		}
+		var further []Finding
+		for _, f := range Check(pasted, findings[0].checker.released...) {
+			if f.Rule == RuleRemoved || f.Rule == RuleRetypeLoses || f.Rule == RuleMemberRemoved {
+				f.Doubtful = f.Doubtful && !takesGuesses
+				further = append(further, f)
+			}
+		}
+		more := mergeFixes(pasted, further)
+		if len(more) == 0 {
+			break
+		}
+		maps.Copy(versions, more)
+	}
+	return inOrder(versions)
+}
+
+// mostRounds bounds how many fixes can depend on each other.
+const mostRounds = 6
+
+func inOrder(versions map[int][]*draft) (specs []decl.StepSpec) {
+	for _, version := range slices.Sorted(maps.Keys(versions)) {
+		for _, d := range versions[version] {
+			specs = append(specs, d.StepSpec)
+		}
+	}
+	return specs
+}
+
+// withVersions returns the declarations with other steps for some versions.
+func withVersions(current *decl.Set, versions map[int][]*draft) (*decl.Set, error) {
+	spec := decl.Spec{Version: current.Version(), Variables: current.Variables(), Steps: inOrder(versions)}
+	spec.Version = max(spec.Version, spec.Steps[len(spec.Steps)-1].Version)
+	for _, step := range current.Steps() {
+		if versions[step.Version] == nil {
+			spec.Steps = append(spec.Steps, step.Spec())
+		}
+	}
+	return decl.New(spec)
+}
+
+// mergeFixes returns all the steps of each version that a fix belongs to.
+func mergeFixes(current *decl.Set, findings []Finding) map[int][]*draft {
 	all, versions := current.Steps(), map[int][]*draft{}
 	for _, f := range findings {
 		if f.step == nil || f.Doubtful {
@@ -30,13 +81,7 @@ func Suggest(current *decl.Set, findings []Finding) []decl.StepSpec {
 		drafts[i].merge(f.step)
 		versions[f.step.Version] = drafts
 	}
-	var out []decl.StepSpec
-	for _, version := range slices.Sorted(maps.Keys(versions)) {
-		for _, d := range versions[version] {
-			out = append(out, d.StepSpec)
-		}
-	}
-	return out
+	return versions
 }
 
 // draft is a step being written.

@@ -168,7 +168,7 @@ func (r *Run) drop(s *scope) {
 				c.Reason += "; " + m.failure
 			}
 		}
-		r.trace.use(n)
+		r.trace.dropped(r, n)
 		r.take(s.node, n)
 		s.touch()
 	}

@@ -22,6 +22,8 @@ type Trace struct {
 	Reads map[Read]*shape.Shape
 	// Matched says whether each pattern of an "in" picked anything.
 	Matched map[Read]bool
+	// Dropped has the names that each step found to drop.
+	Dropped map[Read]bool
 	// Fields has the names in the scopes of each step with an "in".
 	Fields map[int][]string
 	// Records counts the scopes of each such step that have names at all.
@@ -106,7 +108,7 @@ func NewTrace(steps []decl.Step, version, round int, shapeOf func(name string) *
 			names[v.Name] = true
 		}
 	}
-	t := &Trace{Run: newRun(names), round: max(round, 0), Reads: map[Read]*shape.Shape{}, Matched: map[Read]bool{}, Fields: map[int][]string{}, Records: map[int]int{},
+	t := &Trace{Run: newRun(names), round: max(round, 0), Reads: map[Read]*shape.Shape{}, Matched: map[Read]bool{}, Dropped: map[Read]bool{}, Fields: map[int][]string{}, Records: map[int]int{},
 		Ran: map[Target]string{}, Missing: map[Target]string{}, scalars: map[*shape.Shape][]value.Value{}}
 	t.trace, t.runner = t, formula.NewRunner(0)
 	t.runner.KeepAll = round == FirstLook
@@ -211,6 +213,13 @@ func (t *Trace) matched(r *Run, pattern paths.Pattern, matched bool) {
 func (t *Trace) use(n *Node) {
 	if t != nil && n.Exists() {
 		n.mark().Used = true
+	}
+}
+
+func (t *Trace) dropped(r *Run, n *Node) {
+	if t != nil {
+		t.use(n)
+		t.Dropped[Read{Step: r.index, Name: n.Name}] = true
 	}
 }
 
