@@ -6,9 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -80,7 +78,7 @@ func (s *suite) recordCalls() ([]byte, error) {
 			f, g := watched.Steps()[i].Func, s.newGenerator(nil)
 			for range mostCalls {
 				g.budget = mostElements
-				_, _ = f.Call(coerce.Value(g.draw(nil, shape.Ref(f.Takes).Shape(), value.Value{})))
+				_, _ = f.Call(coerce.Value(g.draw(spot{}, shape.Ref(f.Takes).Shape(), value.Value{})))
 			}
 		}
 		all := slices.SortedFunc(maps.Values(calls[i]), func(a, b call) int { return cmp.Or(len(a.In)-len(b.In), bytes.Compare(a.In, b.In)) })
@@ -106,15 +104,9 @@ func (s *suite) hasCallsOf(spec decl.StepSpec) bool {
 // replayCalls reports the shortest recorded call that now has another answer.
 func (s *suite) replayCalls(r *release) error {
 	path := filepath.Join(r.dir, callsFile)
-	data, err := os.ReadFile(path)
 	var calls []call
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err == nil {
-		err = json.Unmarshal(data, &calls)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+	if err := readFile(path, &calls); err != nil {
+		return err
 	}
 	steps := s.decls.Steps()
 	for _, c := range calls {

@@ -26,7 +26,8 @@ const mostElements = 40
 type generator struct {
 	*rand.Rand
 	suite   *suite
-	seen    map[string][]value.Value // by place; for a map, its keys
+	seen    map[string][]value.Value // by place
+	known   map[site][]value.Value
 	numbers []float64
 	words   []string
 
@@ -40,7 +41,7 @@ func (s *suite) newGenerator(saves []found) *generator {
 		numbers: []float64{0, 1}, words: []string{"Wren", "", "iron sword", "Zoë"},
 	}
 	for _, f := range saves {
-		walkSave(f.snap, g.learn)
+		g.learn(f.snap)
 	}
 	for _, step := range s.decls.Steps() {
 		g.learnLiterals(step.Keep)
@@ -51,22 +52,16 @@ func (s *suite) newGenerator(saves []found) *generator {
 	return g
 }
 
-// learn notes a value of a recorded save.
-func (g *generator) learn(path paths.Path, v value.Value) bool {
-	place := path.Pattern().String()
-	note := func(v value.Value) {
-		if known := g.seen[place]; len(known) < 64 && !slices.Contains(known, v) {
-			g.seen[place] = append(known, v)
-		}
+// learn notes the values of a recorded save.
+func (g *generator) learn(snap snapshot.Snapshot) {
+	for name, variable := range snap.All() {
+		walkPlaces(paths.Of(name), value.Value(variable), func(pattern paths.Pattern, v value.Value) {
+			place := pattern.String()
+			if known := g.seen[place]; (v.Kind().IsScalar() || v.Kind() == shape.Any) && len(known) < 64 && !slices.Contains(known, v) {
+				g.seen[place] = append(known, v)
+			}
+		})
 	}
-	if v.Kind().IsScalar() || v.Kind() == shape.Any {
-		note(v)
-	} else if v.Kind() == shape.Map {
-		for key := range v.Items() {
-			note(key)
-		}
-	}
-	return v.Kind() != shape.Any
 }
 
 // learnLiterals notes the values at which a formula may turn, and their neighbours.
@@ -85,11 +80,18 @@ func (g *generator) learnLiterals(f *decl.Formula) {
 
 func (s *suite) generate(r *release, count int) (saves []snapshot.Snapshot, _ error) {
 	g := s.newGenerator(r.saves)
+	g.known = r.knownValues()
+	for _, sample := range s.samples {
+		if sample.Version() == r.version {
+			g.learn(sample)
+		}
+	}
+	variables := r.decls.Variables()
 	for range count {
 		var vars []snapshot.Variable
-		for _, v := range r.decls.Variables() {
+		for _, v := range variables {
 			g.budget = mostElements
-			drawn := g.draw(paths.Pattern{}.Field(v.Name), shapeOf(v), value.Value(v.Default))
+			drawn := g.draw(spot{}.enter(r.root.shape, paths.Segment{Name: v.Name}), shapeOf(v), value.Value(v.Default))
 			vars = append(vars, snapshot.Variable{Name: v.Name, Value: coerce.Value(drawn)})
 		}
 		saves = append(saves, snapshot.Snapshot{}.WithGame(r.decls.Game()).WithVersion(r.version).WithVariables(vars...))
@@ -101,14 +103,24 @@ func shapeOf(v decl.Variable) *shape.Shape {
 	return cmp.Or(shape.Ref(v.Definition).Shape(), shape.Ref(v.Shape).Shape())
 }
 
+// spot is where a value is being generated.
+type spot struct {
+	pattern paths.Pattern
+	site    site
+}
+
+func (at spot) enter(s *shape.Shape, segment paths.Segment) spot {
+	return spot{at.pattern.With(segment), at.site.enter(s, segment)}
+}
+
 func pick[T any](g *generator, from ...T) T { return from[g.IntN(len(from))] }
 
 // draw makes a value of a declared shape. fallback is its default, or absent for the shape's.
-func (g *generator) draw(place paths.Pattern, s *shape.Shape, fallback value.Value) value.Value {
+func (g *generator) draw(at spot, s *shape.Shape, fallback value.Value) value.Value {
 	if fallback.IsZero() {
 		fallback = value.Packed(s.Stored, s.Default())
 	}
-	l := g.suite.limitsAt(place, s)
+	l := g.suite.limitsAt(at.pattern, s)
 	if l.choices != nil && s.Kind != shape.Map {
 		return pick(g, l.choices...)
 	}
@@ -116,36 +128,36 @@ func (g *generator) draw(place paths.Pattern, s *shape.Shape, fallback value.Val
 	switch s.Kind {
 	case shape.Record:
 		for _, m := range s.Members {
-			parts = append(parts, value.Part{Value: g.draw(place.Field(m.Name), m.Shape, fallback.Field(m.Name))})
+			parts = append(parts, value.Part{Value: g.draw(at.enter(s, paths.Segment{Name: m.Name}), m.Shape, fallback.Field(m.Name))})
 		}
 	case shape.Optional:
 		g.budget--
 		if g.budget > 0 && g.IntN(4) > 0 {
-			parts = []value.Part{{Value: g.draw(place, s.Elem, fallback.Inner())}}
+			parts = []value.Part{{Value: g.draw(at, s.Elem, fallback.Inner())}}
 		}
 	case shape.Union:
 		g.budget--
 		if g.budget > 0 && len(s.Members) > 0 {
 			m := pick(g, s.Members...)
-			parts = []value.Part{{Step: paths.Of(m.Name), Value: g.draw(place.Field(m.Name), m.Shape, value.Value{})}}
+			parts = []value.Part{{Step: paths.Of(m.Name), Value: g.draw(at.enter(s, paths.Segment{Name: m.Name}), m.Shape, value.Value{})}}
 		}
 	case shape.Array:
 		// Only the start of a large array varies.
 		for _, item := range fallback.Items() {
 			if len(parts) < 4 || s.Len <= 64 && s.Elem.Kind.IsScalar() {
-				item = g.draw(place.Each(), s.Elem, item)
+				item = g.draw(at.enter(s, paths.Segment{Kind: paths.Each}), s.Elem, item)
 			}
 			parts = append(parts, value.Part{Value: item})
 		}
 	case shape.List, shape.Map:
-		parts = g.elements(place, s, l)
+		parts = g.elements(at, s, l)
 	default:
-		return g.scalar(place, s, l, fallback)
+		return g.scalar(at, s, l, fallback)
 	}
 	return fallback.WithParts(parts)
 }
 
-func (g *generator) elements(place paths.Pattern, s *shape.Shape, l limits) (parts []value.Part) {
+func (g *generator) elements(at spot, s *shape.Shape, l limits) (parts []value.Part) {
 	n := min(g.IntN(4), max(g.budget, 0))
 	if l.isRanged {
 		least := int(min(max(math.Ceil(l.least), 0), 10_000))
@@ -153,15 +165,13 @@ func (g *generator) elements(place paths.Pattern, s *shape.Shape, l limits) (par
 	}
 	g.budget -= n
 	for tries := 0; len(parts) < n && tries < 10*n; tries++ {
-		part := value.Part{Value: g.draw(place.Each(), s.Elem, value.Value{})}
+		part := value.Part{Value: g.draw(at.enter(s, paths.Segment{Kind: paths.Each}), s.Elem, value.Value{})}
 		switch {
 		case s.Kind == shape.List:
 		case l.choices != nil:
 			part.Key = pick(g, l.choices...)
-		case s.Key.Kind.IsScalar():
-			part.Key = g.scalar(place, s.Key, limits{}, value.Packed(s.Key.Stored, s.Key.Default()))
 		default:
-			part.Key = g.draw(nil, s.Key, value.Value{})
+			part.Key = g.draw(at.enter(s, paths.Segment{Kind: paths.Key}), s.Key, value.Value{})
 		}
 		if s.Kind == shape.List || !slices.ContainsFunc(parts, func(other value.Part) bool { return other.Key == part.Key }) {
 			parts = append(parts, part)
@@ -170,10 +180,13 @@ func (g *generator) elements(place paths.Pattern, s *shape.Shape, l limits) (par
 	return parts
 }
 
-func (g *generator) scalar(place paths.Pattern, s *shape.Shape, l limits, fallback value.Value) value.Value {
+func (g *generator) scalar(at spot, s *shape.Shape, l limits, fallback value.Value) value.Value {
+	if known := g.known[at.site]; known != nil && !l.isRanged {
+		return pick(g, known...)
+	}
 	isOpaque := s.Via != 0 || s.Kind == shape.Any
 	if isOpaque || g.IntN(4) == 0 {
-		seen := slices.DeleteFunc(slices.Clone(g.seen[place.String()]), func(v value.Value) bool { return v.Shape() != s.Stored || !l.allow(v) })
+		seen := slices.DeleteFunc(slices.Clone(g.seen[at.pattern.String()]), func(v value.Value) bool { return v.Shape() != s.Stored || !l.allow(v) })
 		if len(seen) > 0 {
 			return pick(g, seen...)
 		}
@@ -193,7 +206,7 @@ func (g *generator) scalar(place paths.Pattern, s *shape.Shape, l limits, fallba
 	case k.IsInt():
 		least, most, err := l.intRange(k)
 		if err != nil {
-			g.err = fmt.Errorf("savetest.Between(%q): %w", place, err)
+			g.err = fmt.Errorf("savetest.Between(%q): %w", at.pattern, err)
 			break
 		}
 		anywhere := least + int64(g.Uint64N(uint64(most-least)+1))

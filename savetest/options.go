@@ -3,6 +3,7 @@ package savetest
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/carryover-go/carryover"
@@ -50,6 +51,25 @@ func view[T any](snap snapshot.Snapshot, types []carryover.Type) (*T, error) {
 		}
 	}
 	return game, err
+}
+
+// Sample supplies real states of the game, for one whose own code rejects generated
+// saves. They are recorded with each release, and loaded in every later one. Generated
+// saves then go through the steps alone, and not into the game's types.
+func Sample[T any](games ...*T) Option {
+	return Option{func(s *suite) error {
+		if want := s.root.shape.GoType; want != reflect.TypeFor[T]() || len(games) == 0 {
+			return fmt.Errorf("savetest.Sample needs games of the schema's type, %v, and has %d of %v", want, len(games), reflect.TypeFor[T]())
+		}
+		for i, game := range games {
+			snap, err := s.codec.Encode(game)
+			if err != nil {
+				return fmt.Errorf("sample %d cannot be saved: %w", i+1, err)
+			}
+			s.samples = append(s.samples, snap)
+		}
+		return nil
+	}}
 }
 
 // Between bounds the numbers that are generated at a path such as "Party[].HP", or

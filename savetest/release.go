@@ -1,7 +1,7 @@
 package savetest
 
 import (
-	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,13 +17,15 @@ import (
 	"github.com/carryover-go/carryover/migrate/foreign"
 	"github.com/carryover-go/carryover/persist"
 	"github.com/carryover-go/carryover/persist/snapshot"
-	"github.com/carryover-go/carryover/store"
 )
 
 // The files of a release's folder. Any other is a save.
 const (
 	declarationsFile = "declarations.json"
 	callsFile        = "go-steps.json"
+	typesFile        = "go-types.json"
+	resultsFile      = "results.json"
+	acceptedFile     = "accepted.txt"
 	generatedPrefix  = "generated-"
 )
 
@@ -32,16 +34,20 @@ type release struct {
 	dir       string
 	version   int
 	decls     *decl.Set // nil for a release from before Carryover, which has only saves
+	root      place     // of decls
+	types     *goTypes  // nil if they were not recorded
+	accepted  []string  // the changes that the developer has reviewed
 	saves     []found
 	generated []snapshot.Snapshot
 }
 
 // found is a save in a release's folder.
 type found struct {
-	legacy bool // Schema.Legacy read it
-	name   string
-	snap   snapshot.Snapshot
-	notes  []foreign.Note
+	generated bool // savetest made it up
+	legacy    bool // Schema.Legacy read it
+	name      string
+	snap      snapshot.Snapshot
+	notes     []foreign.Note
 }
 
 func (s *suite) readReleases(dir string) (releases []*release, _ error) {
@@ -77,8 +83,16 @@ func (s *suite) read(r *release) (err error) {
 	if r.decls != nil && r.decls.Version() != r.version {
 		return fmt.Errorf("%s holds the declarations of version %d", r.dir, r.decls.Version())
 	}
+	if r.decls != nil {
+		r.root = rootOf(r.decls, nil)
+	}
+	r.accepted, err = readAccepted(r.dir)
+	if err = errors.Join(err, readFile(filepath.Join(r.dir, typesFile), &r.types)); err != nil {
+		return err
+	}
+	records := []string{declarationsFile, callsFile, typesFile, resultsFile, acceptedFile}
 	err = filepath.WalkDir(r.dir, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || isNotes(entry.Name()) || entry.Name() == declarationsFile || entry.Name() == callsFile {
+		if err != nil || entry.IsDir() || isNotes(entry.Name()) || slices.Contains(records, entry.Name()) {
 			return err
 		}
 		saves, err := s.readSaves(path, r.version)
@@ -86,7 +100,8 @@ func (s *suite) read(r *release) (err error) {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 		// A bound that is added later says that no player had such a save.
-		if !strings.HasPrefix(entry.Name(), generatedPrefix) || s.withinBounds(saves[0].snap) {
+		saves[0].generated = strings.HasPrefix(entry.Name(), generatedPrefix)
+		if !saves[0].generated || s.withinBounds(saves[0].snap) {
 			r.saves = append(r.saves, saves...)
 		}
 		return nil
@@ -138,41 +153,27 @@ func readSlots(path string, saves *persist.File) (all []found, _ error) {
 	return all, err
 }
 
-// record writes this version's folder, unless it is there.
-func (s *suite) record(dir string) error {
-	r := &release{dir: filepath.Join(dir, fmt.Sprint("v", s.decls.Version())), version: s.decls.Version(), decls: s.decls}
-	if slices.ContainsFunc(s.releases, func(old *release) bool { return old.version == r.version && old.decls != nil }) {
-		return nil // it has just passed its check, so nothing that matters has changed
+// readFile reads one of a release's JSON files, and leaves into alone if there is none.
+func readFile(path string, into any) error {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
 	}
-	generated, err := s.generate(r, 3)
+	if err == nil {
+		err = json.Unmarshal(data, into)
+	}
 	if err != nil {
-		return err
+		return fmt.Errorf("%s: %w", path, err)
 	}
-	files := map[string][]byte{}
-	if files["new-game.json"], err = foreign.Export(store.New(s.decls).Snapshot()); err != nil {
-		return err
-	}
-	for i, g := range generated {
-		if err := s.try(g, nil); err != nil {
-			return s.shrink(g, func(snap snapshot.Snapshot) error { return s.try(snap, nil) })
-		}
-		if files[fmt.Sprint(generatedPrefix, i+1, ".json")], err = foreign.Export(g); err != nil {
-			return err
+	return nil
+}
+
+// latest returns the highest release that has declarations, or nil.
+func (s *suite) latest() *release {
+	for _, r := range slices.Backward(s.releases) {
+		if r.decls != nil {
+			return r
 		}
 	}
-	if calls, err := s.recordCalls(); err != nil {
-		return err
-	} else if calls != nil {
-		files[callsFile] = calls
-	}
-	err = os.MkdirAll(r.dir, 0o777)
-	for name, data := range files {
-		err = errors.Join(err, os.WriteFile(filepath.Join(r.dir, name), data, 0o666))
-	}
-	// The declarations go last, since they are what makes the folder a release.
-	text, marshalErr := s.decls.MarshalJSON()
-	if err = errors.Join(err, marshalErr); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(r.dir, declarationsFile), append(bytes.TrimSpace(text), '\n'), 0o666)
+	return nil
 }

@@ -11,19 +11,23 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 
 	"github.com/carryover-go/carryover"
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/hook"
 	"github.com/carryover-go/carryover/migrate"
 	"github.com/carryover-go/carryover/migrate/foreign"
 	"github.com/carryover-go/carryover/persist/snapshot"
+	"github.com/carryover-go/carryover/savetest/internal/constants"
 	"github.com/carryover-go/carryover/store"
 )
 
 var (
 	recording = flag.Bool("savetest.release", false, "record this version as released")
+	accepting = flag.Bool("savetest.accept", false, "record that the changes which the test reports are meant")
 	saveCount = flag.Int("savetest.saves", 200, "how many saves to generate for each release")
 	firstSeed = flag.Int("savetest.seed", 1, "another number generates other saves")
 )
@@ -39,16 +43,13 @@ func Check[T any](t testing.TB, schema carryover.Schema[T], dir string, options 
 		t.Error(err)
 		return
 	}
-	s := &suite{decls: decls, types: schema.Types, inGo: true}
+	s := &suite{decls: decls, root: rootOf(decls, reflect.TypeFor[T]()), types: schema.Types}
+	if s.codec, err = hook.CodecOf(schema); err != nil {
+		t.Error(err)
+		return
+	}
 	if schema.Legacy != nil {
 		s.legacy = schema.Import
-	}
-	s.resave = func(snap snapshot.Snapshot) (snapshot.Snapshot, error) {
-		game, _, err := schema.Decode(snap)
-		if err != nil {
-			return snapshot.Snapshot{}, err
-		}
-		return schema.Encode(game)
 	}
 	s.run(t, dir, options)
 }
@@ -56,40 +57,51 @@ func Check[T any](t testing.TB, schema carryover.Schema[T], dir string, options 
 // CheckDeclarations is [Check] for a game that declares its variables in JSON.
 func CheckDeclarations(t testing.TB, decls *decl.Set, dir string, options ...Option) {
 	t.Helper()
-	s := &suite{decls: decls, resave: func(snap snapshot.Snapshot) (snapshot.Snapshot, error) {
-		game := store.New(decls)
-		_, err := game.Resume(snap)
-		return game.Snapshot(), err
-	}}
+	s := &suite{decls: decls, root: rootOf(decls, nil)}
 	s.run(t, dir, options)
 }
 
 // suite is one call of Check.
 type suite struct {
 	decls  *decl.Set
+	root   place
+	places []place
+	log    func(...any)
+
+	// These are for a schema alone.
+	codec  hook.Codec
 	types  []carryover.Type
-	inGo   bool
-	legacy func([]byte) (snapshot.Snapshot, []foreign.Note, error) // or nil
-	resave func(snapshot.Snapshot) (snapshot.Snapshot, error)      // as the game would load and save
+	legacy func([]byte) (snapshot.Snapshot, []foreign.Note, error)
+	source *constants.Source
 
 	bounds       []*bound
 	expectations []expectation
+	samples      []snapshot.Snapshot
 	releases     []*release
+
+	reviews []review
+}
+
+func (s *suite) isGo() bool { return s.root.shape.GoType != nil }
+
+// resave loads and saves as the game would.
+func (s *suite) resave(snap snapshot.Snapshot) (snapshot.Snapshot, error) {
+	if !s.isGo() {
+		game := store.New(s.decls)
+		_, err := game.Resume(snap)
+		return game.Snapshot(), err
+	}
+	game, err := s.codec.Decode(snap)
+	if err != nil {
+		return snapshot.Snapshot{}, err
+	}
+	return s.codec.Encode(game)
 }
 
 func (s *suite) run(t testing.TB, dir string, options []Option) {
 	t.Helper()
-	var err error
-	for _, option := range options {
-		err = errors.Join(err, option.apply(s))
-	}
-	if err == nil {
-		s.releases, err = s.readReleases(dir)
-	}
-	if err == nil && len(s.releases) == 0 && !*recording {
-		err = fmt.Errorf("%s records no release; run this test once with -savetest.release, and commit that folder", dir)
-	}
-	if err != nil {
+	s.log, s.places = t.Log, s.root.all()
+	if err := s.prepare(dir, options); err != nil {
 		t.Error(err)
 		return
 	}
@@ -104,16 +116,45 @@ func (s *suite) run(t testing.TB, dir string, options []Option) {
 	}
 }
 
+func (s *suite) prepare(dir string, options []Option) (err error) {
+	for _, option := range options {
+		err = errors.Join(err, option.apply(s))
+	}
+	if err != nil {
+		return err
+	}
+	if s.releases, err = s.readReleases(dir); err != nil {
+		return err
+	}
+	if len(s.releases) == 0 && !*recording {
+		return fmt.Errorf("%s records no release; run this test once with -savetest.release, and commit that folder", dir)
+	}
+	if !s.isGo() {
+		return nil
+	}
+	if latest := s.latest(); latest != nil && latest.types == nil && !*recording {
+		s.log(latest.dir, "lacks", typesFile, "and so constants and marshaled types are not checked yet; the next -savetest.release records it")
+		return nil
+	}
+	return s.readSource()
+}
+
 func (s *suite) failures() (failures []error) {
 	add := func(err error) {
 		if err != nil {
 			failures = append(failures, err)
 		}
 	}
-	add(s.releaseCheck())
+	declared := s.releaseCheck()
+	add(declared)
+	for i, sample := range s.samples {
+		if err := s.try(found{snap: sample}); err != nil {
+			add(fmt.Errorf("sample %d: %w", i+1, err))
+		}
+	}
 	for _, r := range s.releases {
 		for _, save := range r.saves {
-			if err := s.try(save.snap, save.notes); err != nil {
+			if err := s.try(save); err != nil {
 				add(fmt.Errorf("%s: %w", save.name, err))
 			}
 		}
@@ -124,6 +165,16 @@ func (s *suite) failures() (failures []error) {
 	}
 	add(s.checkFilters())
 	add(s.checkOptionsWereUsed())
+	s.checkGaps()
+	add(s.checkEarlySteps())
+	if declared == nil { // until then it is not known where values go
+		s.checkTypes()
+	}
+	if *accepting {
+		add(s.accept())
+	} else {
+		add(s.reviewsError())
+	}
 	return failures
 }
 
@@ -135,11 +186,8 @@ func (s *suite) releaseCheck() error {
 		}
 	}
 	findings := migrate.Check(s.decls, released...)
-	spell := decl.StepSpec.String
-	if s.inGo {
-		spell = decl.StepSpec.GoString
-	}
 	var text strings.Builder
+	hasGuesses := false
 	for _, f := range findings {
 		if f.Rule == migrate.RuleRenumbered && f.Level != migrate.LevelError && !s.legacyKeepsNumbers(f.Name) {
 			f.Message += ". Legacy saves have the old numbers: put those back, or have Legacy decode into a copy of the old enum " +
@@ -148,18 +196,21 @@ func (s *suite) releaseCheck() error {
 			continue
 		}
 		fmt.Fprintf(&text, "\n%s [%s]", f.Message, f.Rule)
-		if step, ok := f.Step(); ok && f.Doubtful {
-			fmt.Fprintf(&text, "\n\tonly a guess: %s", spell(step))
-		}
+		_, isStep := f.Step()
+		hasGuesses = hasGuesses || isStep && f.Doubtful
 	}
 	if text.Len() == 0 {
 		return nil
 	}
-	for i, step := range migrate.Suggest(s.decls, findings) {
-		if i == 0 {
-			text.WriteString("\nThe steps to paste, in place of any of the same version:")
+	if latest := s.latest(); s.decls.Version() <= latest.version {
+		fmt.Fprintf(&text, "\nRaise Version to %d.", latest.version+1)
+	}
+	s.writeSteps(&text, "The steps to paste", migrate.Suggest(s.decls, findings))
+	if hasGuesses {
+		for i := range findings {
+			findings[i].Doubtful = false
 		}
-		fmt.Fprintf(&text, "\n\t%s,", spell(step))
+		s.writeSteps(&text, "Some of that is only a guess. If it is right, all the steps to paste", migrate.Suggest(s.decls, findings))
 	}
 	return errors.New("the release check fails:" + text.String())
 }

@@ -1,34 +1,77 @@
 package savetest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/change"
+	"github.com/carryover-go/carryover/internal/convert"
+	"github.com/carryover-go/carryover/internal/diff"
+	"github.com/carryover-go/carryover/internal/formula"
+	"github.com/carryover-go/carryover/internal/paths"
+	"github.com/carryover-go/carryover/internal/value"
 	"github.com/carryover-go/carryover/migrate"
 	"github.com/carryover-go/carryover/migrate/foreign"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 // try takes one save through the update, and then through a load and a save.
-func (s *suite) try(old snapshot.Snapshot, notes []foreign.Note) (err error) {
+func (s *suite) try(save found) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("the game's code panicked: %v", cause)
 		}
 	}()
+	old := save.snap
 	now, report, err := migrate.Reconcile(old, s.decls)
 	if err != nil {
 		return fmt.Errorf("it does not load: %w", err)
 	}
-	for _, c := range foreign.WithNotes(notes, report.Changes) {
-		if c.Lossy {
+	for _, c := range foreign.WithNotes(save.notes, report.Changes) {
+		if c.Lossy && (!save.generated || !s.acceptsFallback(c, old.Version())) {
 			return fmt.Errorf("it loses a value: %v", c)
 		}
 	}
-	saved, err := s.resave(now)
+	if !save.generated || s.samples == nil {
+		err = s.roundTrip(now)
+	}
+	if err != nil && save.generated && s.isGo() {
+		return fmt.Errorf("%w\nIf no real game is like that, give some that are with savetest.Sample", err)
+	}
+	if err != nil {
+		return err
+	}
+	for _, e := range s.expectations {
+		if e.version != old.Version() {
+			continue
+		}
+		if err := e.holds(old, now); err != nil {
+			return fmt.Errorf("it fails an expectation: %w", err)
+		}
+	}
+	return nil
+}
+
+// acceptsFallback reports whether a step has "x": "$x" for the field in which a value
+// was lost. That is how a developer says that what does not fit may fall back.
+func (s *suite) acceptsFallback(c migrate.Change, version int) bool {
+	path, _ := paths.ParsePath(string(cmp.Or(c.Example, c.Path)))
+	return c.Reason != convert.NotDeclared && slices.ContainsFunc(s.decls.Steps(), func(step decl.Step) bool {
+		return step.Version > version && slices.ContainsFunc(step.Set, func(a decl.Assignment) bool {
+			copied, _ := (*formula.Formula)(a.Formula).Variable()
+			return copied == a.Name && (step.In == "" && copied == c.Name || step.In != "" && slices.Contains(path, paths.Segment{Name: copied}))
+		})
+	})
+}
+
+// roundTrip sees that a save which is up to date loads, saves and loads again the same.
+func (s *suite) roundTrip(snap snapshot.Snapshot) error {
+	saved, err := s.resave(snap)
 	var data []byte
 	var loaded snapshot.Snapshot
 	if err == nil {
@@ -43,18 +86,27 @@ func (s *suite) try(old snapshot.Snapshot, notes []foreign.Note) (err error) {
 	if err != nil {
 		return fmt.Errorf("it does not load and save again: %w", err)
 	}
-	if found := migrate.Compare(saved, loaded); len(found) > 0 {
-		return fmt.Errorf("saved and loaded again, %s changes from %v to %v", found[0].Path, found[0].Old, found[0].New)
-	}
-	for _, e := range s.expectations {
-		if e.version != old.Version() {
-			continue
-		}
-		if err := e.holds(old, now); err != nil {
-			return fmt.Errorf("it fails an expectation: %w", err)
+	for name, before := range saved.All() {
+		after, _ := loaded.Get(name)
+		for d := range diff.Values(paths.Of(name), value.Value(before), value.Value(after)) {
+			if !s.holdTheSame(d) {
+				return fmt.Errorf("saved and loaded again, %v changes from %v to %v", d.Path, d.Old, d.New)
+			}
 		}
 	}
 	return nil
+}
+
+// holdTheSame reports whether a difference is only in how a marshaler wrote one
+// value, as when it writes a map in any order.
+func (s *suite) holdTheSame(d change.Change) bool {
+	at, ok := s.root.at(d.Path.Pattern())
+	if !ok || at.shape.Via == 0 || at.shape.GoType == nil || d.Old.IsZero() || d.New.IsZero() {
+		return false
+	}
+	before, err := decodeAs(at.shape.GoType, d.Old)
+	after, err2 := decodeAs(at.shape.GoType, d.New)
+	return err == nil && err2 == nil && reflect.DeepEqual(before, after)
 }
 
 func (s *suite) tryGenerated(r *release) error {
@@ -64,7 +116,7 @@ func (s *suite) tryGenerated(r *release) error {
 				return fmt.Errorf("it changes although the version is the same: %v", report.Changes[0])
 			}
 		}
-		return s.try(snap, nil)
+		return s.try(found{snap: snap, generated: true})
 	}
 	var err error
 	if r.generated, err = s.generate(r, *saveCount); err != nil {
