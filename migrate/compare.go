@@ -1,7 +1,6 @@
 package migrate
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -33,16 +32,17 @@ func Compare(old, now snapshot.Snapshot) []Difference {
 }
 
 func compare(old, now snapshot.Snapshot, cause func(change.Change) string) (found []Difference) {
-	names := maps.Collect(old.All())
-	maps.Insert(names, now.All())
-	for _, name := range slices.Sorted(maps.Keys(names)) {
-		a, _ := old.Get(name)
-		b, _ := now.Get(name)
-		for d := range diff.Values(paths.Of(name), value.Value(a), value.Value(b)) {
-			found = append(found, Difference{coerce.Path(d.Path.String()), coerce.Value(d.Old), coerce.Value(d.New), cause(d)})
-		}
+	for d := range diff.Variables(variablesOf(old), variablesOf(now)) {
+		found = append(found, Difference{coerce.Path(d.Path.String()), coerce.Value(d.Old), coerce.Value(d.New), cause(d)})
 	}
 	return found
+}
+
+func variablesOf(snap snapshot.Snapshot) (vars []value.Variable) {
+	for name, v := range snap.All() {
+		vars = append(vars, value.Variable{Name: name, Value: value.Value(v)})
+	}
+	return vars
 }
 
 // Explain is [Compare] for saves on either side of an update. It gives a Cause to
@@ -63,14 +63,17 @@ func Explain(old, now snapshot.Snapshot, decls *decl.Set) ([]Difference, error) 
 	if err != nil {
 		return nil, err
 	}
-	causes := m.causes()
+	trees, byName := new(value.Objects).Unfold(variablesOf(m.snap)), map[string]value.Value{}
+	for _, tree := range trees {
+		byName[tree.Name] = tree.Value
+	}
+	causes := m.causes(trees)
 	return compare(old, now, func(d change.Change) string {
 		cause := causes.of(d.Path)
 		if cause == "" || !isLatest || d.New.IsZero() {
 			return cause
 		}
-		variable, _ := m.snap.Get(d.Path[0].Name)
-		switch migrated := value.Value(variable).At(d.Path[1:]); {
+		switch migrated := byName[d.Path[0].Name].At(d.Path[1:]).Unreferenced(); {
 		case diff.Same(migrated, d.Old):
 			return ""
 		case !diff.Same(migrated, d.New):
@@ -83,12 +86,18 @@ func Explain(old, now snapshot.Snapshot, decls *decl.Set) ([]Difference, error) 
 // causes has the reasons of changes by their path, and by the paths around that.
 type causes struct{ at, inside map[string][]string }
 
-func (m *migration) causes() causes {
+// causes puts the change of a shared object at the place that has it in trees.
+func (m *migration) causes(trees []value.Variable) causes {
 	all := causes{map[string][]string{}, map[string][]string{}}
+	if m.steps.Objects.Len() == 0 {
+		trees = nil
+	}
 	for _, c := range m.steps.Changes {
+		c.Path = value.Locate(trees, c.Path)
 		all.add(c)
 	}
 	for _, c := range m.inner {
+		c.Path = value.Locate(trees, c.Path)
 		all.add(*c)
 	}
 	for _, c := range m.changes {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/hook"
 	"github.com/carryover-go/carryover/internal/limit"
@@ -21,6 +22,7 @@ import (
 // fit gives each variable its declared shape, after the steps. It walks the saved
 // and the declared variables together, both in name order.
 func (m *migration) fit() (err error) {
+	m.startGraph()
 	sorted := hook.Sorted(m.decls)
 	next, count := 0, len(sorted)
 	for saved := range m.snap.Variables() {
@@ -28,7 +30,7 @@ func (m *migration) fit() (err error) {
 		for ; next < count && !declared && err == nil; next++ {
 			name, t := sorted[next].Name, sorted[next].Type
 			if declared = name == saved.Name; declared {
-				if saved.Value.Type() != t || t == coerce.Other || saved.Undeclared || m.node(name) != nil {
+				if saved.Value.Type() != t || t == coerce.Other || saved.Undeclared || m.node(name) != nil || m.graph != nil {
 					err = m.fitDeclared(saved)
 				}
 			} else if name < saved.Name {
@@ -46,6 +48,9 @@ func (m *migration) fit() (err error) {
 	}
 	for ; next < count && err == nil; next++ {
 		err = m.fitDeclared(snapshot.Variable{Name: sorted[next].Name})
+	}
+	if err == nil {
+		err = m.finishGraph()
 	}
 	m.reportUnusedFailures()
 	m.snap = m.snap.WithVariables(m.edits...)
@@ -80,6 +85,9 @@ func (m *migration) settle(c Change) {
 func (m *migration) fitDeclared(saved snapshot.Variable) error {
 	d, _ := m.decls.Lookup(saved.Name)
 	n := m.node(d.Name)
+	if v := m.withLinks(saved); !v.IsZero() {
+		return m.convertLinked(d, v)
+	}
 	if n != nil && n.Failure() == "" && d.Type == coerce.Other {
 		return m.convert(d, m.steps.Close(n))
 	}
@@ -112,21 +120,30 @@ func (m *migration) fitDeclared(saved snapshot.Variable) error {
 
 func shapeOf(v decl.Variable) *shape.Shape { return shape.Ref(v.Definition).Shape() }
 
-func (m *migration) convert(d decl.Variable, v value.Value) error {
-	converter := convert.Converter{Path: paths.Of(d.Name), To: shapeOf(d), Default: value.Value(d.Default).Packed(), Itemize: m.itemize}
+func (m *migration) converter(d decl.Variable) *convert.Converter {
+	converter := &convert.Converter{Path: paths.Of(d.Name), To: shapeOf(d), Default: value.Value(d.Default).Tree().Packed(), Itemize: m.itemize}
 	if m.steps != nil {
 		converter.Embedded = &m.steps.Embedded
 	}
+	return converter
+}
+
+func (m *migration) convert(d decl.Variable, v value.Value) error {
+	converter := m.converter(d)
 	out, err := converter.Convert(v)
 	if err != nil {
 		return err
 	}
-	for _, row := range converter.Changes {
-		m.report(publish(row))
-	}
-	m.inner = append(m.inner, converter.Changes...)
+	m.reportInner(converter.Changes)
 	m.set(d.Name, coerce.Value(out))
 	return nil
+}
+
+func (m *migration) reportInner(changes []*change.Change) {
+	for _, row := range changes {
+		m.report(publish(row))
+	}
+	m.inner = append(m.inner, changes...)
 }
 
 func (m *migration) fitUndeclared(saved snapshot.Variable) error {
@@ -136,6 +153,11 @@ func (m *migration) fitUndeclared(saved snapshot.Variable) error {
 	case n.Failure() != "":
 		// A failed formula leaves a value in its old units, which is not kept.
 		c.Reason = n.Failure()
+	case saved.Undeclared && m.graph != nil && c.Old.Type() != coerce.Other && !m.withLinks(saved).IsZero():
+		own := decl.Variable{Name: saved.Name, Definition: decl.Definition(c.Old.Shape()), Default: c.Old.Shape().Zero()}
+		err := m.convertLinked(own, m.withLinks(saved))
+		m.linked[len(m.linked)-1].undeclared = true
+		return err
 	case saved.Undeclared && n == nil:
 		return limit.CheckName(saved.Name)
 	case saved.Undeclared && c.Old.Type() == coerce.Other:

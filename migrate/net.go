@@ -30,7 +30,7 @@ func (r Report) Net() []Change {
 	for _, c := range joined {
 		old, now := value.Value(c.Old), value.Value(c.New)
 		switch {
-		case c.Kind != Computed && c.Kind != Reset, c.Lossy, c.Count > 1:
+		case c.Kind != Computed && c.Kind != Reset, c.Lossy, c.Count > 1, isLink(old) || isLink(now):
 			net = append(net, c)
 		case c.Kind == Computed && !old.IsZero() && !old.Kind().IsScalar():
 			net = append(net, c.parts()...)
@@ -39,6 +39,12 @@ func (r Report) Net() []Change {
 		}
 	}
 	return net
+}
+
+// isLink reports whether v is a shared object as a whole. To point to another is one change.
+func isLink(v value.Value) bool {
+	_, _, ok := v.Link()
+	return ok
 }
 
 // absorb makes c stand for a later change at the same place too, if it can.

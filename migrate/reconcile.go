@@ -9,6 +9,7 @@ import (
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/change"
+	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/migrate/internal/steps"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -68,6 +69,9 @@ type migration struct {
 	edits   []snapshot.Variable    // what fit has decided
 	changes []Change
 	inner   []*change.Change // those that the converter made, before their paths became text
+
+	graph  *convert.Graph // nil unless shared objects must be converted
+	linked []linkedVariable
 }
 
 func (m *migration) run() error {

@@ -47,20 +47,41 @@ func Snapshots(decls *decl.Set, ours, theirs, base snapshot.Snapshot) (snapshot.
 		migrated, report, err := migrate.Reconcile(base, decls)
 		base, m.hasBase = migrated, err == nil && !report.Lossy()
 	}
-	names := maps.Collect(ours.All())
-	maps.Insert(names, theirs.All())
-	var vars []snapshot.Variable
-	for _, name := range slices.Sorted(maps.Keys(names)) {
-		d, declared := decls.Lookup(name)
-		held := sides(ours, theirs, base, func(s snapshot.Snapshot) value.Value {
-			v, _ := s.Get(name)
-			return value.Value(v)
-		})
-		merged := m.merge(paths.Of(name), shape.Ref(d.Definition).Shape(), d.Merge, held)
-		vars = append(vars, snapshot.Variable{Name: name, Value: coerce.Value(merged), Undeclared: !declared})
-	}
+	vars := m.variables(decls, ours, theirs, base)
 	labels, attachments := m.extras(ours, theirs, base)
 	return ours.WithVariables(vars...).WithExtras(labels, attachments), m.conflicts, nil
+}
+
+// variables merges the variables of migrated saves. It returns none if ours must all stay.
+func (m *merger) variables(decls *decl.Set, ours, theirs, base snapshot.Snapshot) []snapshot.Variable {
+	all := maps.Collect(ours.All())
+	maps.Insert(all, theirs.All())
+	names, targets := slices.Sorted(maps.Keys(all)), new(value.Objects)
+	var trees [3]unfolded
+	for side, snap := range []snapshot.Snapshot{ours, theirs, base} {
+		vars := make([]value.Variable, len(names))
+		for i, name := range names {
+			v, _ := snap.Get(name)
+			vars[i] = value.Variable{Name: name, Value: value.Value(v)}
+		}
+		trees[side] = unfold(targets, vars)
+	}
+	merged := make([]value.Variable, len(names))
+	for i, name := range names {
+		d, _ := decls.Lookup(name)
+		held := sides(trees[0], trees[1], trees[2], func(u unfolded) value.Value { return u.vars[i].Value })
+		merged[i] = value.Variable{Name: name, Value: m.merge(paths.Of(name), shape.Ref(d.Definition).Shape(), d.Merge, held)}
+	}
+	values, ok := m.fold(targets, merged, trees[0], trees[1], trees[2])
+	if !ok {
+		return nil
+	}
+	vars := make([]snapshot.Variable, len(names))
+	for i, name := range names {
+		_, declared := decls.Lookup(name)
+		vars[i] = snapshot.Variable{Name: name, Value: coerce.Value(values[i]), Undeclared: !declared}
+	}
+	return vars
 }
 
 func sides[S any](ours, theirs, base S, part func(S) value.Value) three {

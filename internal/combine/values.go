@@ -18,10 +18,11 @@ type three struct{ ours, theirs, base value.Value }
 type merger struct {
 	hasBase   bool
 	conflicts []change.Change
+	taken     []taken
 }
 
 func (m *merger) conflict(path paths.Path, ours, theirs value.Value, reason string) {
-	m.conflicts = append(m.conflicts, change.Change{Path: path, Pattern: paths.Pattern(path), Old: ours, New: theirs, Reason: reason})
+	m.conflicts = append(m.conflicts, change.Change{Path: path, Pattern: paths.Pattern(path), Old: ours.Unreferenced(), New: theirs.Unreferenced(), Reason: reason})
 }
 
 // changed returns the side that changed, if no more than one did.
@@ -48,19 +49,25 @@ func pick(v three, ours bool) value.Value {
 // variable. A rule holds for all that is inside, unless a field has its own.
 func (m *merger) merge(path paths.Path, s *shape.Shape, rule string, v three) value.Value {
 	isEmpty := func(v value.Value) bool { return v.Inner().IsZero() }
+	if isReference(v.base) && !isReference(v.ours) && !isReference(v.theirs) {
+		v.base = value.Value{} // it has no parts to compare theirs with
+	}
 	switch {
 	case s == nil || v.ours.Equal(v.theirs):
 	case isEmpty(v.ours) || isEmpty(v.theirs):
 		if rule != "" {
-			return pick(v, isEmpty(v.theirs) && !v.ours.IsZero())
+			return m.take(path, v, pick(v, isEmpty(v.theirs) && !v.ours.IsZero()))
 		}
+	case isReference(v.ours) || isReference(v.theirs):
 	case s.Kind == shape.Record, s.Kind == shape.Array, s.Kind == shape.Map:
 		return m.parts(path, s, rule, v)
 	case s.Kind == shape.Optional:
 		inner := m.merge(path, s.Elem, rule, sides(v.ours, v.theirs, v.base, value.Value.Inner))
 		return v.ours.WithParts([]value.Part{{Value: inner}})
 	case s.Kind == shape.List && rule == "union":
-		return union(s, v)
+		m.took(path, v.ours, ourSide)
+		m.took(path, v.theirs, theirSide)
+		return union(v)
 	case s.Kind == shape.Bool && rule != "":
 		return value.Bool(rule != "min")
 	case (rule == "max" || rule == "min") && (s.Base().IsInt() || s.Kind.IsFloat() || s.Kind == shape.Time):
@@ -74,7 +81,20 @@ func (m *merger) merge(path paths.Path, s *shape.Shape, rule string, v three) va
 	if !ok {
 		m.conflict(path, v.ours, v.theirs, "")
 	}
-	return merged
+	return m.take(path, v, merged)
+}
+
+// take returns the side that was chosen, and notes which it was.
+func (m *merger) take(path paths.Path, v three, chosen value.Value) value.Value {
+	var from side
+	if chosen.Objects() != nil && chosen.Equal(v.ours) {
+		from |= ourSide
+	}
+	if chosen.Objects() != nil && chosen.Equal(v.theirs) {
+		from |= theirSide
+	}
+	m.took(path, chosen, from)
+	return chosen
 }
 
 // parts merges a record, an array or a map part by part. An entry that one side
@@ -97,7 +117,8 @@ func (m *merger) parts(path paths.Path, s *shape.Shape, rule string, v three) va
 			declared = s.Members[i]
 			step = path.Field(declared.Name)
 		case shape.Map:
-			part.Key = value.Packed(s.Key, key)
+			part.Key = cmp.Or(v.ours.Objects(), v.theirs.Objects(), v.base.Objects()).Packed(s.Key, key)
+			m.tookKey(path, part.Key, *all[key])
 			step = path.With(v.ours.Segment(part.Key))
 		}
 		part.Value = m.merge(step, declared.Shape, cmp.Or(declared.Merge, rule), *all[key])
@@ -110,19 +131,18 @@ func (m *merger) parts(path paths.Path, s *shape.Shape, rule string, v three) va
 
 // union has each element as often as the side that has it most. The order is that
 // of the longer list, and then of the other.
-func union(s *shape.Shape, v three) value.Value {
+func union(v three) value.Value {
 	oursFirst := pack.Compare(v.ours.Packed(), v.theirs.Packed()) > 0
-	var b []byte
-	count, held := 0, map[string]int{}
-	for _, item := range pick(v, oursFirst).Items() {
-		b, count = item.Append(b), count+1
-		held[pack.Shorten(item.Packed())]++
+	parts, held := slices.Collect(pick(v, oursFirst).Parts()), map[string]int{}
+	for _, part := range parts {
+		held[pack.Shorten(part.Value.Packed())]++
 	}
-	for _, item := range pick(v, !oursFirst).Items() {
-		key := pack.Shorten(item.Packed())
-		if held[key]--; held[key] < 0 {
-			b, count = item.Append(b), count+1
+	for part := range pick(v, !oursFirst).Parts() {
+		key := pack.Shorten(part.Value.Packed())
+		held[key]--
+		if held[key] < 0 {
+			parts = append(parts, part)
 		}
 	}
-	return value.Packed(s, string(append(pack.AppendList(nil, count), b...)))
+	return v.ours.WithParts(parts)
 }

@@ -3,6 +3,7 @@ package convert
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/pack"
@@ -32,6 +33,11 @@ func (p *place) settle(b []byte, start int, data string, outcome Outcome) []byte
 	case outcome == Empty && !p.run.strict:
 		b = p.appendDefault(b[:start])
 		p.report(change.Added, "", b[start:], because("empty in the save"))
+	case p.run.key != nil:
+		b = p.appendDefault(b[:start])
+		if old, _ := p.read(data); p.run.key.why == "" {
+			p.run.key.why = p.whyNot(old)
+		}
 	default:
 		b = p.appendDefault(b[:start])
 		p.report(change.FellBack, data, b[start:], p.whyNot)
@@ -49,6 +55,13 @@ func (p *place) add(b []byte) []byte {
 
 // drop passes over a value that has no place.
 func (p *place) drop(data, why string) (rest string) {
+	if p.run.Graph != nil {
+		// An alias has no value of its own. What it names is reported at its home.
+		old, rest := p.read(data)
+		if kind, _, _ := old.Link(); kind == pack.Alias {
+			return rest
+		}
+	}
 	if p.run.strict || p.to != nil || !p.run.Embedded.IsHollow(p.from, data) {
 		p.report(change.Dropped, data, nil, because(why))
 	}
@@ -71,6 +84,14 @@ func (p *place) whyNot(old value.Value) string {
 // convert appends the first value of data as p.to. If that does not fit, it
 // has reported nothing, and rest and what it appended mean nothing.
 func (p *place) convert(b []byte, data string) (_ []byte, rest string, _ Outcome) {
+	if p.run.Graph != nil && value.IsLink(p.from, data) {
+		return p.link(b, data)
+	}
+	if p.isAlike {
+		if first, rest := pack.Cut(data); !pack.HasLink(first) {
+			return append(b, first...), rest, Kept
+		}
+	}
 	if p.method == same {
 		rest = pack.Skip(data, 1)
 		return append(b, data[:len(data)-len(rest)]...), rest, Kept
@@ -170,6 +191,8 @@ func (p *place) fromAny(b []byte, data string) ([]byte, string, Outcome) {
 	switch {
 	case input && isEmbedded(data):
 		return p.fromEmbedded(b, data)
+	case p.run.references != nil && strings.HasPrefix(data, referenceMark):
+		return p.reference(b, data)
 	case data[0] == pack.Nil && p.to.Kind.IsNullable():
 		return append(b, pack.Nil), data[1:], Kept
 	case data[0] == pack.Nil && nilMarks[p.to.Kind] != "":
@@ -191,9 +214,12 @@ func (p *place) fromAny(b []byte, data string) ([]byte, string, Outcome) {
 }
 
 func (p *place) toAny(b []byte, data string) ([]byte, string, Outcome) {
-	v, rest := p.read(data)
 	if failure := p.failure(data); failure != "" {
 		p.run.detail = func() string { return failure }
+		return b, "", Misfit
+	}
+	v, rest, ok := p.readWhole(data)
+	if !ok {
 		return b, "", Misfit
 	}
 	if v.Kind() != shape.Input && !p.json {
@@ -211,6 +237,9 @@ func (p *place) toAny(b []byte, data string) ([]byte, string, Outcome) {
 			ok = value.Finite(number.Float())
 		}
 		switch {
+		case t.Class == pack.String && t.Text == referenceKey:
+			p.run.detail = func() string { return "an any cannot hold a reference" }
+			return b, "", Misfit
 		case !ok:
 			p.run.detail = func() string { return "it has a number that is no int and no finite float" }
 			return b, "", Misfit
@@ -226,7 +255,10 @@ func (p *place) toAny(b []byte, data string) ([]byte, string, Outcome) {
 
 // recode gives a value to a Go type that has a marshaler.
 func (p *place) recode(b []byte, data string) ([]byte, string, Outcome) {
-	v, rest := p.read(data)
+	v, rest, ok := p.readWhole(data)
+	if !ok {
+		return b, "", Misfit
+	}
 	if p.json && (v.Kind() != shape.String || p.to.Via != shape.JSON || !json.Valid([]byte(v.Text()))) {
 		v = value.String(string(v.AppendJSON(nil, value.Shown))).As(shape.JSON.Shape())
 	} else if p.json {

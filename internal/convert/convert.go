@@ -31,14 +31,18 @@ type Converter struct {
 	Itemize bool
 	// Embedded explains the values with shapes of their own inside an Input.
 	Embedded *Embeddings
+	// Graph is set for the variables of a save that shares objects.
+	Graph *Graph
 	// Changes are in the order in which each first happened.
 	Changes []*change.Change
 
-	strict  bool
-	roots   map[*shape.Shape]*place
-	grouped map[group]*change.Change
-	detail  func() string // more on why the last value did not fit, or nil
-	err     error
+	strict     bool
+	references *references // set by Tree
+	key        *keyFault   // set while a map's key is converted
+	roots      map[*shape.Shape]*place
+	grouped    map[group]*change.Change
+	detail     func() string // more on why the last value did not fit, or nil
+	err        error
 }
 
 type group struct {
@@ -77,16 +81,26 @@ func (c *Converter) Try(b []byte, v value.Value) ([]byte, Outcome, error) {
 	return out, outcome, c.finish(out)
 }
 
-// Convert is Append for one value.
+// Convert is Append for one value, with all that it leads to.
 func (c *Converter) Convert(v value.Value) (value.Value, error) {
 	if v.Shape() == c.To.Stored {
 		return v, nil
+	}
+	if v.Objects() != nil {
+		c.Graph, c.roots = &Graph{Objects: v.Objects()}, nil
 	}
 	b, err := c.Append(make([]byte, 0, v.Size()+v.Size()/4+16), v)
 	if err != nil {
 		return value.Value{}, err
 	}
-	return value.Packed(c.To, string(b)), nil
+	if c.Graph == nil {
+		return value.Packed(c.To, string(b)), nil
+	}
+	values, err := c.Graph.Finish([]value.Object{{Shape: c.To, Data: string(b)}})
+	if err != nil {
+		return value.Value{}, err
+	}
+	return values[0], nil
 }
 
 func (c *Converter) root(v value.Value) *place {
@@ -95,7 +109,7 @@ func (c *Converter) root(v value.Value) *place {
 		if c.roots == nil {
 			c.roots = map[*shape.Shape]*place{}
 		}
-		c.roots[from] = &place{run: c, from: from, to: c.To, method: choose(from, c.To, false)}
+		c.roots[from] = (&place{run: c, from: from, to: c.To}).choose()
 	}
 	return c.roots[from]
 }
@@ -180,7 +194,9 @@ func (p *place) report(kind change.Kind, old string, now []byte, why func(old va
 	if old != "" {
 		row.Old, _ = p.read(old)
 	}
-	if len(now) > 0 {
+	if len(now) > 0 && c.Graph != nil {
+		row.New = c.Graph.draft.Packed(p.to, string(now))
+	} else if len(now) > 0 {
 		row.New = value.Packed(p.to, string(now))
 	}
 	row.Reason = why(row.Old)

@@ -15,6 +15,9 @@ import (
 // An embedded value is an array of two, its number here and its bytes. The
 // array's length takes 16 bits, which tells it from any other.
 type Embeddings struct {
+	// Objects is the table that links in the embedded values lead into, or nil.
+	Objects *value.Objects
+
 	list    []embedding
 	numbers map[embedding]int
 }
@@ -59,30 +62,34 @@ func (e *Embeddings) number(of embedding) int {
 }
 
 // read takes the embedded value that data starts with.
-func (e *Embeddings) read(data string) (v value.Value, failure, rest string) {
+func (e *Embeddings) read(data string, t *value.Objects) (v value.Value, failure, rest string) {
 	i, data := pack.Int(data[len(embedMark):])
 	if e.list[i].shape == nil {
 		return v, e.list[i].failure, data[1:]
 	}
-	v, rest = value.Read(e.list[i].shape, data)
+	v, rest = t.Read(e.list[i].shape, data)
 	return v, e.list[i].failure, rest
 }
 
 // Plain returns v with nothing embedded in it. e may be nil.
 func (e *Embeddings) Plain(v value.Value) value.Value {
-	v, _ = e.plain(v)
+	v, _ = e.plain(v, nil)
 	return v
 }
 
-// plain also returns the first failure in v.
-func (e *Embeddings) plain(v value.Value) (_ value.Value, failure string) {
+// plain also returns the first failure in v. Links inside are viewed as links shows them,
+// or by their numbers if it is nil.
+func (e *Embeddings) plain(v value.Value, links *value.Objects) (_ value.Value, failure string) {
 	if e == nil || !holdsInput(v.Shape()) {
 		return v, ""
 	}
 	data := v.Packed()
 	if isEmbedded(data) {
-		v, failure, _ = e.read(data)
+		v, failure, _ = e.read(data, e.Objects)
 		return v, failure
+	}
+	if links == nil && e.Objects.Len() > 0 {
+		links = e.Objects.ShowingLinks(value.AppendObjectNumber)
 	}
 	var b []byte
 	for data != "" {
@@ -91,7 +98,7 @@ func (e *Embeddings) plain(v value.Value) (_ value.Value, failure string) {
 			b, data = append(b, data[:len(data)-len(rest)]...), rest
 			continue
 		}
-		inner, failed, rest := e.read(data)
+		inner, failed, rest := e.read(data, links)
 		if b, data = inner.AppendView(b, value.Stored), rest; failure == "" {
 			failure = failed
 		}
@@ -109,7 +116,7 @@ func (e *Embeddings) IsHollow(s *shape.Shape, data string) bool {
 	switch {
 	case e == nil || s.Kind != shape.Input:
 	case isEmbedded(data):
-		v, failure, _ := e.read(data)
+		v, failure, _ := e.read(data, e.Objects)
 		return failure == "" && v.Inner().IsZero()
 	case pack.ClassOf(data[0]) == pack.Map:
 		n, data := pack.Len(data)
@@ -126,8 +133,16 @@ func (e *Embeddings) IsHollow(s *shape.Shape, data string) bool {
 
 // read takes the first value of data as a report can show it.
 func (p *place) read(data string) (v value.Value, rest string) {
-	v, rest = value.Read(p.from, data)
+	v, rest = p.readAsIs(data)
 	return p.run.Embedded.Plain(v), rest
+}
+
+// readAsIs takes the first value of data, with whatever is embedded in it.
+func (p *place) readAsIs(data string) (v value.Value, rest string) {
+	if p.run.Graph == nil || holdsInput(p.from) {
+		return value.Read(p.from, data)
+	}
+	return p.run.Graph.Objects.Read(p.from, data)
 }
 
 // failure returns why a step could not compute the first value of data, or "".
@@ -135,8 +150,8 @@ func (p *place) failure(data string) string {
 	if p.run.Embedded == nil || data == "" {
 		return ""
 	}
-	v, _ := value.Read(p.from, data)
-	_, failure := p.run.Embedded.plain(v)
+	v, _ := p.readAsIs(data)
+	_, failure := p.run.Embedded.plain(v, nil)
 	return failure
 }
 
@@ -150,7 +165,7 @@ func (p *place) fromEmbedded(b []byte, data string) ([]byte, string, Outcome) {
 		p.embedded = append(p.embedded, nil)
 	}
 	if p.embedded[number] == nil {
-		p.embedded[number] = &place{run: p.run, parent: p, slot: -1, from: embedded.shape, to: p.to, method: choose(embedded.shape, p.to, false)}
+		p.embedded[number] = (&place{run: p.run, parent: p, slot: -1, from: embedded.shape, to: p.to, depth: p.depth, inArray: p.inArray}).choose()
 	}
 	return p.embedded[number].convert(b, data)
 }

@@ -21,7 +21,7 @@ func (p *place) fields(b []byte, data string) ([]byte, string, Outcome) {
 			b = field.add(b)
 		case field.to == nil:
 			data = field.drop(data, NotDeclared)
-		case field.method == same: // most are, so spare them two calls
+		case field.method == same && p.run.Graph == nil: // most are, so spare them two calls
 			rest := pack.Skip(data, 1)
 			b, data = append(b, data[:len(data)-len(rest)]...), rest
 		default:
@@ -242,10 +242,10 @@ func (p *place) entries(b []byte, data string) ([]byte, string, Outcome) {
 			data = data[1:]
 		}
 		var rest string
-		item.key, rest = value.Read(key.from, data)
-		out, outcome := key.convertKey(b, data)
-		why := ""
+		item.key, rest = key.readAsIs(data)
+		out, outcome, why := key.convertKey(b, data)
 		switch {
+		case why != "":
 		case outcome.Fits() && taken[string(out[len(b):])]:
 			why = "its key has become the same as another's"
 		case outcome.Fits():
@@ -279,16 +279,26 @@ func (p *place) entries(b []byte, data string) ([]byte, string, Outcome) {
 	return insert(b, start, pack.AppendMap(nil, c.kept)), data, c.finish()
 }
 
-// convertKey also reads an enum's number from an object's key.
-func (p *place) convertKey(b []byte, data string) ([]byte, Outcome) {
+// keyFault is why a part of a key did not fit, or "".
+type keyFault struct{ why string }
+
+// convertKey also reads an enum's number from an object's key. why is set if a part of the
+// key does not fit: with a default in that part it would be the key of some other entry.
+func (p *place) convertKey(b []byte, data string) (_ []byte, _ Outcome, why string) {
+	outer := p.run.key
+	p.fault, p.run.key = keyFault{}, &p.fault
 	out, _, outcome := p.convert(b, data)
+	p.run.key = outer
+	if p.fault.why != "" {
+		return out, Gone, "in its key, " + p.fault.why
+	}
 	if outcome == Gone && p.json && p.from.Kind == shape.String {
 		text, _ := pack.Text(data)
 		if v, ok := Scalar(p.to, value.Number(text)); ok {
-			return v.Append(b), Kept
+			return v.Append(b), Kept, ""
 		}
 	}
-	return out, outcome
+	return out, outcome, ""
 }
 
 func arePairs(data string) bool {
@@ -318,7 +328,11 @@ func (p *place) bytes(b []byte, data string) ([]byte, string, Outcome) {
 		return b, "", outcome
 	}
 	var raw []byte
-	for _, item := range value.Packed(byteList, string(list)).Items() {
+	var draft *value.Objects
+	if p.run.Graph != nil {
+		draft = &p.run.Graph.draft
+	}
+	for _, item := range draft.Packed(byteList, string(list)).Items() {
 		raw = append(raw, byte(item.Bits()))
 	}
 	return pack.AppendBytes(b, raw), rest, outcome

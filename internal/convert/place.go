@@ -106,11 +106,16 @@ type place struct {
 	from, to *shape.Shape // from is nil where a field is added, and to where one is dropped
 	method   method
 	json     bool
+	isAlike  bool // the shapes are the same, so only links need converting
+	isObject bool // it is what its parent links to
+	inArray  bool
+	depth    int
 	role     role
 	name     string      // if named
 	slot     int         // which field or array element of the parent's default is this one's, or -1
 	preset   string      // its default, once that is known to be the same each time
 	key      value.Value // if element: the current one's index or key
+	fault    keyFault    // if a key: the current one's
 
 	children []*place
 	inner    map[*shape.Shape]*place // by what an any holds
@@ -120,15 +125,34 @@ type place struct {
 	parts    []string
 	rows     []*change.Change // the groups that it has reported to
 	covers   paths.Pattern    // what pattern returned
-	again    bool             // Risks has been through this pair of shapes once more, inside p
+	objects  []*place         // by what a link leads to
+
+	outermost *place // what first returned
+	firsts    *place // the nearest place, from p outward, that is its own first
+	deeper    *place // what folded returns
+	again     bool   // Risks has been through this pair of shapes once more, inside p
 }
 
 func (p *place) child(role role, name string, slot int, from, to *shape.Shape) *place {
 	c := &place{run: p.run, parent: p, role: role, name: name, slot: slot, from: from, to: to, json: p.json || p.method == fromAny}
-	if from != nil && to != nil {
-		c.method = choose(from, to, c.json)
+	c.depth, c.inArray = p.depth+1, p.inArray || p.to.Kind == shape.Array
+	if from == nil || to == nil {
+		return c
 	}
-	return c
+	return c.choose()
+}
+
+// choose sets p's method. In a graph, equal shapes may still hold objects that have changed.
+func (p *place) choose() *place {
+	p.method = choose(p.from, p.to, p.json)
+	if p.method == same && p.run.Graph != nil && alikeMethods[p.from.Kind] != never {
+		p.method, p.isAlike = alikeMethods[p.from.Kind], true
+	}
+	return p
+}
+
+var alikeMethods = map[shape.Kind]method{
+	shape.Optional: unwrap, shape.Record: fields, shape.Union: variants, shape.List: elements, shape.Array: elements, shape.Map: entries,
 }
 
 var byteList = shape.ListOf(shape.Uint8.Shape())
@@ -218,12 +242,18 @@ func (p *place) whole() bool {
 	return p.to.Kind != shape.Array && item.from.Kind != shape.Optional && (item.from.Kind.IsScalar() || item.to.Kind.IsScalar())
 }
 
+// maxGivenDepth keeps a long chain from asking all its links for a default. Below it a field
+// has its own default, whatever the variable's says.
+const maxGivenDepth = 256
+
 // given returns the default that the variable, or a record or array around p,
 // gives this place, or "".
 func (p *place) given() string {
 	switch {
 	case p.parent == nil:
 		return p.run.Default
+	case p.depth > maxGivenDepth && p.role == content:
+		return ""
 	case p.role == itself && p.to == p.parent.to:
 		return p.parent.given()
 	case p.role == content && p.parent.to.Kind == shape.Optional:
@@ -260,28 +290,38 @@ func (p *place) appendDefault(b []byte) []byte {
 	} else {
 		b = p.to.AppendDefault(b)
 	}
-	for outer := p.parent; outer != nil; outer = outer.parent {
-		if outer.to.Kind == shape.Array {
-			return b // each of its elements has a default of its own
-		}
+	if !p.inArray { // each element of an array has a default of its own
+		p.preset = string(b[start:])
 	}
-	p.preset = string(b[start:])
 	return b
 }
 
 // path is where p is now: Party[2].HP.
 func (p *place) path() paths.Path {
 	var inward paths.Path
+	start := p.run.Path
 	for ; p.parent != nil; p = p.parent {
+		if g := p.run.Graph; g != nil && g.running.place == p {
+			start = g.running.path
+			break
+		}
 		switch p.role {
 		case named:
 			inward = append(inward, paths.Segment{Name: p.name})
 		case element:
-			inward = append(inward, paths.Segment{Kind: paths.Item, Name: p.run.Embedded.Plain(p.key).Inner().KeyText()})
+			inward = append(inward, paths.Segment{Kind: paths.Item, Name: p.keyText()})
 		}
 	}
 	slices.Reverse(inward)
-	return p.run.Path.With(inward...)
+	return start.With(inward...)
+}
+
+func (p *place) keyText() string {
+	key := p.run.Embedded.Plain(p.key)
+	if key.Objects() == nil && !key.Inner().IsZero() {
+		key = key.Inner()
+	}
+	return key.KeyText()
 }
 
 // pattern is everywhere that p can be: Party[].HP, or Tree.**.HP for all the
@@ -303,13 +343,32 @@ func (p *place) pattern() paths.Pattern {
 	return p.covers
 }
 
-// first returns the outermost place around p with the same pair of shapes, or p.
+// first returns the outermost place around p with the same pair of shapes, or p. It looks
+// only at places that are their own first, so a deep value takes no longer for each level.
 func (p *place) first() *place {
-	first := p
-	for outer := p.parent; outer != nil; outer = outer.parent {
+	if p.outermost != nil {
+		return p.outermost
+	}
+	p.outermost, p.firsts = p, p
+	if p.parent == nil {
+		return p
+	}
+	p.parent.first()
+	if p.isObject && p.from == p.parent.from && p.to == p.parent.to {
+		p.firsts = p.parent.firsts // an object at its home is no deeper level
+		return p
+	}
+	for outer := p.parent.firsts; outer != nil; outer = outer.nextFirst() {
 		if outer.from == p.from && outer.to == p.to {
-			first = outer
+			p.outermost, p.firsts = outer, p.parent.firsts
 		}
 	}
-	return first
+	return p.outermost
+}
+
+func (p *place) nextFirst() *place {
+	if p.parent == nil {
+		return nil
+	}
+	return p.parent.firsts
 }

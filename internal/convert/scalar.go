@@ -94,9 +94,10 @@ func toEnum(to *shape.Shape, v value.Value) (value.Value, bool) {
 	case v.Kind() != shape.Enum:
 		return toInt(to, v)
 	case name == "":
-		// A number with no name means the same only while the names around it do.
+		// A number with no name means the same only while the names around it do. It may
+		// have gained a name, since that cannot be an old member's unless one is renumbered.
 		kept, ok := toInt(to, v)
-		return kept, ok && kept.Member() == "" && renumbered(v.Shape(), to) == ""
+		return kept, ok && renumbered(v.Shape(), to) == ""
 	}
 	if i := to.Find(name); i >= 0 {
 		return value.OfBits(to, uint64(to.Members[i].Number)), true

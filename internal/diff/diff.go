@@ -27,16 +27,27 @@ func Same(a, b value.Value) bool {
 // Values yields the smallest parts in which a and b differ, as changes with no
 // kind. Their paths begin with start.
 func Values(start paths.Path, a, b value.Value) iter.Seq[change.Change] {
-	return func(yield func(change.Change) bool) { differ(yield).values(slices.Clone(start), a, b) }
+	if a.Objects() != nil || b.Objects() != nil {
+		return compareTrees(start, []value.Variable{{Value: a}}, []value.Variable{{Value: b}})
+	}
+	return func(yield func(change.Change) bool) { differ{yield: yield}.values(slices.Clone(start), a, b) }
 }
 
 // differ walks two values side by side. Its methods return false to stop. They
 // share one path, which is copied only for a difference.
-type differ func(change.Change) bool
+type differ struct {
+	yield func(change.Change) bool
+	// These are for unfolded graphs: where their references start, and each list's new indexes.
+	start paths.Path
+	moved map[element]int
+}
 
 // content looks through optionals and anys, unless they are empty.
 func content(v value.Value) value.Value {
 	for v.Kind().IsNullable() && v.Kind() != shape.Union && !v.Inner().IsZero() {
+		if _, isReference := v.Reference(); isReference {
+			break
+		}
 		v = v.Inner()
 	}
 	return v
@@ -46,18 +57,24 @@ func isList(v value.Value) bool   { return v.Kind() == shape.List || v.Kind() ==
 func isObject(v value.Value) bool { return v.Kind() == shape.Map || v.Kind() == shape.Record }
 func isNumber(v value.Value) bool { return v.Kind().IsInt() || v.Kind().IsFloat() }
 
-func (yield differ) values(path paths.Path, a, b value.Value) bool {
+func (d differ) values(path paths.Path, a, b value.Value) bool {
 	a, b = content(a), content(b)
+	oldTarget, wasReference := a.Reference()
+	newTarget, isReference := b.Reference()
 	switch {
-	case a.Equal(b):
+	case wasReference || isReference:
+		if wasReference && isReference && d.sameTarget(oldTarget, newTarget) {
+			return true
+		}
+	case isSameTree(a, b):
 		return true
 	case a.IsZero() || b.IsZero():
 	case isList(a) && isList(b):
-		return yield.lists(path, a, b)
+		return d.lists(path, a, b)
 	case isObject(a) && isObject(b):
-		return yield.objects(path, a, b)
+		return d.objects(path, a, b)
 	case a.Kind() == shape.Union && b.Kind() == shape.Union && a.Member() == b.Member() && a.Member() != "":
-		return yield.values(append(path, paths.Segment{Name: a.Member()}), a.Inner(), b.Inner())
+		return d.values(append(path, paths.Segment{Name: a.Member()}), a.Inner(), b.Inner())
 	case isNumber(a) && isNumber(b):
 		if back, ok := convert.Scalar(a.Shape(), b); ok && back == a {
 			return true
@@ -69,10 +86,13 @@ func (yield differ) values(path paths.Path, a, b value.Value) bool {
 	case slices.Equal(a.AppendView(nil, value.Stored), b.AppendView(nil, value.Stored)):
 		return true
 	}
-	return yield(change.Change{Path: slices.Clone(path), Pattern: path.Pattern(), Count: 1, Old: a, New: b})
+	return d.yield(change.Change{Path: slices.Clone(path), Pattern: path.Pattern(), Count: 1, Old: a.Unreferenced(), New: b.Unreferenced()})
 }
 
-func (yield differ) objects(path paths.Path, a, b value.Value) bool {
+// isSameTree is false for values with references, since equal ones may name elements that have moved.
+func isSameTree(a, b value.Value) bool { return a.Objects() == nil && a.Equal(b) }
+
+func (d differ) objects(path paths.Path, a, b value.Value) bool {
 	type entry struct {
 		name     string
 		old, now value.Value
@@ -95,14 +115,14 @@ func (yield differ) objects(path paths.Path, a, b value.Value) bool {
 		kind = paths.One
 	}
 	for _, e := range entries {
-		if !e.old.Equal(e.now) && !yield.values(append(path, paths.Segment{Kind: kind, Name: e.name}), e.old, e.now) {
+		if !isSameTree(e.old, e.now) && !d.values(append(path, paths.Segment{Kind: kind, Name: e.name}), e.old, e.now) {
 			return false
 		}
 	}
 	return true
 }
 
-func (yield differ) lists(path paths.Path, a, b value.Value) bool {
+func (d differ) lists(path paths.Path, a, b value.Value) bool {
 	old, now := elements(a), elements(b)
 	var matches [][2]int
 	if a.Kind() != shape.Array || b.Kind() != shape.Array { // in an array, the place is the meaning
@@ -122,11 +142,21 @@ func (yield differ) lists(path paths.Path, a, b value.Value) bool {
 				after, index = now[j], j
 				j++
 			}
-			if !yield.values(path.Index(index), before, after) {
+			if !before.IsZero() && after.IsZero() {
+				d.noteMoved(path, i-1, -1)
+			} else if !before.IsZero() {
+				d.noteMoved(path, i-1, index)
+			}
+			if !d.values(path.Index(index), before, after) {
 				return false
 			}
 		}
-		if i < len(old) && old[i].Shape() != now[j].Shape() && !yield.values(path.Index(j), old[i], now[j]) {
+		if i == len(old) {
+			break
+		}
+		d.noteMoved(path, i, j)
+		mayDiffer := old[i].Shape() != now[j].Shape() || old[i].Objects() != nil
+		if mayDiffer && !d.values(path.Index(j), old[i], now[j]) {
 			return false
 		}
 		i, j = i+1, j+1
@@ -159,6 +189,9 @@ func identities(old, now []value.Value) (a, b []string) {
 				text = item.Field(name).AppendView(text, value.Stored)
 			}
 			if shared == nil {
+				if _, isReference := content(item).Reference(); !isReference {
+					item = withoutTargets(item)
+				}
 				text = item.AppendView(nil, value.Stored)
 			}
 			texts = append(texts, string(text))

@@ -11,6 +11,7 @@ var errUnordered = errors.New("NaN is neither above nor below another number")
 
 // order compares two numbers, or two texts by their bytes.
 func order(a, b any) (int, error) {
+	a, b = bare(a), bare(b)
 	switch both := kindOf(a) | kindOf(b); both {
 	case intKind:
 		return cmp.Compare(a.(int64), b.(int64)), nil
@@ -38,6 +39,10 @@ func equal(a, b any) (bool, error) {
 		return a == b, nil
 	case both == listKind, both == mapKind:
 		x, y := a.(*collection), b.(*collection)
+		if comparedByIdentity(x, y) {
+			return x.object.identity == y.object.identity, nil
+		}
+		x, y = x.opened(), y.opened()
 		if len(x.items) != len(y.items) || !slices.Equal(x.keys, y.keys) {
 			return false, nil
 		}

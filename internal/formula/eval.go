@@ -89,10 +89,12 @@ func (e *evaluation) apply(n *node) (any, error) {
 		if err := n.checkArgument(i, v); err != nil {
 			return nil, err
 		}
-		if args = append(args, v); kindOf(v)&n.fn.peeks == 0 {
-			if err := e.spend(n, sizeOf(v)); err != nil {
-				return nil, err
-			}
+		if n.op != opList && n.op != opMap {
+			v = bare(v)
+		}
+		args = append(args, v)
+		if err := e.spend(n, n.costOfLast(args)); err != nil {
+			return nil, err
 		}
 	}
 	if n.op == "float" && slowToParse(args[0]) {
@@ -108,6 +110,20 @@ func (e *evaluation) apply(n *node) (any, error) {
 		return nil, err
 	}
 	return result, e.spend(n, sizeOf(result))
+}
+
+// costOfLast is the work that n's function takes for the last of its arguments so far.
+func (n *node) costOfLast(args []any) int64 {
+	v := args[len(args)-1]
+	if kindOf(v)&n.fn.peeks != 0 {
+		return 0
+	}
+	if n.op == "in" && len(args) == 2 {
+		if indexed, work := v.(*collection).indexFor(args[0]); indexed {
+			return work
+		}
+	}
+	return sizeOf(v)
 }
 
 // slowFloatWork is what the hardest text takes to become a float, in steps.

@@ -88,6 +88,12 @@ func concat(a, b *collection) *collection {
 
 // find returns the first place of v in a list, or -1.
 func (c *collection) find(v any) (int, error) {
+	if c.index != nil && kindOf(v) == c.itemKinds {
+		if i, found := c.index[v]; found {
+			return i, nil
+		}
+		return -1, nil
+	}
 	for i, item := range c.items {
 		if same, err := equal(v, item); same || err != nil {
 			return i, err
@@ -132,10 +138,12 @@ func reversed(args []any) (any, error) {
 // among floats made floats.
 func alike(name string, list *collection) ([]any, error) {
 	var kinds kind
-	for _, item := range list.items {
+	items := make([]any, len(list.items))
+	for i, item := range list.items {
 		kinds |= kindOf(item)
+		items[i] = bare(item)
 	}
-	switch items := slices.Clone(list.items); kinds {
+	switch kinds {
 	case 0, intKind, floatKind, boolKind, textKind:
 		return items, nil
 	case numberKind:
@@ -203,7 +211,7 @@ func flatten(args []any) (any, error) {
 		if kindOf(item) != listKind {
 			return nil, mismatchf("flatten needs a list of lists, not one with %s in it", describe(item))
 		}
-		items = append(items, item.(*collection).items...)
+		items = append(items, item.(*collection).opened().items...)
 	}
 	return newList(items, 0), nil
 }

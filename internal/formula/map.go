@@ -28,8 +28,8 @@ func combine(rule string, a, b any) (any, error) {
 		return a.(bool) || b.(bool), nil
 	case rule == "all" && both == boolKind:
 		return a.(bool) && b.(bool), nil
-	case both == mapKind:
-		return combineFields(rule, a.(*collection), b.(*collection))
+	case both == mapKind && !comparedByIdentity(a.(*collection), b.(*collection)):
+		return combineFields(rule, a.(*collection).opened(), b.(*collection).opened())
 	case both&^numberKind != 0:
 	case rule == "sum":
 		return arithmetic(a, "+", b)
@@ -66,7 +66,7 @@ func combineFields(rule string, a, b *collection) (any, error) {
 }
 
 func keyOf(v any) (string, error) {
-	key, ok := v.(string)
+	key, ok := bare(v).(string)
 	if !ok {
 		return "", mismatchf("a map's key must be text, not %s", describe(v))
 	}
@@ -122,7 +122,7 @@ func field(args []any) (any, error) {
 	if item != nil {
 		return item, nil
 	}
-	return nil, &absence{variable: name, inMap: found || m.source.Kind() != shape.Record}
+	return nil, &absence{variable: name, inMap: found || m.source.Content().Kind() != shape.Record}
 }
 
 func keys(args []any) (any, error) { return textList(args[0].(*collection).keys), nil }
@@ -164,7 +164,7 @@ func rename(args []any) (any, error) {
 		if n, ok := id.(int64); ok {
 			id = strconv.FormatInt(n, 10)
 		}
-		key, ok := id.(string)
+		key, ok := bare(id).(string)
 		if !ok {
 			return nil, mismatchf("rename needs ids that are text or ints, not %s", describe(id))
 		}

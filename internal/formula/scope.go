@@ -133,7 +133,13 @@ func (r *Runner) Run(f *Formula, scope Scope) (Datum, error) {
 }
 
 // Load returns a stored value as formulas see it, which is much as JSON does.
-func Load(v value.Value) Datum {
+func Load(v value.Value) Datum { return LoadWith(v, loadLink) }
+
+// LoadWith is Load with another way to read each link.
+func LoadWith(v value.Value, linked func(value.Value) Datum) Datum {
+	if _, _, ok := v.Link(); ok {
+		return linked(v)
+	}
 	switch k := v.Kind(); {
 	case k == 0:
 		return nil
@@ -145,21 +151,23 @@ func Load(v value.Value) Datum {
 		return v.Float()
 	case k == shape.Float32:
 		return value.ShortestFloat32(v.Float())
-	case k == shape.Bytes, k == shape.Time, k == shape.Enum && v.Member() != "":
+	case k == shape.Bytes:
+		return &blob{v.ScalarText(), v}
+	case k == shape.Time, k == shape.Enum && v.Member() != "":
 		return v.ScalarText()
 	case k.IsScalar() && v.Int() < 0 && !v.Negative():
 		return v.Bits()
 	case k.IsScalar():
 		return v.Int()
 	case k == shape.Union && v.Member() != "":
-		return collection{isMap: true, keys: []string{v.Member()}, items: []any{Load(v.Inner())}, source: v}.measured()
+		return collection{isMap: true, keys: []string{v.Member()}, items: []any{LoadWith(v.Inner(), linked)}, source: v}.measured()
 	case k.IsNullable():
-		return Load(v.Inner())
+		return LoadWith(v.Inner(), linked)
 	}
-	return loadParts(v)
+	return loadParts(v, linked)
 }
 
-func loadParts(v value.Value) Datum {
+func loadParts(v value.Value, linked func(value.Value) Datum) Datum {
 	s := v.Shape()
 	c := collection{source: v, elem: coerce.Type(s.Type).Elem(), items: make([]any, 0, v.Len())}
 	if c.isMap = s.Kind == shape.Record || s.Kind == shape.Map && s.Key.Kind.IsScalar(); c.isMap {
@@ -168,11 +176,11 @@ func loadParts(v value.Value) Datum {
 	for key, item := range v.Items() {
 		switch {
 		case c.isMap:
-			c.keys, c.items = append(c.keys, key.ScalarText()), append(c.items, Load(item))
+			c.keys, c.items = append(c.keys, key.ScalarText()), append(c.items, LoadWith(item, linked))
 		case s.Kind == shape.Map:
-			c.items = append(c.items, newList([]any{Load(key), Load(item)}, 0))
+			c.items = append(c.items, newList([]any{LoadWith(key, linked), LoadWith(item, linked)}, 0))
 		default:
-			c.items = append(c.items, Load(item))
+			c.items = append(c.items, LoadWith(item, linked))
 		}
 	}
 	if c.isMap && s.Kind == shape.Map && s.Key.Kind != shape.String {
@@ -214,11 +222,15 @@ func Plain(d Datum) (v value.Value, ok bool) {
 		return value.Bool(d), true
 	case string:
 		return value.String(d), true
+	case *blob:
+		return d.source, true
 	case *collection:
-		if k := d.kinds(); d.source.IsZero() && (k == 0 || k == intKind || k == floatKind || k == boolKind || k == textKind) {
+		if !d.source.IsZero() {
+			return d.source, true
+		}
+		if k := d.kinds(); k == 0 || k == intKind || k == floatKind || k == boolKind || k == textKind {
 			return Infer(d)
 		}
-		return d.source, !d.source.IsZero()
 	}
 	return v, false
 }
@@ -238,14 +250,21 @@ func Size(d Datum) int { return int(min(sizeOf(d), 1<<30)) }
 func (c *collection) kinds() (k kind) {
 	for _, item := range c.items {
 		k |= kindOf(item)
+		if _, isBlob := item.(*blob); isBlob {
+			k |= nilKind // it is not plain text
+		}
 	}
 	return k
 }
 
-// usable refuses a value that an earlier formula failed to compute.
+// usable refuses a value that an earlier formula failed to compute, and opens an object.
+// Every value that a formula works on passes through it.
 func usable(d Datum) (Datum, error) {
-	if failed, ok := d.(*Failed); ok {
-		return nil, failed
+	switch d := d.(type) {
+	case *Failed:
+		return nil, d
+	case *collection:
+		d.opened()
 	}
 	return d, nil
 }

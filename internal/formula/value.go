@@ -21,6 +21,11 @@ type collection struct {
 	size int64
 	// source is the stored value that this is, unchanged, or else absent.
 	source value.Value
+	// object is set if source is a link. The items are then there only after opened.
+	object *object
+	// index has the first place of each item, once indexFor has found itemKinds to allow it.
+	index     map[Datum]int
+	itemKinds kind
 }
 
 func newList(items []any, elem coerce.Type) *collection {
@@ -48,7 +53,7 @@ func (c *collection) lookup(key string) (any, bool) {
 
 // sizeOf is a value's cost in steps: its elements and its text, at every level.
 func sizeOf(v any) int64 {
-	switch v := v.(type) {
+	switch v := bare(v).(type) {
 	case string:
 		return int64(len(v) / textStep)
 	case *collection:
@@ -64,7 +69,9 @@ func export(v any) any {
 	c, ok := v.(*collection)
 	switch {
 	case !ok:
-		return v
+		return bare(v)
+	case c.object != nil:
+		return map[string]any{} // no scalar can be made of it, and it may be a cycle
 	case len(c.items) == 0 && c.elem != 0 && c.isMap:
 		return c.elem.Map().Zero().Any()
 	case len(c.items) == 0 && c.elem != 0:
@@ -85,6 +92,7 @@ func export(v any) any {
 
 // describe names a value in an error, briefly and safely for a terminal.
 func describe(v any) string {
+	v = bare(v)
 	switch v := v.(type) {
 	case nil, *Failed:
 		return "nothing"
@@ -131,7 +139,7 @@ func kindOf(v any) kind {
 		return floatKind
 	case bool:
 		return boolKind
-	case string:
+	case string, *blob:
 		return textKind
 	case *collection:
 		if v.isMap {

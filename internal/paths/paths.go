@@ -37,6 +37,10 @@ type Path []Segment
 // Pattern picks any number of places.
 type Pattern []Segment
 
+// MaxShown is the length past which a report cuts the path to a shared object short, with
+// a **. A chain of pointers can be millions long.
+const MaxShown = 64
+
 // Of returns the path through the fields that have these names.
 func Of(names ...string) Path {
 	path := make(Path, len(names))

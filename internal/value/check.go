@@ -110,7 +110,7 @@ func (c *checker) value(s *shape.Shape, data string, depth int) string {
 	case depth > limit.Nesting:
 		c.r.Check(ErrTooDeep)
 		return ""
-	case data != "" && pack.IsLink(data) && !holdsSharedMap(s, data):
+	case data != "" && IsLink(s, data):
 		return c.link(s, data, depth, false)
 	case s.Kind == shape.Record:
 		data = c.start(len(s.Members), data)
@@ -237,7 +237,7 @@ func (c *checker) nullable(s *shape.Shape, data string, depth int) string {
 		if t.Bits >= uint64(len(s.Members)) {
 			return c.missing("a variant", data)
 		}
-		if rest != "" && pack.IsLink(rest) && !holdsSharedMap(s.Members[t.Bits].Shape, rest) {
+		if rest != "" && IsLink(s.Members[t.Bits].Shape, rest) {
 			return c.link(s.Members[t.Bits].Shape, rest, depth+1, true)
 		}
 		return c.value(s.Members[t.Bits].Shape, rest, depth+1)

@@ -55,7 +55,7 @@ func (t *Objects) Fold(vars []Variable, count int) ([]Value, error) {
 		return nil, &DanglingError{t.targets[n].Path, t.list[n].Shape}
 	}
 	linked, graph := link(roots, f.objects)
-	if err := graph.verify(); err != nil {
+	if err := graph.Verify(); err != nil {
 		return nil, err
 	}
 	values := make([]Value, count)
@@ -71,8 +71,8 @@ func (t *Objects) Fold(vars []Variable, count int) ([]Value, error) {
 	return values, nil
 }
 
-// verify checks a table as if it had been read, since a person may have written its references.
-func (t *Objects) verify() error {
+// Verify checks a table that [Link] made as if it had been read, for links that a person wrote or moved.
+func (t *Objects) Verify() error {
 	if t == nil {
 		return nil
 	}

@@ -54,12 +54,15 @@ func (v Value) isLinked() bool { return v.shape.Objects != nil }
 
 // Link returns the link that v is, if v as a whole is one.
 func (v Value) Link() (kind pack.LinkKind, n int, ok bool) {
-	if v.shape == nil || !v.isLinked() || !pack.IsLink(v.text) || holdsSharedMap(v.shape, v.text) {
+	if v.shape == nil || !v.isLinked() || !IsLink(v.shape, v.text) {
 		return 0, 0, false
 	}
 	kind, n, _ = pack.ReadLink(v.text)
 	return kind, n, true
 }
+
+// IsLink reports whether the first value of data, whose shape is s, is a link as a whole.
+func IsLink(s *shape.Shape, data string) bool { return pack.IsLink(data) && !holdsSharedMap(s, data) }
 
 // resolved returns the object's own value if v is its home or a shared map.
 func (v Value) resolved() Value {

@@ -10,64 +10,6 @@ import (
 	"github.com/carryover-go/carryover/internal/shape"
 )
 
-// Variable is a value with its name.
-type Variable struct {
-	Name  string
-	Value Value
-}
-
-// path is where the variable's paths start. A value by itself has no name.
-func (v Variable) path() paths.Path {
-	if v.Name == "" {
-		return nil
-	}
-	return paths.Of(v.Name)
-}
-
-// Target is the place that a reference in an unfolded tree names.
-type Target struct {
-	Path  paths.Path
-	text  string
-	isMap bool // it is the map at that place, and not the place itself
-}
-
-func (t Target) String() string { return t.text }
-
-type targetKey struct {
-	text  string
-	shape *shape.Shape
-	isMap bool
-}
-
-// Reference returns the place that v names, if v is a reference in an unfolded tree.
-// To the other methods of Value, a reference leads to an empty value.
-func (v Value) Reference() (Target, bool) {
-	_, n, ok := v.Link()
-	if !ok || v.Objects().targets == nil {
-		return Target{}, false
-	}
-	return v.Objects().targets[n], true
-}
-
-// Refer returns the number by which a link names a place whose value has shape s.
-// t must be a table for unfolded trees, which starts as the zero Objects.
-func (t *Objects) Refer(kind pack.LinkKind, path paths.Path, s *shape.Shape) int {
-	key := targetKey{path.String(), s.Stored, kind == pack.Shared && s.Kind == shape.Map}
-	n, ok := t.numbers[key]
-	if ok {
-		return n
-	}
-	if t.numbers == nil {
-		t.numbers, t.empties = map[targetKey]int{}, map[*shape.Shape]string{}
-	}
-	if t.empties[key.shape] == "" {
-		t.empties[key.shape] = key.shape.Default()
-	}
-	t.targets = append(t.targets, Target{path, key.text, key.isMap})
-	t.numbers[key] = t.Add(Object{key.shape, t.empties[key.shape]})
-	return t.numbers[key]
-}
-
 // An object is unfolded in place only within these bounds. They keep paths short, so
 // that a tree is never much larger than its graph, and JSON within its limit on depth.
 const (
@@ -90,6 +32,9 @@ func (t *Objects) Unfold(vars []Variable) []Variable {
 	values := make([]Value, len(vars))
 	for i, v := range vars {
 		values[i] = v.Value
+	}
+	if slices.ContainsFunc(values, Value.isUnfolded) {
+		return vars
 	}
 	values, graph := Relink(values)
 	vars = slices.Clone(vars)

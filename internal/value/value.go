@@ -261,7 +261,7 @@ func (v Value) Inner() Value {
 	switch t := v.Objects(); {
 	case v.text[0] == pack.Nil:
 		return Value{}
-	case pack.IsLink(v.text) && !holdsSharedMap(v.shape, v.text):
+	case IsLink(v.shape, v.text):
 		_, n, _ := pack.ReadLink(v.text)
 		return t.Value(n)
 	case k == shape.Union:

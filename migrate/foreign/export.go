@@ -6,11 +6,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/jsonfile"
 	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/internal/typedef"
 	"github.com/carryover-go/carryover/internal/value"
 	"github.com/carryover-go/carryover/persist/snapshot"
@@ -18,9 +20,9 @@ import (
 
 const (
 	exportKey = "carryover_export"
-	// exportFormat is the newest. It adds "shapes" to format 1, which is still
-	// written where that holds the save.
-	exportFormat = 2
+	// exportFormat is the newest. Format 2 added "shapes", and format 3 references and
+	// "objects". An export has the lowest that holds the save, so that a tree reads plainly.
+	exportFormat = 3
 )
 
 // Export returns JSON with all that snap holds. [Import] reads it back as an
@@ -36,20 +38,38 @@ func Export(snap snapshot.Snapshot) ([]byte, error) {
 		Version     int                        `json:"version"`
 		Labels      map[string]string          `json:"labels"`
 		Variables   map[string]json.RawMessage `json:"variables"`
+		Objects     map[string]json.RawMessage `json:"objects,omitempty"`
 		Types       map[string]string          `json:"types"`
 		Shapes      json.RawMessage            `json:"shapes,omitempty"`
 		Undeclared  []string                   `json:"undeclared"`
 		Attachments map[string][]byte          `json:"attachments"`
-	}{1, snap.Game(), snap.Version(), snap.Labels(), map[string]json.RawMessage{}, map[string]string{}, nil, []string{}, map[string][]byte{}}
+	}{1, snap.Game(), snap.Version(), snap.Labels(), map[string]json.RawMessage{}, map[string]json.RawMessage{}, map[string]string{}, nil, []string{}, map[string][]byte{}}
 	var shapes typedef.Writer
+	var vars []value.Variable
 	for v := range snap.Variables() {
-		held := value.Value(v.Value)
-		doc.Variables[v.Name], doc.Types[v.Name] = held.AppendJSON(nil, value.Exact), shapes.Spell(held.Shape(), v.Name)
-		if v.Value.Type() == coerce.Other || string(doc.Variables[v.Name]) == "null" {
-			doc.Format = exportFormat
-		}
+		vars = append(vars, value.Variable{Name: v.Name, Value: value.Value(v.Value)})
 		if v.Undeclared {
 			doc.Undeclared = append(doc.Undeclared, v.Name)
+		}
+	}
+	targets, view := new(value.Objects), value.Exact
+	trees := targets.Unfold(vars)
+	if targets.Len() > 0 {
+		doc.Format, view = exportFormat, value.Graph
+	}
+	if err := value.CheckReferenceSize(trees); err != nil {
+		return nil, err
+	}
+	for i, tree := range trees {
+		text := tree.Value.AppendJSON(nil, view)
+		doc.Types[tree.Name] = shapes.Spell(tree.Value.Shape(), tree.Name)
+		if i < len(vars) {
+			doc.Variables[tree.Name] = text
+		} else {
+			doc.Objects[tree.Name] = text
+		}
+		if tree.Value.Shape().Type == shape.Other || string(text) == "null" {
+			doc.Format = max(doc.Format, 2)
 		}
 	}
 	doc.Shapes = json.RawMessage(shapes.Types())
@@ -119,7 +139,7 @@ func exportParts(root *jsonfile.Node) (map[string]*jsonfile.Node, error) {
 	for key, kind := range map[string]jsonfile.Kind{
 		exportKey: jsonfile.Number, "game": jsonfile.String, "version": jsonfile.Number, "labels": jsonfile.Object,
 		"variables": jsonfile.Object, "types": jsonfile.Object, "undeclared": jsonfile.Array, "attachments": jsonfile.Object,
-		"shapes": jsonfile.Object,
+		"shapes": jsonfile.Object, "objects": jsonfile.Object,
 	} {
 		parts[key] = &jsonfile.Node{Kind: kind, Pos: root.Pos}
 	}
@@ -132,7 +152,7 @@ func exportParts(root *jsonfile.Node) (map[string]*jsonfile.Node, error) {
 			return nil, faultAt(item, "%q must be %v, not %v", item.Key, want.Kind, item.Kind)
 		}
 		notText := slices.IndexFunc(item.Items, func(n jsonfile.Node) bool { return n.Kind != jsonfile.String })
-		if notText >= 0 && item.Key != "variables" && item.Key != "shapes" {
+		if notText >= 0 && item.Key != "variables" && item.Key != "shapes" && item.Key != "objects" {
 			return nil, faultAt(&item.Items[notText], "everything in %q must be text", item.Key)
 		}
 		parts[item.Key] = item
@@ -153,11 +173,16 @@ func exportVariables(parts map[string]*jsonfile.Node) (vars []snapshot.Variable,
 	for _, item := range parts["undeclared"].Items {
 		undeclared[item.Text] = true
 	}
-	for _, item := range parts["variables"].Items {
+	targets := new(value.Objects)
+	for _, item := range slices.Concat(parts["variables"].Items, parts["objects"].Items) {
 		v := snapshot.Variable{Name: item.Key, Undeclared: undeclared[item.Key]}
 		switch s := types[item.Key]; {
 		case s == nil:
 			v.Value, err = coerce.Of(item.Any())
+		case format == exportFormat:
+			var held value.Value
+			held, err = convert.Tree(item.Input(), s, targets)
+			v.Value = coerce.Value(held)
 		case s.Type != shape.Other && (format == 1 || item.Kind != jsonfile.Null):
 			v.Value, err = coerce.To(coerce.Type(s.Type), item.Any())
 		default:
@@ -170,5 +195,22 @@ func exportVariables(parts map[string]*jsonfile.Node) (vars []snapshot.Variable,
 		}
 		vars = append(vars, v)
 	}
-	return vars, nil
+	return fold(targets, vars, len(parts["variables"].Items))
+}
+
+// fold follows the references of an export's first count variables. The others are its objects.
+func fold(targets *value.Objects, vars []snapshot.Variable, count int) ([]snapshot.Variable, error) {
+	if targets.Len() == 0 {
+		return vars[:count], nil
+	}
+	sorts.Func(vars[:count], func(a, b snapshot.Variable) int { return strings.Compare(a.Name, b.Name) })
+	trees := make([]value.Variable, len(vars))
+	for i, v := range vars {
+		trees[i] = value.Variable{Name: v.Name, Value: value.Value(v.Value)}
+	}
+	values, err := targets.Fold(trees, count)
+	for i, v := range values {
+		vars[i].Value = coerce.Value(v)
+	}
+	return vars[:count], err
 }

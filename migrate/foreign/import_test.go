@@ -117,7 +117,7 @@ func TestImportNamesWhatIsWrong(t *testing.T) {
 			t.Errorf("%.60s: got %v, want %s", c.save, err, c.want)
 		}
 	}
-	if _, _, err := foreign.Import([]byte(`{"carryover_export": 3}`), declare("", ""), nil); !errors.Is(err, snapshot.ErrNewerFormat) {
+	if _, _, err := foreign.Import([]byte(`{"carryover_export": 4}`), declare("", ""), nil); !errors.Is(err, snapshot.ErrNewerFormat) {
 		t.Errorf("a newer export gave %v", err)
 	}
 	if _, _, err := foreign.Import([]byte(export("")), declare("", ""), &foreign.Options{Version: 2}); err == nil {

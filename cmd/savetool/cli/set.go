@@ -16,6 +16,7 @@ import (
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
+	"github.com/carryover-go/carryover/persist/snapshot"
 	"github.com/carryover-go/carryover/store"
 )
 
@@ -52,7 +53,7 @@ without loss, or refused. Put -- before text that begins with a dash.`,
 // set writes text at the place that path leads to, and that the user called name.
 func (a *app) set(p *playthrough, name string, path paths.Path, text string) error {
 	// A name that a script created can be set too, but a mistyped one is not created.
-	whole, ok := p.game.Lookup(path[0].Name)
+	_, ok := p.game.Lookup(path[0].Name)
 	if !ok && len(path) == 1 && strings.ContainsAny(name, ".[") {
 		if inner, _ := paths.ParsePath(name); len(inner) > 1 && p.declares(inner[0].Name) {
 			return fmt.Errorf("%w %q; for a place inside %s, add --path", store.ErrUnknownName, name, inner[0].Name)
@@ -61,18 +62,7 @@ func (a *app) set(p *playthrough, name string, path paths.Path, text string) err
 	if !ok {
 		return fmt.Errorf("%w %q", store.ErrUnknownName, path[0].Name)
 	}
-	declared := value.Value(whole).Shape()
-	if v, _ := p.decls.Lookup(path[0].Name); v.Type == coerce.Other {
-		declared = shape.Ref(v.Definition).Shape()
-	}
-	old, now := coerce.Value(value.Value(whole).At(path[1:])), coerce.Value{}
-	edited, err := convert.Replace(value.Value(whole), declared, path, func(s *shape.Shape) (_ value.Value, err error) {
-		now, err = parseValue(name, s, text)
-		return value.Value(now), err
-	})
-	if err == nil {
-		err = p.game.Set(path[0].Name, coerce.Value(edited))
-	}
+	old, now, err := p.write(name, path, text)
 	if err != nil {
 		return err
 	}
@@ -93,6 +83,37 @@ func (a *app) set(p *playthrough, name string, path paths.Path, text string) err
 		"Set %s from %v to %v, as revision %d.", name, old, now, revision)
 }
 
+// write edits the save as unfolded trees, as show prints it. So a path through a pointer
+// changes the shared object for every place that has it, and text may hold references.
+func (p *playthrough) write(name string, path paths.Path, text string) (old, now coerce.Value, err error) {
+	snap, targets := p.game.Snapshot(), new(value.Objects)
+	trees := unfold(targets, snap)
+	path = value.Locate(trees, path)
+	tree := &trees[slices.IndexFunc(trees, func(v value.Variable) bool { return v.Name == path[0].Name })]
+	declared := tree.Value.Shape()
+	if v, _ := p.decls.Lookup(tree.Name); v.Type == coerce.Other {
+		declared = shape.Ref(v.Definition).Shape()
+	}
+	old = coerce.Value(tree.Value.At(path[1:]))
+	tree.Value, err = convert.Replace(tree.Value, declared, path, func(s *shape.Shape) (_ value.Value, err error) {
+		now, err = parseValue(name, s, text, targets)
+		return value.Value(now), err
+	})
+	if err != nil {
+		return old, now, err
+	}
+	values, err := targets.Fold(trees, snap.Len())
+	if err != nil {
+		return old, now, err
+	}
+	edited := make([]snapshot.Variable, len(values))
+	for i, v := range values {
+		edited[i] = snapshot.Variable{Name: trees[i].Name, Value: coerce.Value(v), Undeclared: snap.Undeclared(trees[i].Name)}
+	}
+	_, err = p.game.Resume(snap.WithVariables(edited...))
+	return old, now, err
+}
+
 func (a *app) printResumed(p *playthrough) {
 	if len(p.report.Changes) > 0 {
 		a.printf("Resuming %s, %s:", p.slot, versions(p.report))
@@ -100,12 +121,16 @@ func (a *app) printResumed(p *playthrough) {
 	}
 }
 
-func parseValue(name string, s *shape.Shape, text string) (coerce.Value, error) {
+func parseValue(name string, s *shape.Shape, text string, targets *value.Objects) (coerce.Value, error) {
 	v := decl.Variable{Name: name, Type: coerce.Type(s.Type), Definition: decl.Definition(s.Ref())}
+	node, faults := jsonfile.Parse([]byte(text))
+	if len(faults) == 0 && s.Type == shape.Other && s.Kind != shape.Any && !s.Kind.IsScalar() && strings.Contains(text, `"`+value.RefKey+`"`) {
+		tree, err := convert.Tree(node.Input(), s, targets)
+		return coerce.Value(tree), err
+	}
 	if s.Kind.IsScalar() || s.Kind == shape.Optional && s.Elem.Kind.IsScalar() && text != "null" {
 		return v.Coerce(text)
 	}
-	node, faults := jsonfile.Parse([]byte(text))
 	if len(faults) > 0 {
 		asText, err := v.Coerce(text)
 		if err != nil {

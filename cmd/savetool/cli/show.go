@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"maps"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -10,6 +9,7 @@ import (
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
+	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 func (a *app) showCommand() *cobra.Command {
@@ -27,8 +27,12 @@ func (a *app) show(s stored) error {
 		data, _ := s.snap.Attachment(name)
 		sizes[name] = len(data)
 	}
+	trees := unfold(new(value.Objects), s.snap)
+	if err := value.CheckReferenceSize(trees); err != nil {
+		return err
+	}
 	if a.json {
-		return a.showJSON(s, sizes)
+		return a.showJSON(s, trees, sizes)
 	}
 	a.printf("%s", s.title())
 	if labels := s.snap.Labels(); len(labels) > 0 {
@@ -38,15 +42,24 @@ func (a *app) show(s stored) error {
 		a.printf("attachment: %s (%s)", name, plural(sizes[name], "byte"))
 	}
 	t := newTable("  ", "NAME", "TYPE", "VALUE")
-	for v := range s.snap.Variables() {
+	for _, v := range trees {
 		typeName := v.Value.Shape().String()
-		if v.Undeclared {
+		if s.snap.Undeclared(v.Name) {
 			typeName += " (undeclared)"
 		}
-		addTree(t, v.Name, typeName, value.Value(v.Value))
+		addTree(t, v.Name, typeName, v.Value)
 	}
 	a.printTable(t)
 	return nil
+}
+
+// unfold returns a save's variables as trees, with each shared object at one place.
+func unfold(targets *value.Objects, snap snapshot.Snapshot) []value.Variable {
+	var vars []value.Variable
+	for name, v := range snap.All() {
+		vars = append(vars, value.Variable{Name: name, Value: value.Value(v)})
+	}
+	return targets.Unfold(vars)
 }
 
 // addTree gives a nested value that is too long for one line a row for each part.
@@ -65,7 +78,7 @@ func addTree(t *table, name, typeName string, variable value.Value) {
 		}
 		isRow := len(path) == deepest || len(path) == 0 && v.Shape().Type != shape.Other || inner.IsZero() || inner.Kind().IsScalar() ||
 			(inner.Kind() == shape.List || inner.Kind() == shape.Array) && inner.Shape().Elem.Kind.IsScalar()
-		if isRow || v.Size() <= longest && len(v.String()) <= longest {
+		if _, _, isReference := v.Link(); isRow || isReference || v.Size() <= longest && len(v.String()) <= longest {
 			t.add(plain, name, typeName, v.String())
 			isInside = false
 			return false
@@ -79,11 +92,11 @@ func addTree(t *table, name, typeName string, variable value.Value) {
 	})
 }
 
-func (a *app) showJSON(s stored, attachments map[string]int) error {
-	types, undeclared := map[string]string{}, []string{}
-	for v := range s.snap.Variables() {
-		types[v.Name] = v.Value.Shape().String()
-		if v.Undeclared {
+func (a *app) showJSON(s stored, trees []value.Variable, attachments map[string]int) error {
+	values, types, undeclared := map[string]coerce.Value{}, map[string]string{}, []string{}
+	for _, v := range trees {
+		values[v.Name], types[v.Name] = coerce.Value(v.Value), v.Value.Shape().String()
+		if s.snap.Undeclared(v.Name) {
 			undeclared = append(undeclared, v.Name)
 		}
 	}
@@ -97,5 +110,5 @@ func (a *app) showJSON(s stored, attachments map[string]int) error {
 		Types       map[string]string       `json:"types"`
 		Undeclared  []string                `json:"undeclared"`
 		Attachments map[string]int          `json:"attachment_sizes"`
-	}{s.slot, s.revision, s.snap.Game(), s.snap.Version(), s.snap.Labels(), maps.Collect(s.snap.All()), types, undeclared, attachments})
+	}{s.slot, s.revision, s.snap.Game(), s.snap.Version(), s.snap.Labels(), values, types, undeclared, attachments})
 }

@@ -25,7 +25,7 @@ type call struct {
 	takes, gives *shape.Shape
 	sources      []formula.Source
 	converters   []convert.Converter
-	argument     []byte
+	buffer       []byte
 }
 
 func sources(f *decl.Func) (all []formula.Source) {
@@ -69,7 +69,7 @@ func (c *call) run(s *scope, outcomes []outcome) error {
 		return nil
 	}
 	r, f := c.r, c.r.step.Func
-	partial, err := c.gather(s)
+	argument, partial, err := c.gather(s)
 	r.trace.ran(r, "", err)
 	var result value.Value
 	switch {
@@ -81,10 +81,10 @@ func (c *call) run(s *scope, outcomes []outcome) error {
 			"whose main function is cli.Main(schema)", ErrNeedsGame, r.label, f.Name)
 	default:
 		var out coerce.Value
-		if out, err = f.Call(coerce.Value(value.Packed(c.takes, string(c.argument)))); err == nil && value.Value(out).Shape() != c.gives.Stored {
+		if out, err = f.Call(coerce.Value(argument)); err == nil && value.Value(out).Shape() != c.gives.Stored {
 			err = fmt.Errorf("it gave %s, which is not what it declares", value.Value(out).Describe())
 		}
-		result = value.Value(out)
+		result = r.Objects.Adopt(value.Value(out))
 	}
 	if err != nil {
 		why := r.setback(s, "func "+f.Name, FuncInputs(f), err)
@@ -93,54 +93,73 @@ func (c *call) run(s *scope, outcomes []outcome) error {
 		}
 		return nil
 	}
-	r.runner.Spend((len(c.argument) + result.Size()) / 8)
-	_, data := pack.Len(result.Packed())
-	for i, m := range c.gives.Members {
-		outcomes[i].result = &r.nodes.take(1)[0]
-		if outcomes[i].result.Value, data = value.Read(m.Shape, data); partial[m.Name] {
-			outcomes[i].why = &setback{partial: true}
+	r.runner.Spend((argument.Size() + argument.Objects().Size() + result.Size()) / 8)
+	for name, field := range result.Items() {
+		outcomes[0].result = &r.nodes.take(1)[0]
+		outcomes[0].result.Value = field
+		if partial[name.Text()] {
+			outcomes[0].why = &setback{partial: true}
 		}
+		outcomes = outcomes[1:]
 	}
 	return nil
 }
 
-// gather packs the argument. partial has the scope's own fields of which the
-// argument holds only a part.
-func (c *call) gather(s *scope) (partial map[string]bool, err error) {
-	c.argument = pack.AppendList(c.argument[:0], len(c.sources))
-	for i, source := range c.sources {
-		v := s.key(source.Level)
-		if source.Name != "" {
-			v = value.Value{}
-			if n := s.input(source.Where, source.Name); n.Failure() != "" {
-				return nil, &formula.Failed{Reason: n.Failure()}
-			} else if n.Exists() {
-				v = c.r.Close(n)
-			}
-		}
-		switch converter := &c.converters[i]; {
-		case v.IsZero() && source.Optional:
-			c.argument = append(c.argument, pack.Nil)
-		case v.IsZero():
-			return nil, &formula.MissingError{Name: c.takes.Members[i].Name}
-		default:
-			converter.Changes = converter.Changes[:0]
-			if c.argument, err = converter.Append(c.argument, v); err != nil {
-				return nil, err
-			}
-			whole, err := judge(converter.Changes)
-			if err != nil {
-				return nil, err
-			}
-			if !whole && source.Where == formula.Own {
-				if partial == nil {
-					partial = map[string]bool{}
-				}
-				partial[source.Name] = true
-			}
+// gather packs the argument, which has a copy of each object that it leads to. partial has
+// the scope's own fields of which the argument holds only a part.
+func (c *call) gather(s *scope) (argument value.Value, partial map[string]bool, err error) {
+	var graph *convert.Graph
+	if c.r.Objects.Len() > 0 {
+		graph = c.r.NewGraph()
+	}
+	c.buffer = pack.AppendList(c.buffer[:0], len(c.sources))
+	for i := range c.sources {
+		c.converters[i].Changes, c.converters[i].Graph = c.converters[i].Changes[:0], graph
+		if err := c.appendField(s, i); err != nil {
+			return argument, nil, err
 		}
 	}
-	return partial, nil
+	if graph == nil {
+		argument = value.Packed(c.takes, string(c.buffer))
+	} else if linked, err := graph.Finish([]value.Object{{Shape: c.takes, Data: string(c.buffer)}}); err != nil {
+		return argument, nil, err
+	} else {
+		argument = linked[0]
+	}
+	for i, source := range c.sources {
+		whole, err := judge(c.converters[i].Changes)
+		if err != nil {
+			return argument, nil, err
+		}
+		if !whole && source.Where == formula.Own {
+			if partial == nil {
+				partial = map[string]bool{}
+			}
+			partial[source.Name] = true
+		}
+	}
+	return argument, partial, nil
+}
+
+func (c *call) appendField(s *scope, i int) (err error) {
+	source := c.sources[i]
+	var v value.Value
+	if source.Name == "" {
+		v = s.key(source.Level)
+	} else if n := s.input(source.Where, source.Name); n.Failure() != "" {
+		return &formula.Failed{Reason: n.Failure()}
+	} else if n.Exists() {
+		v = c.r.Close(n)
+	}
+	switch {
+	case v.IsZero() && source.Optional:
+		c.buffer = append(c.buffer, pack.Nil)
+	case v.IsZero():
+		err = &formula.MissingError{Name: c.takes.Members[i].Name}
+	default:
+		c.buffer, err = c.converters[i].Append(c.buffer, v)
+	}
+	return err
 }
 
 // judge refuses an argument that got a default. whole is false if it left

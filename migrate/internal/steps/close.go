@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/carryover-go/carryover/internal/convert"
@@ -24,6 +25,9 @@ func (r *Run) Close(n *Node) value.Value {
 func (r *Run) Shown(n *Node) value.Value {
 	if n == nil {
 		return value.Value{}
+	}
+	if object := r.target(n); object.Dirty || r.storage(n) != nil {
+		n = object
 	}
 	if n.repack(); !n.Dirty {
 		return n.Value
@@ -53,7 +57,9 @@ func (n *Node) repack() {
 	if s.Kind == shape.Map && s.Elem.Kind == shape.Any && n.count() == 0 {
 		return // an imported object, which is hollow as an emptied record is
 	}
+	var table *value.Objects
 	for _, kid := range n.Kids {
+		table = cmp.Or(table, kid.Value.Objects())
 		if kid.Exists() && (kid.Dirty || kid.Failure() != "" || kid.Value.Shape() != s.Elem || kid.Computed && s.Type == shape.Other) {
 			return
 		}
@@ -71,7 +77,7 @@ func (n *Node) repack() {
 		}
 		b = kid.Value.Append(b)
 	}
-	n.Value, n.Dirty = value.Packed(s, string(b)), false
+	n.Value, n.Dirty = table.Packed(s, string(b)), false
 }
 
 func (r *Run) appendNode(b []byte, n *Node) []byte {

@@ -9,6 +9,7 @@ import (
 	"github.com/carryover-go/carryover/internal/diff"
 	"github.com/carryover-go/carryover/internal/formula"
 	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/value"
 )
 
 // Parsed returns the formula behind a declared one.
@@ -135,6 +136,9 @@ func (r *Run) assign(s *scope, i int, name string, o outcome) {
 			s.node.put(old)
 		}
 		r.trace.computed(r, old, was, i)
+		if pointedTo := r.storage(old); pointedTo != nil {
+			pointedTo.mark().failure = o.why.failure
+		}
 		old.mark().failure = o.why.failure
 		s.touch()
 		return
@@ -149,6 +153,14 @@ func (r *Run) assign(s *scope, i int, name string, o outcome) {
 		n.mark().wanted, n.mark().undeclared = was.wanted, was.undeclared
 	}
 	r.trace.computed(r, n, old, i)
+	if r.step.Func != nil && old.Exists() {
+		r.noteReplaced(s, old)
+	}
+	if pointedTo := r.storage(old); pointedTo != nil && r.storage(n) == nil {
+		// Pointers to this field see its new value, as they would in Go.
+		*pointedTo, *n = *n, Node{Name: name, Value: old.Value, marks: n.marks}
+		pointedTo.marks, n.mark().inferred = nil, value.Value{}
+	}
 	s.node.put(n)
 	s.touch()
 }
@@ -164,7 +176,11 @@ func (r *Run) unchanged(old, now *Node) bool {
 	if !old.Exists() || old.Failure() != "" || r.trace != nil {
 		return false
 	}
-	return diff.Same(r.Shown(old), r.Shown(now))
+	before, after := r.Shown(old), r.Shown(now)
+	if before.Objects() != nil || after.Objects() != nil {
+		return before == after // comparing what they lead to would take the whole save each time
+	}
+	return diff.Same(before, after)
 }
 
 // keep decides for every element before it removes any.
@@ -184,21 +200,21 @@ func (r *Run) keep(scopes []*scope) {
 			r.trace.kept(r, s, err)
 		case err != nil:
 			if c := r.report(s, change.Skipped, "", false); c != nil {
-				if c.Old, c.Reason = r.Shown(s.node), r.label+" keeps it, since its formula failed: "+err.Error(); missing != nil {
+				if c.Old, c.Reason = r.Shown(s.place), r.label+" keeps it, since its formula failed: "+err.Error(); missing != nil {
 					c.Reason = r.label + " keeps it, for want of " + missing.Name
 				}
 				c.New = c.Old
 			}
-		case !keep && s.parent != nil:
+		case !keep && s.parent != nil && s.index != inKeyIndex:
 			if c := r.report(s, change.Dropped, "", false); c != nil {
-				c.Old, c.Reason = r.Shown(s.node), r.label+" keeps only "+r.step.Keep.String()
+				c.Old, c.Reason = r.Shown(s.place), r.label+" keeps only "+r.step.Keep.String()
 			}
 			gone = append(gone, s)
 		}
 	}
 	lists := map[*Node]bool{}
 	for _, s := range gone {
-		s.node.remove()
+		s.place.remove()
 		s.parent.touch()
 		lists[s.parent.node] = true
 	}

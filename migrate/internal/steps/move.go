@@ -67,7 +67,7 @@ func (r *Run) takeOut(s *scope, m *move) *Node {
 		name = m.from[len(m.from)-1].Name
 		for _, outer := range m.from[:len(m.from)-1] {
 			kid, index := r.find(s.node, outer.Name)
-			if !r.open(kid) {
+			if !r.open(r.target(kid)) {
 				return nil
 			}
 			s = s.child(kid, index)
@@ -87,7 +87,7 @@ func (r *Run) putIn(s *scope, m *move, verb string) {
 	for depth, segment := range m.to {
 		name := segment.Name
 		old, index := r.find(at.node, name)
-		if depth < last && r.open(old) && r.leadsOn(old, m.to[depth+1:]) {
+		if depth < last && r.open(r.target(old)) && r.leadsOn(r.target(old), m.to[depth+1:]) {
 			at = at.child(old, index)
 			continue
 		}
@@ -122,5 +122,6 @@ func (r *Run) leadsOn(n *Node, rest paths.Path) bool {
 		return true
 	}
 	kid, _ := r.find(n, rest[0].Name)
+	kid = r.target(kid)
 	return len(rest) > 1 && r.open(kid) && r.leadsOn(kid, rest[1:])
 }

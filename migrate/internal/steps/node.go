@@ -103,6 +103,9 @@ func (r *Run) open(n *Node) bool {
 	if n.Form != Closed {
 		return true
 	}
+	if _, _, isLink := linkOf(n.Value); isLink {
+		return false // its parts are those of its target
+	}
 	if r.trace != nil && !n.Computed {
 		return r.trace.open(n)
 	}
@@ -117,7 +120,7 @@ func (r *Run) open(n *Node) bool {
 		n.Kids = []*Node{{Name: v.Member(), Value: v.Inner()}}
 		return true
 	}
-	s := v.Shape()
+	s, table := v.Shape(), v.Objects()
 	count, data := pack.Len(v.Packed())
 	nodes := r.nodes.take(count)
 	n.Kids = r.kids.take(count + 1)[:count] // with room for a new field
@@ -133,7 +136,7 @@ func (r *Run) open(n *Node) bool {
 		case Pairs:
 			kid.Name, data = pack.Cut(data)
 		}
-		kid.Value, data = value.Read(elem, data)
+		kid.Value, data = table.Read(elem, data)
 		kid.Computed, n.Kids[i] = n.Computed, kid
 	}
 	if n.Form == Object && s.Key.Kind != shape.String {
@@ -220,7 +223,7 @@ func (r *Run) take(n, kid *Node) {
 }
 
 // datum returns n as a formula reads it.
-func datum(n *Node) formula.Datum {
+func (r *Run) datum(n *Node) formula.Datum {
 	switch m := n.read(); {
 	case n == nil:
 		return nil
@@ -229,7 +232,7 @@ func datum(n *Node) formula.Datum {
 	case !m.inferred.IsZero():
 		return formula.Load(m.inferred)
 	case !n.Dirty:
-		return formula.Load(n.Value)
+		return r.loadValue(n.Value)
 	}
 	var keys []string
 	var items []formula.Datum
@@ -237,13 +240,20 @@ func datum(n *Node) formula.Datum {
 		if !kid.Exists() {
 			continue
 		}
-		item := datum(kid)
+		item := r.datum(kid)
 		if n.Form == Pairs {
-			item = formula.Collect(nil, []formula.Datum{formula.Load(n.key(kid, 0)), item}, false)
+			item = formula.Collect(nil, []formula.Datum{r.loadValue(n.key(kid, 0)), item}, false)
 		}
 		keys, items = append(keys, kid.Name), append(items, item)
 	}
 	return formula.Collect(keys, items, n.Form.hasNames())
+}
+
+func (r *Run) loadValue(v value.Value) formula.Datum {
+	if v.Objects() == nil {
+		return formula.Load(v)
+	}
+	return formula.LoadWith(v, r.linked)
 }
 
 // nodeWork is what making a node costs, as formulas count work.
@@ -256,7 +266,8 @@ func (r *Run) become(n *Node, d formula.Datum) {
 		return
 	}
 	if v, ok := formula.Plain(d); ok {
-		n.Value, n.Computed = v, v.Shape().Type != shape.Other || v.Kind() == shape.Uint64
+		n.Value = r.copyHomes(v)
+		n.Computed = v.Objects() == nil && (v.Shape().Type != shape.Other || v.Kind() == shape.Uint64)
 		return
 	}
 	keys, items, isMap := formula.Parts(d)

@@ -22,6 +22,7 @@ import (
 type Run struct {
 	Changes  []change.Change
 	Embedded convert.Embeddings
+	graph
 
 	root    *Node
 	runner  *formula.Runner
@@ -35,6 +36,9 @@ type Run struct {
 	patterns []paths.Pattern
 	rows     map[rowKey]int // into Changes
 	loaded   map[*Node]formula.Datum
+	done     map[*Node]bool // the records that it or a twin has worked on, or nil if none can come twice
+
+	twins map[int]map[*Node]bool // done, by the index of each step that has a twin
 
 	nodes  slab[Node]
 	kids   slab[*Node]
@@ -46,25 +50,29 @@ type Run struct {
 // gets changes of its own. It reads only the variables that the steps name.
 func Apply(snap snapshot.Snapshot, steps []decl.Step, itemize bool) (*Run, error) {
 	names, all := Names(steps, snap.Version())
-	if all {
-		for name := range snap.All() {
+	for name, v := range snap.All() {
+		// A step on one variable can change an object that another has too.
+		if all || value.Value(v).Objects() != nil {
 			names[name] = true
 		}
 	}
 	r, size := newRun(names), 0
 	for _, n := range r.root.Kids {
 		v, _ := snap.Get(n.Name)
-		if n.Value = value.Value(v); snap.Undeclared(n.Name) {
+		n.Value = r.Objects.Adopt(value.Value(v))
+		if snap.Undeclared(n.Name) {
 			n.mark().undeclared = true
 		}
 		size += n.Value.Size()
 	}
-	r.runner, r.itemize = formula.NewRunner(size), itemize
+	r.runner, r.itemize = formula.NewRunner(size+r.Objects.Size()), itemize
 	return r, r.all(steps, snap.Version())
 }
 
 func newRun(names map[string]bool) *Run {
-	r := &Run{root: &Node{Form: Record, Dirty: true}, rows: map[rowKey]int{}, loaded: map[*Node]formula.Datum{}}
+	r := &Run{root: &Node{Form: Record, Dirty: true}, rows: map[rowKey]int{}, loaded: map[*Node]formula.Datum{}, twins: map[int]map[*Node]bool{}}
+	r.Objects = new(value.Objects)
+	r.Embedded.Objects = r.Objects
 	nodes := make([]Node, len(names))
 	for i, name := range slices.Sorted(maps.Keys(names)) {
 		nodes[i].Name, r.root.Kids = name, append(r.root.Kids, &nodes[i])
@@ -118,14 +126,76 @@ func (r *Run) all(steps []decl.Step, above int) error {
 			continue
 		}
 		r.step, r.index, r.label = step, i, "step "+strconv.Itoa(step.Version)
+		r.done = r.doneByTwins(steps, i)
 		if err := r.one(); err != nil {
 			return err
 		}
+		r.settleObjects()
 		if r.runner.Exhausted() {
 			return fmt.Errorf("%s is %w", r.label, formula.ErrTooMuchWork)
 		}
 	}
 	return nil
+}
+
+// doneByTwins returns the set of records that step i shares with its twins: the steps of its
+// version that differ from it only in In. They run as one, so that an object which two of
+// them reach is changed once.
+func (r *Run) doneByTwins(steps []decl.Step, i int) map[*Node]bool {
+	if r.trace != nil || steps[i].In == "" {
+		return nil
+	}
+	done := r.twins[i]
+	seen := []string{steps[i].In}
+	for j := i + 1; done == nil && j < len(steps) && steps[j].Version == steps[i].Version; j++ {
+		if r.twins[j] == nil && steps[j].In != "" && !slices.Contains(seen, steps[j].In) && SameWork(steps[i], steps[j]) {
+			if r.twins[i] == nil {
+				r.twins[i] = map[*Node]bool{}
+			}
+			r.twins[j], seen = r.twins[i], append(seen, steps[j].In)
+		}
+	}
+	if r.twins[i] == nil && r.Objects.Len() > 0 {
+		return map[*Node]bool{}
+	}
+	return r.twins[i]
+}
+
+// SameWork reports whether two steps do the same to each record that they pick.
+func SameWork(a, b decl.Step) bool {
+	spell := func(step decl.Step) (parts []string) {
+		for _, r := range step.Rename {
+			parts = append(parts, fmt.Sprintf("rename %q %q", r.From, r.To))
+		}
+		for _, m := range step.Move {
+			parts = append(parts, fmt.Sprintf("move %q %q", m.From, m.To))
+		}
+		for _, a := range step.Set {
+			parts = append(parts, fmt.Sprintf("set %q %v", a.Name, a.Formula))
+		}
+		for _, name := range step.Drop {
+			parts = append(parts, "drop "+name)
+		}
+		if step.Keep != nil {
+			parts = append(parts, "keep "+step.Keep.String())
+		}
+		if step.Func != nil {
+			parts = append(parts, "func "+step.Func.Name)
+		}
+		slices.Sort(parts)
+		return parts
+	}
+	return slices.Equal(spell(a), spell(b))
+}
+
+// isDone reports whether the step has had the record of s already, and notes that it has now.
+func (r *Run) isDone(s *scope) bool {
+	if r.done == nil {
+		return false
+	}
+	done := r.done[s.node]
+	r.done[s.node] = true
+	return done
 }
 
 // one runs each part of a step on all of its scopes before the next part, so
@@ -135,7 +205,7 @@ func (r *Run) one() error {
 	scopes := r.pick()
 	records := scopes
 	if step := r.step; len(step.Rename)+len(step.Move)+len(step.Set)+len(step.Drop) > 0 || step.Func != nil {
-		records = slices.DeleteFunc(slices.Clone(scopes), func(s *scope) bool { return !r.open(s.node) || !s.node.Form.hasNames() })
+		records = slices.DeleteFunc(slices.Clone(scopes), func(s *scope) bool { return !r.open(s.node) || !s.node.Form.hasNames() || r.isDone(s) })
 		r.runner.Spend(len(records) * (len(step.Rename) + len(step.Move) + len(step.Drop)))
 	}
 	if r.runner.Exhausted() {
