@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"reflect"
 
-	"github.com/carryover-go/carryover/internal/bind"
 	"github.com/carryover-go/carryover/migrate/foreign"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -44,17 +43,11 @@ func (c *compiled[T]) readLegacy(data []byte) (snap snapshot.Snapshot, _ []forei
 	if held.Kind() != reflect.Struct {
 		return snap, nil, fmt.Errorf("the Legacy decoder gave %T; it must give a struct, a pointer to one, or a json.RawMessage", old)
 	}
-	plan, err := bind.CompileStruct(held.Type(), c.types)
+	vars, err := c.encodeLegacy(held, data)
 	if err != nil {
 		return snap, nil, err
 	}
-	pointer := reflect.New(held.Type())
-	pointer.Elem().Set(held)
-	values, err := plan.Fields(pointer.Interface())
-	if err != nil {
-		return snap, nil, err
-	}
-	return snap.WithGame(c.Game).WithVersion(version).WithVariables(variables(plan, values)...), nil, nil
+	return snap.WithGame(c.Game).WithVersion(version).WithVariables(vars...), nil, nil
 }
 
 // findLegacy returns the zero Snapshot if the slot has no earlier save.

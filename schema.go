@@ -1,6 +1,7 @@
 package carryover
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -23,10 +24,16 @@ type Schema[T any] struct {
 	Version int
 	// New makes a new game, and so gives each field's default. Nil means a zero T.
 	New func() *T
-	// Types lists T's enums and unions.
+	// Types lists T's enums, unions and tables, and says how to save other packages' types.
 	Types []Type
 	// Steps bring older saves up to date.
 	Steps []Step
+
+	// Loaded runs on every game before it is returned, a new one too. Use it to
+	// rebuild what is not saved. Its error fails the load.
+	Loaded func(*T) error
+	// Tag names the struct tag that is read after "save". Empty means "json".
+	Tag string
 
 	// Name tells a game's schemas apart, such as "settings". Each has its own file.
 	Name string
@@ -38,15 +45,6 @@ type Schema[T any] struct {
 	// which Version it matches. old is a struct, or else JSON as a json.RawMessage.
 	Legacy func(data []byte) (old any, version int, err error)
 }
-
-// Type is an enum or a union, for [Schema.Types].
-type Type struct{ bound bind.Type }
-
-// Enum has the named int K saved by these names, so that its numbers may change.
-func Enum[K bind.Integer](members map[string]K) Type { return Type{bind.Enum(members)} }
-
-// Union names each type that the interface I can hold, by a value of it.
-func Union[I any](variants map[string]I) Type { return Type{bind.Union(variants)} }
 
 // Declarations returns T's fields and the steps as savetool takes them. They
 // marshal to JSON.
@@ -81,12 +79,17 @@ type compiled[T any] struct {
 	types []bind.Type
 	decls *decl.Set // everything
 	also  *decl.Set // what the store holds
+	spec  decl.Spec // of decls
+	other any       // a new game that nobody plays, if New makes aliases; see [bind.Plan.HasAliases]
 }
 
 func (s Schema[T]) compile() (c compiled[T], err error) {
 	c.Schema = s
 	for _, t := range s.Types {
 		c.types = append(c.types, t.bound)
+	}
+	if s.Tag != "" {
+		c.types = append(c.types, bind.Tag(s.Tag))
 	}
 	if err = c.declare(); err != nil {
 		return compiled[T]{}, fmt.Errorf("the schema of %v: %w", reflect.TypeFor[T](), err)
@@ -101,7 +104,7 @@ func (c *compiled[T]) declare() (err error) {
 	if c.plan, err = bind.CompileStruct(reflect.TypeFor[T](), c.types); err != nil {
 		return err
 	}
-	fresh, err := c.newGame()
+	fresh, err := c.callNew()
 	if err != nil {
 		return err
 	}
@@ -123,10 +126,37 @@ func (c *compiled[T]) declare() (err error) {
 	if spec.Steps, err = c.steps(); err == nil {
 		c.decls, err = decl.New(spec)
 	}
+	c.spec = spec
+	if err != nil || !c.plan.MayHaveAliases() {
+		return err
+	}
+	other, err := c.callNew()
+	if err == nil && c.plan.HasAliases(fresh, other) {
+		c.other = other
+	}
 	return err
 }
 
+// newGame returns a game that is ready to be played.
 func (c *compiled[T]) newGame() (*T, error) {
+	game, err := c.callNew()
+	if err != nil {
+		return nil, err
+	}
+	return c.loaded(game)
+}
+
+func (c *compiled[T]) loaded(game *T) (*T, error) {
+	if c.Loaded == nil {
+		return game, nil
+	}
+	if err := c.Loaded(game); err != nil {
+		return nil, fmt.Errorf("the schema's Loaded: %w", err)
+	}
+	return game, nil
+}
+
+func (c *compiled[T]) callNew() (*T, error) {
 	if c.New == nil {
 		game, err := c.plan.New()
 		return game.(*T), err
@@ -165,21 +195,93 @@ func variables(plan *bind.Plan, values []value.Value) []snapshot.Variable {
 
 // decode also returns what is left of the snapshot without the game's fields.
 func (c *compiled[T]) decode(old snapshot.Snapshot) (*T, snapshot.Snapshot, migrate.Report, error) {
-	snap, report, err := migrate.Reconcile(old, c.decls)
-	var game *T
+	game, snap, report, err := c.fill(old)
 	if err == nil {
-		game, err = c.newGame()
-	}
-	if err == nil {
-		err = c.plan.SetFields(game, func(name string) value.Value {
-			v, _ := snap.Get(name)
-			return value.Value(v)
-		})
+		game, err = c.loaded(game)
 	}
 	if err != nil {
 		return nil, snapshot.Snapshot{}, migrate.Report{}, err
 	}
 	return game, snap.WithVariables(variables(c.plan, nil)...), report, nil
+}
+
+// fill migrates a snapshot, and writes it over a new game.
+func (c *compiled[T]) fill(old snapshot.Snapshot) (game *T, snap snapshot.Snapshot, report migrate.Report, err error) {
+	snap, report, err = migrate.Reconcile(old, c.decls)
+	if err != nil {
+		return nil, snap, report, err
+	}
+	game, err = c.callNew()
+	if err != nil {
+		return nil, snap, report, err
+	}
+	own, err := c.ownDefaults(game, report)
+	if own != nil {
+		snap, report, err = migrate.Reconcile(old, own)
+	}
+	if err != nil {
+		return nil, snap, report, err
+	}
+	return game, snap, report, c.plan.SetFields(game, c.other, func(name string) value.Value {
+		v, _ := snap.Get(name)
+		return value.Value(v)
+	})
+}
+
+// ownDefaults returns declarations whose defaults are those of this new game, or nil if
+// the migration has used none that differs. New may roll a seed, which no two saves
+// should share.
+func (c *compiled[T]) ownDefaults(game *T, report migrate.Report) (*decl.Set, error) {
+	used := map[string]bool{}
+	for _, change := range report.Changes {
+		if change.Kind == migrate.Added || change.Kind == migrate.FellBack {
+			used[change.Name] = true
+		}
+	}
+	if len(used) == 0 {
+		return nil, nil
+	}
+	defaults, err := c.plan.Defaults(game)
+	if err != nil {
+		return nil, fmt.Errorf("a new game cannot be saved: %w", err)
+	}
+	spec, differs := c.spec, false
+	spec.Variables = slices.Clone(spec.Variables)
+	fields := spec.Variables[len(spec.Variables)-len(defaults):]
+	for i, v := range fields {
+		differs = differs || used[v.Name] && !v.Default.Equal(coerce.Value(defaults[i]))
+		fields[i].Default = coerce.Value(defaults[i])
+	}
+	if !differs {
+		return nil, nil
+	}
+	return decl.New(spec)
+}
+
+// encodeLegacy returns the fields of a struct that [Schema.Legacy] has decoded from data.
+func (c *compiled[T]) encodeLegacy(held reflect.Value, data []byte) ([]snapshot.Variable, error) {
+	plan, err := bind.CompileStruct(held.Type(), c.types)
+	if err != nil {
+		return nil, err
+	}
+	if !held.CanAddr() {
+		copied := reflect.New(held.Type()).Elem()
+		copied.Set(held)
+		held = copied
+	}
+	old := held.Addr().Interface()
+	if c.Tag == "" && !json.Valid(data) {
+		fresh, _ := c.callNew() // Without one, every value counts as the player's.
+		if place := plan.Hidden(old, fresh); place != nil {
+			return nil, fmt.Errorf("%v has a value that its tag `json:\"-\"` would lose; if the old saves were not JSON, "+
+				"set Tag: \"save\" in the schema to keep it, or else tag the field `save:\"-\"` too", place)
+		}
+	}
+	values, err := plan.Fields(old)
+	if err != nil {
+		return nil, err
+	}
+	return variables(plan, values), nil
 }
 
 func (c *compiled[T]) newStore() *store.Store { return store.New(c.also) }

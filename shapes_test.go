@@ -7,7 +7,6 @@ import (
 	"net/netip"
 	"reflect"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -149,7 +148,6 @@ func TestSaveRefusesBadValuesAndKeepsTheSlot(t *testing.T) {
 	slot := openNew(t, everySchema).Slot("a")
 	check(slot.Save(fullGame()))
 	for place, spoil := range map[string]func(*everything){
-		"Tree":       func(g *everything) { g.Tree.Kids[0].Kids = []*tree{g.Tree.Kids[0]} },
 		"Effects[1]": func(g *everything) { g.Effects[1] = freeze{} },
 		"Tree.Kids[2].Name": func(g *everything) {
 			g.Tree.Kids[2].Name = "\xff"
@@ -181,8 +179,10 @@ func TestLongChainsSave(t *testing.T) {
 	for range 10_000 {
 		chain = &link{chain}
 	}
-	if err := slot.Save(chain); err == nil || !strings.Contains(err.Error(), "10,000") {
-		t.Errorf("got %.300v", err)
+	check(slot.Save(chain))
+	got, _ = load(t, slot)
+	if !reflect.DeepEqual(got, chain) {
+		t.Error("past the limit on nesting, it loads otherwise")
 	}
 }
 

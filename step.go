@@ -76,7 +76,7 @@ func Func[In, Out any](name string, f func(In) (Out, error)) *StepFunc {
 			return coerce.Value(packed), err
 		}
 		return &decl.Func{Name: name, Takes: decl.Definition(takes.Shape().Ref()), Gives: decl.Definition(gives.Shape().Ref()),
-			From: bind.Tags(reflect.TypeFor[In](), "from"), Call: call}, nil
+			From: takes.Tags("from"), Call: call}, nil
 	}}
 }
 

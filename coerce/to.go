@@ -35,6 +35,7 @@ func To(t Type, v any) (Value, error) {
 // fit converts what [bind.ByKind] has read. If it does not fit, the result is
 // absent, and detail may say more.
 func fit(t Type, in value.Value) (_ Value, detail string) {
+	in = in.Tree()
 	switch k := in.Kind(); {
 	case t.scalar():
 		if v, ok := convert.Scalar(t.shape(), in); ok {

@@ -15,7 +15,8 @@ import (
 // and is never stored.
 //
 // Values compare with ==, which is true when they have the same shape and
-// contents. NaN equals NaN, and 0.0 differs from -0.0.
+// contents. NaN equals NaN, and 0.0 differs from -0.0. Use [Value.Equal] for a
+// value that shares objects, as a struct with two pointers to one unit does.
 type Value value.Value
 
 // Path names a place in a save or a value, such as Party[2].Items[0].Count. A
@@ -70,7 +71,11 @@ func (v Value) At(path Path) (Value, error) {
 // or a slice or string-keyed map of one. Any other value is as JSON has it, in
 // []any and map[string]any. It returns nil if v is absent.
 func (v Value) Any() any {
-	switch x := value.Value(v); v.Type().Elem() {
+	x := value.Value(v)
+	if x.Objects() != nil && v.Type().valid() {
+		x = x.Tree()
+	}
+	switch v.Type().Elem() {
 	case Int:
 		return native(x, value.Value.Int)
 	case Float:

@@ -107,7 +107,7 @@ func FuzzSnapshot(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, header, body []byte) {
-		for _, data := range [][]byte{framed(1, header, body), framed(2, header, body), header} {
+		for _, data := range [][]byte{framed(1, header, body), framed(2, header, body), framed(3, header, body), header} {
 			var snap, again snapshot.Snapshot
 			if err := snap.UnmarshalBinary(data); err != nil {
 				if !errors.Is(err, snapshot.ErrDamaged) && !errors.Is(err, snapshot.ErrNewerFormat) && !strings.Contains(err.Error(), "limit") {

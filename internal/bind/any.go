@@ -17,7 +17,7 @@ func (e *encoder) any(b []byte, v any, depth int) []byte {
 	scalar, empty := scalarOf(r), emptyLike(r)
 	switch {
 	case depth > limit.Nesting:
-		e.err = value.ErrTooDeep
+		e.err = errTooDeep
 	case v == nil:
 		b = append(b, pack.Nil)
 	case r.Type() == numberType && (e.reading == toStore || scalar.IsZero()):
@@ -69,16 +69,9 @@ func (e *encoder) number(b []byte, text string) []byte {
 }
 
 func (e *encoder) anyList(b []byte, list reflect.Value, depth int) []byte {
-	if list.Kind() == reflect.Slice {
-		v := visit{addressOf(list), list.Len(), list.Type()}
-		if !e.enter(b, v, depth) {
-			return b
-		}
-		defer e.leave(v, depth)
-	}
 	b = pack.AppendList(b, list.Len())
 	for i := range list.Len() {
-		if b = e.any(b, list.Index(i).Interface(), depth+1); e.err != nil {
+		if b = e.any(b, list.Index(i).Interface(), depth+1); !e.fits(b, 0) {
 			e.inIndex(i)
 			break
 		}

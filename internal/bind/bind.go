@@ -19,26 +19,37 @@ import (
 // pointer to that type, and panic on anything else.
 type Plan struct {
 	root  *node
+	rules *rules
 	nodes int
+
+	callsGame  bool // some type has a marshaler or a stand-in
+	hasEmbeds  bool // some struct embeds a pointer
+	hasUnsaved bool // some struct has a field that is not saved
 }
 
 // CompileStruct binds a struct whose fields are a game's variables, which are the
-// members of the plan's shape. It says by path what in it cannot be saved.
+// members of the plan's shape. Its error has a line for each field that cannot be saved.
 func CompileStruct(t reflect.Type, types []Type) (*Plan, error) {
 	if t.Kind() != reflect.Struct || t.ConvertibleTo(timeType) {
 		return nil, fmt.Errorf("a game's state must be a struct, and %v is not one; put it in a field of one", t)
 	}
-	return compile(types, func(c *compiler) (*node, error) {
-		via, _ := marshalerOf(t)
-		if via == 0 {
+	r, err := newRules(types)
+	if err != nil {
+		return nil, err
+	}
+	if r.role(t) == replaced {
+		return nil, fmt.Errorf("carryover.As cannot stand in for the whole of %v; put it in a field of another struct", t)
+	}
+	return compile(r, func(c *compiler) *node {
+		if via, _ := r.marshalerOf(t); via == 0 || r.role(t) == byFields {
 			return c.node(t)
 		}
-		n, err := c.plain(t)
-		if err == nil && n.unsaved {
-			err = fmt.Errorf("%v has its own marshaler and fields that only that could save; "+
-				"export them, or put it in a field of another struct", t)
+		n := c.plain(t)
+		if n.unsaved {
+			c.report("%v has its own marshaler and fields that only that could save; "+
+				"export them, or put it in a field of another struct, or add carryover.Fields[%[1]v]() to Schema.Types", t)
 		}
-		return n, err
+		return n
 	})
 }
 
@@ -54,7 +65,7 @@ func cached(cache *sync.Map, t reflect.Type, kindsOnly bool) (*Plan, error) {
 	if p, ok := cache.Load(t); ok {
 		return p.(*Plan), nil
 	}
-	p, err := compile(nil, func(c *compiler) (*node, error) {
+	p, err := compile(&rules{tag: "json"}, func(c *compiler) *node {
 		c.kindsOnly = kindsOnly
 		return c.node(t)
 	})
@@ -77,12 +88,7 @@ func (p *Plan) address(pointer any) address {
 
 // Encode returns the value that pointer points to.
 func (p *Plan) Encode(pointer any) (value.Value, error) {
-	a := p.address(pointer)
-	data, err := encode(false, func(e *encoder, b []byte) []byte { return e.value(b, p.root, a, 0) })
-	if err != nil {
-		return value.Value{}, err
-	}
-	return value.Packed(p.root.shape, data), nil
+	return p.encodeOne(p.root, p.address(pointer), saving)
 }
 
 // Decode writes v, which has the plan's shape, over what pointer points to.
@@ -91,35 +97,43 @@ func (p *Plan) Decode(v value.Value, pointer any) error {
 	if v.Shape() != p.root.shape.Stored {
 		return fmt.Errorf("%s cannot be read as a Go %v", v.Describe(), p.root.typ)
 	}
-	d := decoder{slabs: make([]slab, p.nodes)}
+	d := p.newDecoder(v.Objects())
 	d.value(p.root, p.address(pointer), v.Packed())
-	return d.result()
+	return d.finish()
 }
 
 // Fields returns a struct's fields, in the order of the shape's members.
 func (p *Plan) Fields(pointer any) ([]value.Value, error) {
-	return p.root.split(p.address(pointer), false)
+	return p.encodeFields(p.address(pointer), saving)
 }
 
 // Defaults is Fields for a new game. A nil map comes out empty, so that one
 // which an update adds is ready to write to.
 func (p *Plan) Defaults(pointer any) ([]value.Value, error) {
-	return p.root.split(p.address(pointer), true)
+	return p.encodeFields(p.address(pointer), declaring)
 }
 
-// SetFields is Decode for a struct whose fields are given one by one.
-func (p *Plan) SetFields(pointer any, field func(name string) value.Value) error {
-	parts := make([]string, len(p.root.fields))
+// SetFields is Decode for a new game whose fields are given one by one. other is
+// nil, or another new game for which [Plan.HasAliases] holds.
+func (p *Plan) SetFields(pointer, other any, field func(name string) value.Value) error {
+	values := make([]value.Value, len(p.root.fields))
 	for i, m := range p.root.shape.Members {
-		v := field(m.Name)
-		if v.Shape() != m.Shape.Stored {
-			return &Error{Place: paths.Pattern{}.Field(m.Name), Err: fmt.Errorf("%s is not %s", v.Describe(), m.Shape.WithArticle())}
+		values[i] = field(m.Name)
+		if values[i].Shape() != m.Shape.Stored {
+			return &Error{paths.Pattern{}.Field(m.Name), fmt.Errorf("%s is not %s", values[i].Describe(), m.Shape.WithArticle())}
 		}
+	}
+	values, objects := value.Relink(values)
+	parts := make([]string, len(values))
+	for i, v := range values {
 		parts[i] = v.Packed()
 	}
-	d := decoder{slabs: make([]slab, p.nodes)}
-	d.parts(p.root, p.address(pointer), parts)
-	return d.result()
+	d, a := p.newDecoder(objects), p.address(pointer)
+	if other != nil {
+		d.fill = p.aliases(p.root, a, p.address(other), nil)
+	}
+	d.parts(p.root, 0, a, parts)
+	return d.finish()
 }
 
 // New returns a pointer to a zero value on which SetDefaults has been called,

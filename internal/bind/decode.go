@@ -13,7 +13,20 @@ import (
 // decoder's methods read one value of checked bytes, and return what follows it.
 type decoder struct {
 	trouble
-	slabs []slab // by node
+	plan  *Plan
+	slabs []slab         // by node
+	fill  map[alias]bool // objects of the new game that are filled, not replaced
+	loader
+}
+
+// newDecoder takes the table of objects, which is nil for a tree.
+func (p *Plan) newDecoder(objects *value.Objects) *decoder {
+	d := &decoder{plan: p, slabs: make([]slab, p.nodes)}
+	if objects != nil {
+		d.loader = loader{objects: objects, cells: make([]cell, objects.Len()), current: new(cell)}
+		d.started = append(d.started, d.current)
+	}
+	return d
 }
 
 // slab is zeroed memory from which the slices of one type are cut,
@@ -40,14 +53,25 @@ func (d *decoder) allocate(n *node, count int) address {
 // newValue is value for zeroed memory, in which unsaved fields still need their defaults.
 func (d *decoder) newValue(n *node, a address, data string) string {
 	if n.prepare {
-		if d.err = n.setDefaults(a); d.err != nil {
-			return ""
-		}
+		d.setDefaults(n, a)
+	}
+	if d.err != nil {
+		return ""
 	}
 	return d.value(n, a, data)
 }
 
+func (d *decoder) setDefaults(n *node, a address) {
+	d.err = n.setDefaults(a)
+	if d.err == nil && !n.other.isNil() {
+		d.fill = d.plan.aliases(n, a, n.other, d.fill)
+	}
+}
+
 func (d *decoder) value(n *node, a address, data string) (rest string) {
+	if pack.IsLink(data) {
+		return d.link(n, a, data)
+	}
 	var bits uint64
 	switch n.op {
 	case opInt64, opUint64:
@@ -106,13 +130,17 @@ func (d *decoder) other(n *node, a address, data string) (rest string) {
 	case opTime:
 		*as[time.Time](a), rest = value.ReadTime(data)
 	case opMap:
-		return d.goMap(n, a, data)
+		return d.goMap(n, as[address](a), data)
 	case opPointer:
 		return d.pointer(n.elem, as[address](a), data)
 	case opUnion:
 		return d.union(n, a.pointer(n.typ).Elem(), data)
 	case opAny:
 		*as[any](a), rest = readAny(data)
+	case opTable:
+		return d.id(n, as[address](a), data)
+	case opStandIn:
+		return d.standIn(n, data, func(made address) { n.copy(a, made) })
 	default:
 		text, rest = pack.Text(data)
 		d.err = n.unmarshal(n.shape.Via, a, text)
@@ -123,7 +151,7 @@ func (d *decoder) other(n *node, a address, data string) (rest string) {
 // record has the commonest fields in its loop, which saves a call for each.
 func (d *decoder) record(n *node, a address, data string) string {
 	if n.embeds != nil {
-		d.parts(n, a, pack.Split(data))
+		d.parts(n, 0, a, pack.Split(data))
 		return pack.Skip(data, 1)
 	}
 	_, data = pack.Len(data)
@@ -136,6 +164,11 @@ func (d *decoder) record(n *node, a address, data string) string {
 			*as[string](a.plus(f.offset)), data = data[1:end], data[end:]
 		case f.op == opUint8 && code < 128:
 			*as[uint8](a.plus(f.offset)), data = code, data[1:]
+		case pack.IsLink(data):
+			if data = d.field(n, a, f, data); d.err != nil {
+				d.inField(n.shape.Members[i].Name)
+				return ""
+			}
 		case f.op == opBool:
 			*as[bool](a.plus(f.offset)), data = code == pack.True, data[1:]
 		case f.op == opFloat64:
@@ -152,61 +185,44 @@ func (d *decoder) record(n *node, a address, data string) string {
 	return data
 }
 
-// parts is record for fields that are cut apart, and for embedded pointers.
-func (d *decoder) parts(n *node, a address, parts []string) {
-	present := make([]bool, len(n.embeds)+1)
-	for i, f := range n.fields {
-		for e := f.embed; e != 0 && parts[i][0] != pack.Nil; e = n.embeds[e-1].embed {
-			present[e] = true
-		}
-	}
-	for i, e := range n.embeds {
-		holder := n.inside(a, e.embed)
-		if holder.isNil() {
-			continue
-		}
-		if to := as[address](holder.plus(e.offset)); present[i+1] {
-			*to = copyOf(e.typ, *to)
-		} else {
-			*to = address{}
-		}
-	}
-	for i, f := range n.fields {
-		switch holder := n.inside(a, f.embed); {
-		case f.embed == 0:
-			d.value(f.node, a.plus(f.offset), parts[i])
-		case parts[i][0] != pack.Nil:
-			d.value(f.node, holder.plus(f.offset), parts[i][wrapping(f.node):])
-		}
-		if d.err != nil {
-			d.inField(n.shape.Members[i].Name)
-			return
-		}
-	}
-}
-
-// copyOf returns a new value that holds what the one at a does, if there is one.
-func copyOf(t reflect.Type, a address) address {
-	copied := reflect.New(t)
-	if !a.isNil() {
-		copied.Elem().Set(a.pointer(t).Elem())
-	}
-	return addressOf(copied)
-}
-
-// pointer never writes through the pointer that it replaces, which others may
-// share. A copy brings along the defaults of unsaved fields.
 func (d *decoder) pointer(elem *node, to *address, data string) string {
-	switch {
-	case data[0] == pack.Nil:
+	if data[0] == pack.Nil {
 		*to = address{}
 		return data[1:]
-	case to.isNil():
-		*to = addressOf(reflect.New(elem.typ))
-		return d.newValue(elem, *to, data[wrapping(elem):])
 	}
-	*to = copyOf(elem.typ, *to)
-	return d.value(elem, *to, data[wrapping(elem):])
+	return d.pointee(elem, to, data[elem.wrapping():])
+}
+
+// pointee reads an object that nothing else points to.
+func (d *decoder) pointee(elem *node, to *address, data string) string {
+	if elem.isMade() {
+		return d.standIn(elem, data, func(made address) { *to = made })
+	}
+	if fields := d.aliasesIn(elem, data); fields != nil {
+		d.refer(&cell{node: elem, variable: d.variable, fields: fields, read: func(a address) { d.value(elem, a, data) }}, to)
+		return pack.Skip(data, 1)
+	}
+	*to = d.replace(elem, *to)
+	if d.err != nil {
+		return ""
+	}
+	return d.value(elem, *to, data)
+}
+
+// replace returns the memory for an object that takes the place of old, which may
+// be nil. Other games may share old, so it is copied, which brings along the defaults
+// of unsaved fields. Only an alias is used itself.
+func (d *decoder) replace(n *node, old address) address {
+	if d.takeAlias(n.typ, old) {
+		return old
+	}
+	a := n.zero()
+	if !old.isNil() {
+		n.copy(a, old)
+	} else if n.prepare {
+		d.setDefaults(n, a)
+	}
+	return a
 }
 
 var emptySlice = slice{first: addressOf(reflect.ValueOf([]byte{}))}
@@ -215,7 +231,12 @@ func (d *decoder) slice(n *node, to *slice, data string) string {
 	count, rest := pack.Len(data)
 	switch {
 	case count > 0:
+		old := *to
 		*to = slice{d.allocate(n.elem, count), count, count}
+		for i := 0; len(d.fill) > 0 && i < min(count, old.len); i++ {
+			offset := uintptr(i) * n.elem.size
+			d.keepAlias(n.elem, to.first.plus(offset).pointer(n.elem.typ).Elem(), old.first.plus(offset).pointer(n.elem.typ).Elem())
+		}
 		return d.elements(n.elem, to.first, count, rest, n.elem.prepare)
 	case data[0] == pack.FixList:
 		*to = emptySlice
@@ -226,19 +247,20 @@ func (d *decoder) slice(n *node, to *slice, data string) string {
 }
 
 func (d *decoder) elements(elem *node, first address, count int, data string, prepare bool) string {
-	switch elem.op {
-	case opInt64, opUint64:
+	switch op := elem.op; {
+	case d.objects != nil: // Any element may be a link.
+	case op == opInt64, op == opUint64:
 		return readInts(elements[uint64](first, count), data)
-	case opInt16, opUint16:
+	case op == opInt16, op == opUint16:
 		return readInts(elements[uint16](first, count), data)
-	case opInt8, opUint8:
+	case op == opInt8, op == opUint8:
 		return readInts(elements[uint8](first, count), data)
 	}
 	for i := range count {
 		switch a := first.plus(uintptr(i) * elem.size); {
 		case prepare:
 			data = d.newValue(elem, a, data)
-		case elem.op == opRecord:
+		case elem.op == opRecord && !pack.IsLink(data):
 			data = d.record(elem, a, data)
 		default:
 			data = d.value(elem, a, data)
@@ -271,13 +293,32 @@ func (d *decoder) union(n *node, to reflect.Value, data string) string {
 	}
 	i, data := pack.Int(data[1:])
 	v := n.variants[i]
-	held := reflect.New(v.node.typ)
-	if data = d.newValue(v.node, addressOf(held), data); d.err != nil {
+	waiting := d.waiting
+	held := new(address) // the variant's pointer, or where its value is
+	if v.pointer && !to.IsNil() && to.Elem().Type() == reflect.PointerTo(v.node.typ) && d.isAlias(v.node.typ, addressOf(to.Elem())) {
+		*held = addressOf(to.Elem())
+	}
+	if kind, number, rest := readLink(data); kind == pack.Shared && v.isObject() {
+		d.refer(d.cell(number, v.node, false), held)
+		data = rest
+	} else {
+		data = d.pointee(v.node, held, data)
+	}
+	switch {
+	case d.err != nil:
 		d.inField(n.shape.Members[i].Name)
+	case d.waiting == waiting:
+		v.set(to, *held)
+	default:
+		d.later(func() { v.set(to, *held) })
 	}
-	if !v.pointer {
-		held = held.Elem()
-	}
-	to.Set(held)
 	return data
+}
+
+func (v variant) set(union reflect.Value, held address) {
+	if v.pointer {
+		union.Set(held.pointer(v.node.typ))
+	} else {
+		union.Set(held.pointer(v.node.typ).Elem())
+	}
 }

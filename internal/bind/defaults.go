@@ -3,6 +3,8 @@ package bind
 import (
 	"fmt"
 	"reflect"
+
+	"github.com/carryover-go/carryover/internal/value"
 )
 
 type defaulter interface{ SetDefaults() }
@@ -14,11 +16,11 @@ type defaulted struct {
 }
 
 // defaulters lists the structs that t embeds, and then t, where they have the method.
-func defaulters(t reflect.Type, offset uintptr) (all []defaulted) {
+func (r *rules) defaulters(t reflect.Type, offset uintptr) (all []defaulted) {
 	if t.Kind() == reflect.Struct {
 		for f := range t.Fields() {
-			if name, tagged := savedName(f); name == "" && f.Anonymous || !tagged && promotes(f) == f.Type {
-				all = append(all, defaulters(f.Type, offset+f.Offset)...)
+			if name, _ := r.savedName(f); name == "" && f.Anonymous || r.promotes(f) == f.Type {
+				all = append(all, r.defaulters(f.Type, offset+f.Offset)...)
 			}
 		}
 	}
@@ -39,16 +41,6 @@ func declaresDefaults(t reflect.Type) bool {
 }
 
 func (n *node) hasSetDefaults() bool { return len(n.defaulters) > 0 }
-
-// within reports whether test holds for n, or for a field or array element in it.
-func (n *node) within(test func(*node) bool) bool {
-	for _, f := range n.fields {
-		if f.embed == 0 && f.node.within(test) {
-			return true
-		}
-	}
-	return test(n) || n.op == opArray && n.elem.within(test)
-}
 
 // setDefaults calls SetDefaults on the zero value at a, on its parts first.
 func (n *node) setDefaults(a address) error {
@@ -76,16 +68,17 @@ func (n *node) setDefaults(a address) error {
 }
 
 func (n *node) fresh() (address, error) {
-	a := addressOf(reflect.New(n.typ))
+	a := n.zero()
 	return a, n.setDefaults(a)
 }
 
 // declareDefaults puts in n's shape what a new value of its type holds.
-func (n *node) declareDefaults() error {
+func (p *Plan) declareDefaults(n *node) error {
 	if n.typ.Implements(reflect.TypeFor[defaulter]()) && declaresDefaults(n.typ) {
 		return fmt.Errorf("SetDefaults of %v has a value receiver, and so could set nothing; give it a pointer", n.typ)
 	}
-	n.prepare = n.within((*node).hasSetDefaults) && n.within(func(n *node) bool { return n.unsaved })
+	setsDefaults := n.within((*node).hasSetDefaults)
+	n.prepare = setsDefaults && n.within(func(n *node) bool { return n.unsaved || n.embeds != nil })
 	if n.op != opRecord && n.op != opMarshaler && !n.hasSetDefaults() {
 		return nil
 	}
@@ -96,15 +89,54 @@ func (n *node) declareDefaults() error {
 	// A marshaler may refuse its zero value, which only matters if it is ever needed.
 	// Then the shape's own default stands in, and loading it names the path.
 	if n.op != opRecord {
-		n.shape.Preset, _ = encode(true, func(e *encoder, b []byte) []byte { return e.value(b, n, a, 0) })
+		if v, err := p.encodeOne(n, a, declaring); err == nil {
+			n.shape.Preset = v.Tree().Packed()
+		}
 		return nil
 	}
+	other := a
+	if setsDefaults {
+		other, _ = n.fresh() // It has just worked.
+	}
+	if n.prepare && len(p.aliases(n, a, other, nil)) > 0 {
+		n.other = other
+	}
 	for i := range n.fields {
-		if packed, err := encode(true, func(e *encoder, b []byte) []byte { return e.field(b, n, i, a, 0) }); err == nil {
-			n.shape.Members[i].Default = func() string { return packed }
-		} else if n.hasSetDefaults() && n.fields[i].op != opMarshaler {
+		packed, err := p.fieldDefault(n, i, a)
+		if err != nil && n.hasSetDefaults() && n.fields[i].op != opMarshaler && n.fields[i].op != opStandIn {
 			return fmt.Errorf("after SetDefaults of %v, %w", n.typ, err)
+		}
+		if err != nil {
+			continue
+		}
+		m := &n.shape.Members[i]
+		m.Default = func() string { return packed }
+		if other == a {
+			continue
+		}
+		if again, _ := p.fieldDefault(n, i, other); again != packed {
+			m.Fresh = func() string { return p.freshDefault(n, i, packed) }
 		}
 	}
 	return nil
+}
+
+func (p *Plan) fieldDefault(n *node, i int, a address) (string, error) {
+	values, err := p.encode(declaring, n, a, []value.Object{{Shape: n.shape.Members[i].Shape}}, func(e *encoder, b []byte, _ int) []byte {
+		return e.field(b, n, i, a, 0)
+	})
+	if err != nil {
+		return "", err
+	}
+	return values[0].Tree().Packed(), nil
+}
+
+// freshDefault calls SetDefaults again, for a field that it sets at random.
+func (p *Plan) freshDefault(n *node, i int, usual string) string {
+	if a, err := n.fresh(); err == nil {
+		if packed, err := p.fieldDefault(n, i, a); err == nil {
+			return packed
+		}
+	}
+	return usual
 }

@@ -1,107 +1,94 @@
 package bind
 
 import (
-	"errors"
+	"fmt"
 	"reflect"
 	"runtime"
+	"strings"
 	"sync"
 	"time"
 	"unicode/utf8"
 
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/pack"
+	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
 )
 
-var errCycle = errors.New("it leads back to a value that holds it, and a cycle cannot be saved; " +
-	"save an ID in its place, " + orSkip)
+// purpose is why a value is being encoded.
+type purpose uint8
+
+const (
+	saving    purpose = iota // what marshalers write is checked
+	recoding                 // it has just been read by an unmarshaler
+	declaring                // it is a default, in which a nil map is written as an empty one
+)
 
 // encoder's methods append one value. After an error what they return means nothing.
 type encoder struct {
 	trouble
-	buffer    []byte
-	entries   []pack.Entry // of the maps that are being written
-	readyMaps bool         // a nil map is written as an empty one
-	reading   reading
-	mayShare  bool // see shared
-	watchFrom int  // the depth from which cycles are looked for
-	inside    map[visit]bool
-}
-
-// visit is a pointer, slice or map that is being written.
-type visit struct {
-	at  address
-	len int
-	typ reflect.Type
+	graph
+	buffer   []byte
+	entries  []pack.Entry // of the maps that are being written
+	ids      map[*table]map[address]string
+	purpose  purpose
+	reading  reading
+	mayShare bool // see shared
 }
 
 var encoders = sync.Pool{New: func() any { return new(encoder) }}
 
-// encode returns what write appends. Looking for cycles is slow, so it begins
-// at a depth that few values reach, and starts over to find the shortest path.
-func encode(readyMaps bool, write func(e *encoder, b []byte) []byte) (string, error) {
+func newEncoder(why purpose) *encoder {
 	e := encoders.Get().(*encoder)
-	defer encoders.Put(e)
-	for _, watchFrom := range [...]int{32, 0} {
-		*e = encoder{buffer: e.buffer, entries: e.entries[:0], readyMaps: readyMaps, watchFrom: watchFrom}
-		if e.buffer = write(e, e.buffer[:0]); e.err == nil {
-			return string(e.buffer), nil
-		}
-		if !errors.Is(e.err, errCycle) {
-			break
-		}
-	}
-	e.inside = nil
-	return "", e.result()
+	e.purpose = why
+	return e
 }
 
-// split encodes a struct's fields as values of their own.
-func (n *node) split(a address, readyMaps bool) ([]value.Value, error) {
-	ends := make([]int, len(n.fields))
-	data, err := encode(readyMaps, func(e *encoder, b []byte) []byte {
-		e.mayShare = e.watchFrom > 0 && !n.callsGame && runtime.GOMAXPROCS(0) > 1
-		for i := 0; i < len(ends) && e.err == nil; i++ {
-			b = e.field(b, n, i, a, 0)
-			ends[i] = len(b)
-		}
-		return b
+// release keeps the encoder's memory for the next save, but nothing of the game.
+func (e *encoder) release() {
+	e.forget()
+	*e = encoder{buffer: e.buffer[:0], entries: e.entries[:0], graph: graph{objects: e.objects, slots: e.slots, regions: e.regions}}
+	encoders.Put(e)
+}
+
+func (p *Plan) encodeOne(n *node, a address, why purpose) (value.Value, error) {
+	values, err := p.encode(why, nil, a, []value.Object{{Shape: n.shape}}, func(e *encoder, b []byte, _ int) []byte {
+		e.noteRegion(n, a, 1)
+		return e.place(b, n, a, 0)
 	})
 	if err != nil {
-		return nil, err
+		return value.Value{}, err
 	}
-	values, start := make([]value.Value, len(ends)), 0
-	for i, end := range ends {
-		values[i], start = value.Packed(n.shape.Members[i].Shape, data[start:end]), end
-	}
-	return values, nil
+	return values[0], nil
 }
 
-// enter is called before following a pointer, slice or map. If it reports true,
-// leave must follow.
-func (e *encoder) enter(b []byte, v visit, depth int) bool {
-	switch {
-	case len(b) > limit.Bytes:
-		e.fail("the save is %w", limit.CheckSize(int64(len(b))))
-	case depth < e.watchFrom:
-	case e.inside[v]:
-		e.err = errCycle
-	case e.inside == nil:
-		e.inside = map[visit]bool{v: true}
-	default:
-		e.inside[v] = true
+// encodeFields encodes the root's fields as values of their own.
+func (p *Plan) encodeFields(a address, why purpose) ([]value.Value, error) {
+	n := p.root
+	roots := make([]value.Object, len(n.fields))
+	for i, m := range n.shape.Members {
+		roots[i].Shape = m.Shape
+	}
+	mayShare := !p.callsGame && runtime.GOMAXPROCS(0) > 1
+	return p.encode(why, n, a, roots, func(e *encoder, b []byte, i int) []byte {
+		e.mayShare = mayShare && !e.linking
+		return e.field(b, n, i, a, 0)
+	})
+}
+
+// fits fails as soon as more bytes would take the save over its limit.
+func (e *encoder) fits(b []byte, more int) bool {
+	if more > limit.Bytes-len(b) {
+		e.fail("the save is %w", limit.CheckSize(limit.Bytes+1))
 	}
 	return e.err == nil
 }
 
-func (e *encoder) leave(v visit, depth int) {
-	if depth >= e.watchFrom {
-		delete(e.inside, v)
-	}
-}
+var errTooDeep = fmt.Errorf("%w; a slice or an any must not hold itself, though a pointer or a map may", value.ErrTooDeep)
 
 func (e *encoder) value(b []byte, n *node, a address, depth int) []byte {
 	if depth > limit.Nesting {
-		e.err = value.ErrTooDeep
+		e.err = errTooDeep
 		return b
 	}
 	switch n.op {
@@ -145,44 +132,46 @@ func (e *encoder) other(b []byte, n *node, a address, depth int) []byte {
 		if *as[[]byte](a) == nil {
 			return append(b, pack.NilBytes...)
 		}
+		if !e.fits(b, len(*as[[]byte](a))) {
+			return b
+		}
 		return pack.AppendBytes(b, *as[[]byte](a))
 	case opTime:
 		return value.AppendTime(b, *as[time.Time](a))
 	case opMap:
 		return e.goMap(b, n, a, depth)
 	case opPointer:
-		if a = *as[address](a); a.isNil() {
-			return append(b, pack.Nil)
-		}
-		return e.pointee(value.AppendSome(b, n.shape), n.elem, a, depth+wrapping(n.elem))
+		return e.pointer(b, n.shape, n.elem, *as[address](a), depth)
 	case opUnion:
 		return e.union(b, n, a.pointer(n.typ).Elem().Elem(), depth+1)
 	case opAny:
 		return e.any(b, *as[any](a), depth)
+	case opTable:
+		return e.id(b, n, *as[address](a))
+	case opStandIn:
+		return e.standIn(b, n, a, depth)
 	}
-	b, e.err = n.marshal(b, a)
-	return b
-}
-
-// wrapping is the depth that an optional adds to what it holds.
-func wrapping(elem *node) int {
-	if elem.shape.Kind.IsNullable() {
-		return 1
-	}
-	return 0
+	return e.marshaled(b, n, a)
 }
 
 func (e *encoder) text(b []byte, s string) []byte {
-	if (len(s) > 16 || !value.IsASCII(s)) && !utf8.ValidString(s) {
-		e.fail("the text %.40q is not valid UTF-8; bytes belong in a []byte", s)
+	if (len(s) > 16 || !value.IsASCII(s)) && !e.checkText(b, s) {
+		return b
 	}
 	return pack.AppendText(b, s)
+}
+
+func (e *encoder) checkText(b []byte, s string) bool {
+	if e.fits(b, len(s)) && !utf8.ValidString(s) {
+		e.fail("the text %.40q is not valid UTF-8; bytes belong in a []byte", s)
+	}
+	return e.err == nil
 }
 
 // record has the commonest fields in its loop, which saves a call for each.
 func (e *encoder) record(b []byte, n *node, a address, depth int) []byte {
 	b = pack.AppendList(b, len(n.fields))
-	if n.embeds != nil || depth > limit.Nesting {
+	if n.embeds != nil || depth > limit.Nesting || e.homes != nil {
 		for i := 0; i < len(n.fields) && e.err == nil; i++ {
 			b = e.field(b, n, i, a, depth)
 		}
@@ -218,13 +207,17 @@ func (e *encoder) record(b []byte, n *node, a address, depth int) []byte {
 // field appends any field of the record at a.
 func (e *encoder) field(b []byte, n *node, i int, a address, depth int) []byte {
 	f := &n.fields[i]
-	switch a = n.inside(a, f.embed); {
+	switch holder := n.inside(a, f.embed); {
 	case f.embed == 0:
-		b = e.value(b, f.node, a.plus(f.offset), depth)
-	case a.isNil():
-		return append(b, pack.Nil)
+		b = e.place(b, f.node, a.plus(f.offset), depth)
+	case holder.isNil():
+		b = append(b, pack.Nil)
+	case e.linking:
+		// A field behind an embedded pointer is stored as a pointer to that field would be.
+		b = e.pointer(b, n.shape.Members[i].Shape, f.node, holder.plus(f.offset), depth)
+	case f.first && !e.isNew(object{spot: spot{holder, n.embeds[f.embed-1].node}}, depth):
 	default:
-		b = e.pointee(value.AppendSome(b, n.shape.Members[i].Shape), f.node, a.plus(f.offset), depth+wrapping(f.node))
+		b = e.value(value.AppendSome(b, n.shape.Members[i].Shape), f.node, holder.plus(f.offset), depth+f.node.wrapping())
 	}
 	if e.err != nil {
 		e.inField(n.shape.Members[i].Name)
@@ -232,34 +225,36 @@ func (e *encoder) field(b []byte, n *node, i int, a address, depth int) []byte {
 	return b
 }
 
-func (e *encoder) pointee(b []byte, n *node, a address, depth int) []byte {
-	if v := (visit{a, -1, n.typ}); e.enter(b, v, depth) {
-		b = e.value(b, n, a, depth)
-		e.leave(v, depth)
+// pointer appends an optional that holds the elem at a, if there is one.
+func (e *encoder) pointer(b []byte, optional *shape.Shape, elem *node, a address, depth int) []byte {
+	switch o := (object{spot: spot{a, elem}}); {
+	case a.isNil():
+		return append(b, pack.Nil)
+	case elem.size == 0: // Go gives it no identity.
+	case e.linking:
+		return e.link(b, pack.Pointer, o)
+	case !e.isNew(o, depth):
+		return b
 	}
-	return b
+	return e.value(value.AppendSome(b, optional), elem, a, depth+elem.wrapping())
 }
 
 func (e *encoder) slice(b []byte, n *node, s slice, depth int) []byte {
 	if s.first.isNil() {
 		return append(b, pack.NilList...)
 	}
-	if depth < e.watchFrom && len(b) <= limit.Bytes {
-		return e.elements(b, n.elem, s.first, s.len, depth+1)
-	}
-	if v := (visit{s.first, s.len, n.typ}); e.enter(b, v, depth) {
-		b = e.elements(b, n.elem, s.first, s.len, depth+1)
-		e.leave(v, depth)
-	}
-	return b
+	e.noteRegion(n.elem, s.first, s.len)
+	return e.elements(b, n.elem, s.first, s.len, depth+1)
 }
 
 func (e *encoder) elements(b []byte, elem *node, first address, count, depth int) []byte {
-	if count > limit.Bytes {
-		e.fail("the save is %w", limit.CheckSize(int64(count)))
+	if !e.fits(b, count) {
 		return b
 	}
 	b = pack.AppendList(b, count)
+	if e.homes != nil || count > limit.Bytes/16 { // Only span looks at each element.
+		return e.span(b, elem, first, 0, count, depth)
+	}
 	switch elem.op {
 	case opInt64:
 		return appendInts(b, elements[int64](first, count))
@@ -278,13 +273,14 @@ func (e *encoder) elements(b []byte, elem *node, first address, count, depth int
 
 // span appends the elements from one index up to another.
 func (e *encoder) span(b []byte, elem *node, first address, from, to, depth int) []byte {
+	isPlainRecord := elem.op == opRecord && depth <= limit.Nesting && e.homes == nil
 	for i := from; i < to; i++ {
-		if a := first.plus(uintptr(i) * elem.size); elem.op == opRecord && depth <= limit.Nesting {
+		if a := first.plus(uintptr(i) * elem.size); isPlainRecord {
 			b = e.record(b, elem, a, depth+1)
 		} else {
-			b = e.value(b, elem, a, depth)
+			b = e.place(b, elem, a, depth)
 		}
-		if e.err != nil {
+		if !e.fits(b, 0) {
 			e.inIndex(i)
 			break
 		}
@@ -306,7 +302,7 @@ func (e *encoder) union(b []byte, n *node, held reflect.Value, depth int) []byte
 	i, known := n.byType[held.Type()]
 	switch {
 	case !known:
-		e.fail("it holds a %v, which is not in the union %v; add it to carryover.Union", held.Type(), n.typ)
+		e.fail("it holds a %v, which is not in the union %v; add it to carryover.Union, as in `%q: %s`", held.Type(), n.typ, strings.ToLower(pointee(held.Type()).Name()), literalOf(held.Type()))
 		return b
 	case !n.variants[i].pointer:
 		copied := reflect.New(held.Type())
@@ -316,8 +312,29 @@ func (e *encoder) union(b []byte, n *node, held reflect.Value, depth int) []byte
 		e.fail("it holds a nil %v, which would load as something else; make the interface itself nil", held.Type())
 		return b
 	}
-	if b = e.pointee(value.AppendVariant(b, i), n.variants[i].node, addressOf(held), depth); e.err != nil {
+	v := n.variants[i]
+	b = value.AppendVariant(b, i)
+	switch o := (object{spot: spot{addressOf(held), v.node}}); {
+	case !v.isObject() || v.node.size == 0:
+		b = e.value(b, v.node, o.at, depth)
+	case e.linking:
+		b = e.link(b, pack.Shared, o)
+	case e.isNew(o, depth):
+		b = e.value(b, v.node, o.at, depth)
+	}
+	if e.err != nil {
 		e.inField(n.shape.Members[i].Name)
 	}
 	return b
+}
+
+// literalOf returns Go for a value of type t.
+func literalOf(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.Pointer:
+		return fmt.Sprintf("new(%v)", t.Elem())
+	case reflect.Struct, reflect.Slice, reflect.Array, reflect.Map:
+		return t.String() + "{}"
+	}
+	return fmt.Sprintf("*new(%v)", t)
 }

@@ -51,14 +51,14 @@ func read(v any, how reading) (value.Value, error) {
 	if r := reflect.ValueOf(v); r.IsValid() && r.CanConvert(valueType) {
 		return r.Convert(valueType).Interface().(value.Value), nil
 	}
-	data, err := encode(false, func(e *encoder, b []byte) []byte {
-		e.reading = how
-		return e.any(b, v, 0)
-	})
-	if err != nil {
-		return value.Value{}, err
+	e := newEncoder(saving)
+	defer e.release()
+	e.reading = how
+	e.buffer = e.any(e.buffer, v, 0)
+	if e.err != nil {
+		return value.Value{}, e.result()
 	}
-	return value.Packed(shape.Input.Shape(), data), nil
+	return value.Packed(shape.Input.Shape(), string(e.buffer)), nil
 }
 
 // scalarOf is the one rule for a Go number, bool or string. A float32 keeps its

@@ -67,9 +67,19 @@ var marshalers = [...]struct {
 	},
 }
 
+// methodsOf returns the first pair of methods that t has in any way, or 0.
+func methodsOf(t reflect.Type) shape.Marshaler {
+	for via := shape.Binary; via <= shape.JSON && t != timeType; via++ {
+		if reflect.PointerTo(t).Implements(marshalers[via].pair) {
+			return via
+		}
+	}
+	return 0
+}
+
 // marshalerOf returns the first pair of methods that t has, or 0. A pair that t
 // only takes from an embedded field counts if that field is all there is to save.
-func marshalerOf(t reflect.Type) (shape.Marshaler, error) {
+func (r *rules) marshalerOf(t reflect.Type) (shape.Marshaler, error) {
 	var promoted shape.Marshaler
 	var from reflect.StructField
 	for via := shape.Binary; via <= shape.JSON && t != timeType; via++ {
@@ -88,13 +98,13 @@ func marshalerOf(t reflect.Type) (shape.Marshaler, error) {
 			promoted, from = via, f
 		}
 	}
-	if promoted == 0 {
+	if promoted == 0 || r.role(pointee(from.Type)) != 0 || r.role(from.Type) != 0 {
 		return 0, nil
 	}
 	for f := range t.Fields() {
-		if name, _ := savedName(f); name != "" && isVisible(f) && f.Name != from.Name {
+		if name, _ := r.savedName(f); name != "" && f.Name != from.Name {
 			return 0, fmt.Errorf("%v takes its marshaler from the embedded %v, which would leave out %s; "+
-				"give the embedded field a name, as in `%s %[2]v`", t, from.Type, f.Name, from.Name)
+				"give the embedded field a name, as in `%s %[2]v`, or add carryover.Fields[%[1]v]() to Schema.Types", t, from.Type, f.Name, from.Name)
 		}
 	}
 	if from.Type.Kind() != reflect.Struct || from.Type == timeType {
@@ -128,10 +138,13 @@ func promotedFrom(t reflect.Type, find method) (reflect.StructField, bool) {
 	return reflect.StructField{}, false
 }
 
-// marshal appends what the methods of the value at a make of it.
-func (n *node) marshal(b []byte, a address) ([]byte, error) {
-	var data []byte
-	err := guard(func() (err error) {
+// nilJSON is stored for a nil slice that writes itself as null. It tells a nil
+// json.RawMessage from one that holds the word, and is null to every other reader.
+const nilJSON = " null"
+
+// marshal returns what the methods of the value at a make of it.
+func (n *node) marshal(a address) (data []byte, err error) {
+	err = guard(func() (err error) {
 		switch v := a.pointer(n.typ).Interface(); n.shape.Via {
 		case shape.Binary:
 			data, err = v.(binaryType).MarshalBinary()
@@ -144,15 +157,40 @@ func (n *node) marshal(b []byte, a address) ([]byte, error) {
 		}
 		return err
 	})
+	switch isJSON := n.shape.Via == shape.JSON; {
+	case err != nil:
+		return nil, fmt.Errorf("%v cannot write itself: %w", n.typ, err)
+	case n.shape.Kind == shape.String && !utf8.Valid(data):
+		return nil, fmt.Errorf("%v wrote text that is not valid UTF-8", n.typ)
+	case isJSON && !json.Valid(data):
+		return nil, fmt.Errorf("%v wrote %.40q, which is not valid JSON and could never be loaded; text that is not JSON belongs in a string", n.typ, data)
+	case isJSON && string(data) == nilJSON:
+		return data[1:], nil
+	case isJSON && string(data) == "null" && n.typ.Kind() == reflect.Slice && as[slice](a).first.isNil():
+		return []byte(nilJSON), nil
+	}
+	return data, nil
+}
+
+// marshaled appends a value that has a marshaler. A save reads it back at once,
+// since the player could do nothing about a failure at the next load.
+func (e *encoder) marshaled(b []byte, n *node, a address) []byte {
+	data, err := n.marshal(a)
+	if err == nil && e.purpose == saving {
+		if err = n.unmarshal(n.shape.Via, n.zero(), string(data)); err != nil {
+			err = fmt.Errorf("it could never be loaded, since %w", err)
+		}
+	}
 	switch {
 	case err != nil:
-		return b, fmt.Errorf("%v cannot write itself: %w", n.typ, err)
+		e.err = err
+	case !e.fits(b, len(data)):
 	case n.shape.Kind == shape.Bytes:
-		return pack.AppendBytes(b, data), nil
-	case !utf8.Valid(data):
-		return b, fmt.Errorf("%v wrote text that is not valid UTF-8", n.typ)
+		b = pack.AppendBytes(b, data)
+	default:
+		b = pack.AppendText(b, string(data))
 	}
-	return pack.AppendText(b, string(data)), nil
+	return b
 }
 
 // unmarshal replaces the value at a with what one of its methods reads.
@@ -162,6 +200,9 @@ func (n *node) unmarshal(via shape.Marshaler, a address, data string) error {
 		return fmt.Errorf("it was saved as %v, and %v no longer has the methods for that", via.Shape(), n.typ)
 	}
 	pointer.Elem().SetZero()
+	if via == shape.JSON && data == nilJSON && n.typ.Kind() == reflect.Slice {
+		return nil
+	}
 	err := guard(func() error {
 		switch v := pointer.Interface(); via {
 		case shape.Binary:
@@ -182,32 +223,60 @@ func (n *node) unmarshal(via shape.Marshaler, a address, data string) error {
 
 // recoder returns the shape's Recode. A value that was saved before the type had
 // any marshaler is read by the type's layout, as it was written.
-func recoder(n *node, types []Type) func(*shape.Shape, string) (string, error) {
+func (c *compiler) recoder(n *node) func(*shape.Shape, string) (string, error) {
 	plain := sync.OnceValues(func() (*Plan, error) {
-		return compile(types, func(c *compiler) (*node, error) { return c.plain(n.typ) })
+		return compile(c.rules, func(c *compiler) *node { return c.plain(n.typ) })
 	})
-	read := func(v value.Value, pointer reflect.Value) error {
+	read := func(v value.Value, a address) error {
 		if via := v.Shape().Via; via != 0 {
-			return n.unmarshal(via, addressOf(pointer), v.Text())
+			return n.unmarshal(via, a, v.Text())
+		}
+		if v.Kind() == shape.String && reflect.PointerTo(n.typ).Implements(marshalers[shape.Text].pair) && n.typ.Kind() != reflect.String {
+			return n.unmarshal(shape.Text, a, v.Text())
 		}
 		p, err := plain()
-		if v.Kind() == shape.String && pointer.Type().Implements(marshalers[shape.Text].pair) && n.typ.Kind() != reflect.String {
-			return n.unmarshal(shape.Text, addressOf(pointer), v.Text())
-		}
 		if err != nil {
 			return errors.New("only its marshaler can make one")
 		}
 		if v, err = convert.Exact(v, p.Shape(), ""); err != nil {
 			return err
 		}
-		return p.Decode(v, pointer.Interface())
+		return p.Decode(v, a.pointer(n.typ).Interface())
 	}
 	return func(from *shape.Shape, packed string) (string, error) {
-		pointer := reflect.New(n.typ)
-		if err := read(value.Packed(from, packed), pointer); err != nil {
+		a := n.zero()
+		if err := read(value.Packed(from, packed), a); err != nil {
 			return "", err
 		}
-		b, err := n.marshal(nil, addressOf(pointer))
-		return string(b), err
+		return c.plan.tree(n, a)
 	}
+}
+
+// jsonReader returns the shape's FromJSON, or nil unless the type has an
+// unmarshaler that encoding/json would call, and no marshaler to go with it.
+func (c *compiler) jsonReader(n *node) func(string) (string, error) {
+	pointer := reflect.PointerTo(n.typ)
+	readsJSON := pointer.Implements(reflect.TypeFor[json.Unmarshaler]())
+	if n.op == opTime || !readsJSON && !pointer.Implements(reflect.TypeFor[encoding.TextUnmarshaler]()) {
+		return nil
+	}
+	return func(text string) (string, error) {
+		if !readsJSON && text[0] != '"' {
+			return "", nil // encoding/json wrote it by its kind.
+		}
+		a := n.zero()
+		if err := n.unmarshal(shape.JSON, a, text); err != nil {
+			return "", err
+		}
+		return c.plan.tree(n, a)
+	}
+}
+
+// tree returns the packed value at a, with no links in it.
+func (p *Plan) tree(n *node, a address) (string, error) {
+	v, err := p.encodeOne(n, a, recoding)
+	if err != nil {
+		return "", err
+	}
+	return v.Tree().Packed(), nil
 }

@@ -14,6 +14,9 @@ type address struct{ p unsafe.Pointer }
 // addressOf returns what a pointer points to, or where a slice's elements start.
 func addressOf(v reflect.Value) address { return address{v.UnsafePointer()} }
 
+// addressTo is addressOf for a pointer whose type is known.
+func addressTo[T any](p *T) address { return address{unsafe.Pointer(p)} }
+
 // as returns the value at a, which must be laid out as a T.
 func as[T any](a address) *T { return (*T)(a.p) }
 
@@ -24,6 +27,9 @@ func elements[T any](a address, n int) []T { return unsafe.Slice((*T)(a.p), n) }
 func (a address) plus(offset uintptr) address { return address{unsafe.Add(a.p, offset)} }
 
 func (a address) isNil() bool { return a.p == nil }
+
+// number is for hashing and ordering. Go does not move what is on the heap.
+func (a address) number() uintptr { return uintptr(a.p) }
 
 // pointer returns a as a pointer to t, which can set even an unexported field.
 func (a address) pointer(t reflect.Type) reflect.Value { return reflect.NewAt(t, a.p) }

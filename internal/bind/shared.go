@@ -4,10 +4,10 @@ package bind
 const worthSharing = 96 << 10
 
 // shared appends a long list's elements, with a goroutine for each half. It is
-// never used for a type with marshalers, which need not be safe for that.
+// never used for a graph, or where the game's own functions run, which need not be safe for that.
 func (e *encoder) shared(b []byte, elem *node, first address, count, depth int) []byte {
-	helper := encoders.Get().(*encoder)
-	*helper = encoder{buffer: helper.buffer[:0], entries: helper.entries[:0], readyMaps: e.readyMaps, watchFrom: e.watchFrom}
+	helper := newEncoder(e.purpose)
+	helper.inKey = e.inKey
 	done := make(chan any)
 	go func() {
 		defer func() { done <- recover() }() // a game that changes during its save can cause one
@@ -19,9 +19,18 @@ func (e *encoder) shared(b []byte, elem *node, first address, count, depth int) 
 	if panicked := <-done; panicked != nil {
 		panic(panicked)
 	}
-	defer encoders.Put(helper)
+	defer helper.release()
 	if e.err == nil {
 		e.trouble = helper.trouble
+	}
+	for _, o := range helper.objects {
+		if e.err != nil || !e.isNew(o, 0) {
+			break
+		}
+	}
+	e.regions = append(e.regions, helper.regions...)
+	if !e.fits(b, len(helper.buffer)) {
+		return b
 	}
 	return append(b, helper.buffer...)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"hash/fnv"
 	"runtime"
+	"strings"
 	"sync"
 	"weak"
 )
@@ -20,6 +21,7 @@ var interned = struct {
 // key spells out one shape, with a number for each of its parts.
 func key(s *Shape, number func(part *Shape) uint64) string {
 	b := binary.AppendUvarint([]byte{byte(s.Kind), byte(s.Via)}, uint64(s.Len))
+	b = append(append(b, s.Table...), 0)
 	b = binary.AppendUvarint(b, uint64(len(s.Members)))
 	for _, m := range s.Members {
 		b = binary.AppendVarint(append(append(b, m.Name...), 0), m.Number)
@@ -75,6 +77,7 @@ func remember(key string, s *Shape) {
 // fill copies what a save holds of s, and no string of the bytes it came from.
 func fill(stored, s *Shape) {
 	stored.Kind, stored.Via, stored.Len, stored.least, stored.Type = s.Kind, s.Via, s.Len, max(s.least, 1), Other
+	stored.Table = strings.Clone(s.Table)
 	if s.Key != nil {
 		stored.Key = s.Key.Stored
 	}
@@ -93,7 +96,7 @@ func fill(stored, s *Shape) {
 		}
 		stored.Members = append(stored.Members, member)
 	}
-	plain := func(s *Shape) bool { return s.Kind <= String && s.Via == 0 }
+	plain := func(s *Shape) bool { return s.Kind <= String && s.Via == 0 && s.Table == "" }
 	switch {
 	case plain(s):
 		stored.Type = uint8(s.Kind)

@@ -32,6 +32,11 @@ func Primitive(name string) *Shape {
 			return via.Shape()
 		}
 	}
+	if rest, ok := strings.CutPrefix(name, "table<"); ok {
+		if table, ok := strings.CutSuffix(rest, ">"); ok && !strings.ContainsFunc(table, notInName) && IsTypeName(table) {
+			return IDOf(table)
+		}
+	}
 	return nil
 }
 
@@ -57,6 +62,8 @@ func (s *Shape) Spell(name func(part *Shape) string) string {
 	switch {
 	case s.Via != 0:
 		return marshalerNames[s.Via]
+	case s.Table != "":
+		return "table<" + s.Table + ">"
 	case s.Kind == Array:
 		return "array<" + name(s.Elem) + "," + strconv.Itoa(s.Len) + ">"
 	case s.Kind == Map && s.Key.Stored != String.Shape():
@@ -138,6 +145,8 @@ func (p *parser) shape(depth int) (s *Shape) {
 		return nil
 	case lower == "bytes", lower == "string":
 		s = Primitive(lower + "<" + strings.ToLower(p.word()) + ">")
+	case lower == "table":
+		s = Primitive("table<" + p.word() + ">")
 	default:
 		s = p.container(lower, depth+1)
 	}

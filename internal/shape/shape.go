@@ -77,6 +77,8 @@ type Shape struct {
 	// Members are a record's fields, an enum's members or a union's variants,
 	// in the order of their names.
 	Members []Member
+	// Table is set in a string that is the id of a definition, and names their table.
+	Table string
 	// Stored is the interned shape. In one of those it points to itself.
 	Stored *Shape
 
@@ -94,6 +96,12 @@ type Shape struct {
 	// Recode is set on a Go type with a marshaler. It takes one packed value of
 	// an earlier shape and returns what Via's marshaler makes of it.
 	Recode func(from *Shape, packed string) (string, error)
+	// FromJSON is set on a Go type that has an unmarshaler but no marshaler. It returns
+	// the packed value that the type makes of JSON, or "" if it does not read such JSON.
+	FromJSON func(text string) (string, error)
+	// HasID and IDs are set on a Go type with a Table. They read the game's table as it is now.
+	HasID func(id string) bool
+	IDs   func() []string
 
 	id       uint64        // never used twice
 	finite   bool          // it neither is nor holds a recursive shape
@@ -123,6 +131,8 @@ type Member struct {
 
 	// Default gives a declared field's packed default. If nil, it is its shape's.
 	Default func() string
+	// Fresh is set if that default is random, and gives another at each call.
+	Fresh func() string
 	// Merge is a declared field's rule for two diverged saves, or "".
 	Merge       string
 	Description string
@@ -154,6 +164,9 @@ func (m Marshaler) Shape() *Shape { return marshaled[m] }
 
 // OfType returns the shape of one of the twelve types, by its number.
 func OfType(t uint8) *Shape { return twelve[t] }
+
+// IDOf returns the stored shape table<name>.
+func IDOf(table string) *Shape { return intern(&Shape{Kind: String, Table: table}) }
 
 // ListOf returns the stored shape list<elem>.
 func ListOf(elem *Shape) *Shape { return intern(&Shape{Kind: List, Elem: elem}) }

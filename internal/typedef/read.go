@@ -109,6 +109,7 @@ func (t *Types) copyAlias(s *shape.Shape, aliases map[*shape.Shape]*shape.Shape)
 		}
 	}
 	s.Kind, s.Via, s.Len, s.Key, s.Elem, s.Members = of.Kind, of.Via, of.Len, of.Key, of.Elem, of.Members
+	s.Table = of.Table
 }
 
 func (t *Types) record(s *shape.Shape, n *jsonfile.Node) {

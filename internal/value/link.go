@@ -78,7 +78,11 @@ type draftObject struct {
 	links  int32
 	number int32 // from 1, once it is in the table
 	inKey  bool
-	color  uint64
+	// holder is the object that has its home or, if it has none, a link to it.
+	holder  int32
+	hasHome bool
+	stays   bool // it is not inlined; see breakHomeCycles
+	color   uint64
 }
 
 type linker struct {
@@ -89,6 +93,9 @@ type linker struct {
 	hasLinkedKeys bool
 	byColor       bool
 	painted       int // objects, counted in each round
+
+	hasHomes  bool
+	searching int32 // an object, or noObject for a root
 
 	queue   []int // the objects to search; later, those in the table, in order
 	visited int   // how many of those in the table have been numbered inside
@@ -102,15 +109,39 @@ type linker struct {
 func newLinker(roots, objects []Object) *linker {
 	l := &linker{rootShapes: roots, objects: objects, drafts: make([]draftObject, len(objects))}
 	l.queue, l.sites = make([]int, 0, len(objects)), make([]site, 0, 2*len(objects))
+	l.searching = noObject
 	for _, root := range roots {
 		l.roots = append(l.roots, l.search(root.Data))
 	}
 	for i := 0; i < len(l.queue); i++ {
 		n := l.queue[i]
+		l.searching = int32(n)
 		l.drafts[n].piece = l.search(objects[n].Data)
+	}
+	if l.hasHomes {
+		l.breakHomeCycles()
 	}
 	l.queue = l.queue[:0]
 	return l
+}
+
+// breakHomeCycles keeps an object in the table if inlining it would put another
+// inside itself. That happens when a field points to the struct that has it, and
+// nothing else does.
+func (l *linker) breakHomeCycles() {
+	isInside := func(n int32) bool { return n != noObject && (l.drafts[n].hasHome || l.drafts[n].links == 1) }
+	walks := make([]int, len(l.drafts)) // which walk first met each object, from 1
+	for i, first := range l.queue {
+		n := int32(first)
+		for ; isInside(n) && walks[n] == 0; n = l.drafts[n].holder {
+			walks[n] = i + 1
+		}
+		// Each object has one holder, so a walk that meets itself has found a cycle.
+		for ; isInside(n) && walks[n] == i+1; n = l.drafts[n].holder {
+			walks[n] = -1
+			l.drafts[n].stays = !l.drafts[n].hasHome
+		}
+	}
 }
 
 // openValue is an array or a map that a search is inside.
@@ -159,8 +190,12 @@ func (l *linker) search(data string) piece {
 
 // found counts a link. If it is in a key, it marks the map whose key that is.
 func (l *linker) found(link string, inKey bool, top *openValue) {
-	_, n, _ := pack.ReadLink(link)
+	kind, n, _ := pack.ReadLink(link)
 	d := &l.drafts[n]
+	if !d.hasHome {
+		d.holder, d.hasHome = l.searching, kind == pack.Home
+		l.hasHomes = l.hasHomes || d.hasHome
+	}
 	if d.links == 0 {
 		l.queue = append(l.queue, n)
 	}
@@ -243,7 +278,7 @@ func (l *linker) visit(p piece, depth int32) {
 		}
 		kind, n, _ := pack.ReadLink(p.data[s.at:])
 		switch d := &l.drafts[n]; {
-		case d.links == 1 && !d.inKey && (kind == pack.Home || depth+s.depth < InlineDepth):
+		case d.links == 1 && !d.inKey && !d.stays && (kind == pack.Home || depth+s.depth < InlineDepth):
 			l.visit(d.piece, depth+s.depth+int32(len(appendWrapping(nil, kind, l.objects[n]))))
 		case d.number == 0:
 			l.queue = append(l.queue, n)

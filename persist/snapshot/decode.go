@@ -99,13 +99,16 @@ func (r *reader) attachments() map[string]string {
 // variables reads a body up to its attachments.
 func (r *reader) variables(format uint32) []Variable {
 	var shapes map[string]*shape.Shape
-	if format == flatFormat {
-		r.section(4)
-	} else {
-		r.section(6)
+	var graph *value.GraphChecker
+	r.section([...]int{flatFormat: 4, nestedFormat: 6, graphFormat: 7}[format])
+	if format >= nestedFormat {
 		r.Key("shapes")
 		table := shape.ReadTable(&r.Reader)
 		shapes = pack.ReadMap(&r.Reader, r.count("types", pack.Map), func() *shape.Shape { return table.ReadRef(&r.Reader) })
+		if format >= graphFormat {
+			r.Key("objects")
+			graph = r.objects(table)
+		}
 	}
 	empty := pack.ReadMap(&r.Reader, r.count("empty", pack.Map), r.Text)
 	undeclared := make([]string, r.count("undeclared", pack.List))
@@ -118,11 +121,15 @@ func (r *reader) variables(format uint32) []Variable {
 		name = r.KeyAfter(i, name)
 		r.Check(limit.CheckName(name))
 		v := &vars[i]
-		if len(shapes) > 0 && shapes[name] != nil {
+		switch {
+		case len(shapes) == 0 || shapes[name] == nil:
+			v.Name, v.Value = name, coerce.Value(r.flat(name, empty))
+		case graph != nil:
+			v.Name, v.Value = name, coerce.Value(graph.Check(shapes[name]))
+			delete(shapes, name)
+		default:
 			v.Name, v.Value = name, coerce.Value(value.Check(&r.Reader, shapes[name]))
 			delete(shapes, name)
-		} else {
-			v.Name, v.Value = name, coerce.Value(r.flat(name, empty))
 		}
 		if len(undeclared) > 0 && undeclared[0] == name {
 			v.Undeclared, undeclared = true, undeclared[1:]
@@ -131,7 +138,19 @@ func (r *reader) variables(format uint32) []Variable {
 	if len(shapes)+len(empty)+len(undeclared) > 0 {
 		r.Fail("it has notes on variables that it does not hold")
 	}
+	if graph != nil {
+		graph.Finish()
+	}
 	return vars
+}
+
+// objects returns nil for an empty table, which spares a tree the search for links.
+func (r *reader) objects(shapes *shape.Table) *value.GraphChecker {
+	if r.Rest != "" && r.Rest[0] == pack.FixList {
+		r.Len(pack.List)
+		return nil
+	}
+	return value.CheckObjects(&r.Reader, shapes)
 }
 
 var scalarTypes = [pack.Link + 1]coerce.Type{pack.Integer: coerce.Int, pack.Float: coerce.Float, pack.Bool: coerce.Bool, pack.String: coerce.String}

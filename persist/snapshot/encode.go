@@ -32,8 +32,10 @@ func (s Snapshot) AppendBinary(b []byte) ([]byte, error) {
 		size += int64(e.size)
 		all.fingerprint += e.fingerprint
 		all.empty, all.shaped = append(all.empty, e.empty...), append(all.shaped, e.shaped...)
-		all.undeclared = append(all.undeclared, e.undeclared...)
+		all.undeclared, all.linked = append(all.undeclared, e.undeclared...), append(all.linked, e.linked...)
 	}
+	linked, objects := value.Relink(all.linked)
+	size += int64(objects.Size())
 	for _, data := range s.attachments {
 		size += int64(len(data))
 	}
@@ -51,8 +53,9 @@ func (s Snapshot) AppendBinary(b []byte) ([]byte, error) {
 		return b, err
 	}
 	headerLen := len(out) - len(b) - frameSize
-	out = appendShapes(pack.AppendMap(out, 6), &shapes, all.shaped)
-	out = s.appendBody(out, all)
+	out = appendShapes(pack.AppendMap(out, 7), &shapes, all.shaped)
+	out = objects.Append(pack.AppendText(out, "objects"), &shapes)
+	out = s.appendBody(out, all, linked)
 	if err := checkSize(int64(len(out) - len(b))); err != nil {
 		return b, err
 	}
@@ -98,8 +101,9 @@ func appendShapes(b []byte, table *shape.Table, shaped []*Variable) []byte {
 	return b
 }
 
-// appendBody appends the keys that follow the shapes.
-func (s Snapshot) appendBody(b []byte, all encodedPage) []byte {
+// appendBody appends the keys that follow the objects. linked has the variables
+// that hold links, as they are numbered in that table.
+func (s Snapshot) appendBody(b []byte, all encodedPage, linked []value.Value) []byte {
 	b = pack.AppendMap(pack.AppendText(b, "empty"), len(all.empty))
 	for _, v := range all.empty {
 		b = pack.AppendText(pack.AppendText(b, v.Name), v.Value.Type().String())
@@ -113,7 +117,7 @@ func (s Snapshot) appendBody(b []byte, all encodedPage) []byte {
 		if cached := p.encoded.Load().bytes; cached != nil {
 			b = append(b, cached...)
 		} else {
-			b = p.appendEntries(b)
+			b, linked = p.appendEntries(b, linked)
 		}
 	}
 	b = pack.AppendMap(pack.AppendText(b, "attachments"), len(s.attachments))
@@ -129,12 +133,13 @@ const maxCached = 4096
 
 // encodedPage is one page's share of a snapshot's bytes.
 type encodedPage struct {
-	bytes       []byte // its entries in the variables map, or nil past maxCached
+	bytes       []byte // its entries in the variables map, or nil past maxCached or if any holds links
 	size        int
 	fingerprint uint64
 	empty       []*Variable // collections of the twelve types whose bytes do not show which
 	shaped      []*Variable // those of any other shape
 	undeclared  []string
+	linked      []value.Value // the values that hold links, which count as shaped
 }
 
 // encode returns the page's encoding, which it makes once.
@@ -155,25 +160,33 @@ func (p *page) encode(scratch *[]byte) (*encodedPage, error) {
 		} else {
 			e.fingerprint += hashDeclaration(v.Name, x.Shape().Hash())
 		}
-		if x.Shape().Type == shape.Other {
+		if x.Objects() != nil {
+			e.linked = append(e.linked, x)
+		}
+		if x.Shape().Type == shape.Other || x.Objects() != nil {
 			e.shaped = append(e.shaped, v)
 		} else if x.Shape().Elem != nil && x.Len() == 0 {
 			e.empty = append(e.empty, v)
 		}
 	}
-	if e.size <= maxCached {
-		*scratch = p.appendEntries((*scratch)[:0])
+	if e.size <= maxCached && e.linked == nil {
+		*scratch, _ = p.appendEntries((*scratch)[:0], nil)
 		e.bytes, e.size = slices.Clone(*scratch), len(*scratch)
 	}
 	p.encoded.Store(e)
 	return e, nil
 }
 
-func (p *page) appendEntries(b []byte) []byte {
+// appendEntries takes each value that holds links from linked, and returns the rest of those.
+func (p *page) appendEntries(b []byte, linked []value.Value) ([]byte, []value.Value) {
 	for i := range p.vars {
-		b = value.Value(p.vars[i].Value).Append(pack.AppendText(b, p.vars[i].Name))
+		v := value.Value(p.vars[i].Value)
+		if v.Objects() != nil {
+			v, linked = linked[0], linked[1:]
+		}
+		b = v.Append(pack.AppendText(b, p.vars[i].Name))
 	}
-	return b
+	return b, linked
 }
 
 // hashDeclaration is one term of the fingerprint. It is well mixed, so that

@@ -27,7 +27,8 @@ const (
 	magic = "\x89CARRYS\n"
 
 	flatFormat   = 1 // only the twelve types
-	nestedFormat = 2
+	nestedFormat = 2 // with a table of shapes
+	graphFormat  = 3 // with a table of objects too
 
 	formatAt    = 8
 	headerLenAt = 12
@@ -51,7 +52,7 @@ func seal(data []byte, headerLen int) {
 	header, body := data[frameSize:frameSize+headerLen], data[frameSize+headerLen:]
 	put := func(at int, n uint32) { binary.BigEndian.PutUint32(data[at:], n) }
 	copy(data, magic)
-	put(formatAt, nestedFormat)
+	put(formatAt, graphFormat)
 	put(headerLenAt, uint32(len(header)))
 	put(bodyLenAt, uint32(len(body)))
 	put(headerSumAt, checksum(header))
@@ -70,9 +71,9 @@ func cutHeader(data []byte) (header, rest []byte, err error) {
 		return nil, nil, damaged("it is cut short, at %d bytes", len(data))
 	case field(data, frameSumAt) != checksum(data[:frameSumAt]), field(data, formatAt) == 0:
 		return nil, nil, damaged("its first bytes fail their checksum")
-	case field(data, formatAt) > nestedFormat:
+	case field(data, formatAt) > graphFormat:
 		return nil, nil, fmt.Errorf("%w: it has format %d and this build reads up to %d; update the game or tool",
-			ErrNewerFormat, field(data, formatAt), nestedFormat)
+			ErrNewerFormat, field(data, formatAt), graphFormat)
 	}
 	headerLen := int64(field(data, headerLenAt))
 	if err := checkSize(frameSize + headerLen + int64(field(data, bodyLenAt))); err != nil {

@@ -97,7 +97,7 @@ func TestBadMsgpackUnderGoodChecksums(t *testing.T) {
 
 func TestErrorsAreDistinct(t *testing.T) {
 	var snap snapshot.Snapshot
-	if err := snap.UnmarshalBinary(frame(3, "anything", "")); !errors.Is(err, snapshot.ErrNewerFormat) || errors.Is(err, snapshot.ErrDamaged) {
+	if err := snap.UnmarshalBinary(frame(4, "anything", "")); !errors.Is(err, snapshot.ErrNewerFormat) || errors.Is(err, snapshot.ErrDamaged) {
 		t.Errorf("a newer format gave %v", err)
 	}
 	if err := snap.UnmarshalBinary([]byte(`{"gold": 5}`)); !errors.Is(err, snapshot.ErrNotSnapshot) {

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/carryover-go/carryover/internal/sorts"
+	"github.com/carryover-go/carryover/internal/value"
 )
 
 // pageSize trades the bytes copied for each changed variable against the
@@ -129,17 +130,24 @@ func (t table) equal(other table) bool {
 	}
 	// The two may be cut into pages at different places.
 	var theirs []Variable
+	var ourGraph, theirGraph []value.Value
 	rest := other.pages
 	for _, p := range t.pages {
 		for i := range p.vars {
 			if len(theirs) == 0 {
 				theirs, rest = rest[0].vars, rest[1:]
 			}
-			if p.vars[i] != theirs[0] {
+			a, b := p.vars[i], theirs[0]
+			if x, y := value.Value(a.Value), value.Value(b.Value); x.Objects() != nil || y.Objects() != nil {
+				// These are equal only together, since they may share objects.
+				ourGraph, theirGraph = append(ourGraph, x), append(theirGraph, y)
+				a.Value = b.Value
+			}
+			if a != b {
 				return false
 			}
 			theirs = theirs[1:]
 		}
 	}
-	return true
+	return value.SameGraph(ourGraph, theirGraph)
 }

@@ -1,0 +1,137 @@
+package bind
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+)
+
+// standIn is the type that is saved in place of another, and the game's functions
+// between the two.
+type standIn struct {
+	typ reflect.Type
+	// save writes the stand-in for the value at own.
+	save func(own, stand address) error
+	// load returns a new value made from the stand-in.
+	load func(stand address) (address, error)
+	// byPointer means that the game's functions take and give a pointer. Such a
+	// value is never copied if that can be helped, since it may point into itself.
+	byPointer bool
+}
+
+// As has a T saved as an S. If T is a pointer, the rule is for what it points to,
+// and neither function sees nil.
+func As[T, S any](save func(T) (S, error), load func(S) (T, error)) Type {
+	own := reflect.TypeFor[T]()
+	s := &standIn{typ: reflect.TypeFor[S](), byPointer: own.Kind() == reflect.Pointer}
+	s.save = func(own, stand address) (err error) {
+		if s.byPointer {
+			own = addressTo(new(own))
+		}
+		*as[S](stand), err = save(*as[T](own))
+		return err
+	}
+	s.load = func(stand address) (address, error) {
+		made, err := load(*as[S](stand))
+		switch {
+		case err != nil, !s.byPointer:
+			return addressTo(&made), err
+		case as[address](addressTo(&made)).isNil():
+			return address{}, errors.New("it returned nil")
+		}
+		return *as[address](addressTo(&made)), nil
+	}
+	t := Type{role: replaced, goType: pointee(own), standIn: s}
+	if save == nil || load == nil {
+		t.err = fmt.Errorf("carryover.As needs both of its functions for %v", own)
+	}
+	return t
+}
+
+// isMade reports whether a pointer to n comes from the game's function, so that
+// the decoder cannot allocate it.
+func (n *node) isMade() bool { return n.op == opStandIn && n.standIn.byPointer }
+
+// takeShapes gives each type that has a stand-in the shape of that. It waits until
+// all are compiled, since a stand-in may hold the type itself.
+func (c *compiler) takeShapes() {
+	for _, n := range c.nodes {
+		of := n
+		for hops := 0; of.op == opStandIn && hops <= len(c.nodes); hops++ {
+			of = of.elem
+		}
+		if of.op == opStandIn {
+			c.path = n.path
+			c.refuse(n, "carryover.As leads from %v back to itself; save it as another type", n.typ)
+		} else if s, from := n.shape, of.shape; of != n {
+			s.Kind, s.Via, s.Len, s.Key, s.Elem, s.Members = from.Kind, from.Via, from.Len, from.Key, from.Elem, from.Members
+			s.Table, s.HasID, s.IDs, s.Name, s.GoType = from.Table, from.HasID, from.IDs, from.Name, from.GoType
+			if from.Via != 0 && s.Recode == nil {
+				s.Recode = from.Recode
+			}
+		}
+	}
+}
+
+// mayPointToItself reports whether a value of type t can hold a pointer to itself
+// or to a struct among its own fields, as a list.List does. A copy of such a value
+// is broken.
+func mayPointToItself(t reflect.Type) bool {
+	own := map[reflect.Type]bool{t: true}
+	if t.Kind() == reflect.Struct {
+		for f := range t.Fields() {
+			own[f.Type] = f.Type.Kind() == reflect.Struct
+		}
+	}
+	seen := map[reflect.Type]bool{}
+	for queue := []reflect.Type{t}; len(queue) > 0; queue = queue[1:] {
+		next := queue[0]
+		if seen[next] {
+			continue
+		}
+		seen[next] = true
+		switch next.Kind() {
+		case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
+			if next.Kind() == reflect.Pointer && own[next.Elem()] {
+				return true
+			}
+			queue = append(queue, next.Elem())
+		case reflect.Struct:
+			for f := range next.Fields() {
+				queue = append(queue, f.Type)
+			}
+		}
+	}
+	return false
+}
+
+func (e *encoder) standIn(b []byte, n *node, a address, depth int) []byte {
+	stand := n.elem.zero()
+	if err := guard(func() error { return n.standIn.save(a, stand) }); err != nil {
+		e.fail("%v cannot be saved as a %v: %w", n.typ, n.elem.typ, err)
+		return b
+	}
+	return e.value(b, n.elem, stand, depth)
+}
+
+// standIn reads n's stand-in, and gives keep the value that the game makes of it.
+// In a graph that happens later, once all that the stand-in points to has been read.
+func (d *decoder) standIn(n *node, data string, keep func(made address)) (rest string) {
+	stand := n.elem.zero()
+	d.standIns++
+	rest = d.newValue(n.elem, stand, data)
+	d.standIns--
+	d.later(func() {
+		var made address
+		err := guard(func() (err error) {
+			made, err = n.standIn.load(stand)
+			return err
+		})
+		if err != nil {
+			d.fail("%v cannot be made from its %v: %w", n.typ, n.elem.typ, err)
+			return
+		}
+		keep(made)
+	})
+	return rest
+}
