@@ -75,11 +75,11 @@ func TestFormat(t *testing.T) {
 		// The ids are random, so they come from the record as it was read.
 		e := records["slot"].Entries[i]
 		fingerprint, pins := must(snapshot.ReadHeader(plain))(t).Fingerprint, 1-i
-		entries = append(entries, n, time, fingerprint, e.ID.Writer, e.ID.Count, e.Playthrough, 1+i, pins, e.Blind, false, "")
+		entries = append(entries, n, time, fingerprint, e.ID.Writer, e.ID.Count, e.Playthrough, 1+i, pins, false, e.Blind, false, "")
 	}
 	slotRecord := func(name string, born, counter uint64, count int, entries []any) []byte {
 		const schema, keep, hours, days, weeks, marks = "", 5, 0, 0, 0, 0
-		values := slices.Concat([]any{name, schema, keep, hours, days, weeks, marks, count}, entries, ids(records[name].Ancestry), ids(records[name].Deleted))
+		values := slices.Concat([]any{name, schema, keep, hours, days, weeks, marks, false, count}, entries, ids(records[name].Ancestry), ids(records[name].Deleted))
 		want := header(2, counter, join(born, portable(values...)))
 		wantEqual(t, tx.Bucket([]byte("carryover.slots")).Get([]byte(name)), want)
 		return want

@@ -20,6 +20,7 @@ const (
 	Nesting   = 10_000        // levels of nesting in a stored value
 	Shapes    = 10_000        // distinct records, lists and so on in a snapshot or declarations
 	Members   = 100_000       // fields, enum members and variants in all of those
+	Parts     = 10_000_000    // parts in one field
 	Version   = math.MaxInt32 // a game's version, which is an int on every platform
 )
 

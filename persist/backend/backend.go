@@ -80,9 +80,34 @@ type Write struct {
 	Add [][]byte
 	// Drop has the numbers of the revisions to remove.
 	Drop []uint64
+	// AddPieces are to be stored with the slot. One that it has already is replaced.
+	AddPieces []Piece
+	// DropPieces are to be removed from it, if it has them.
+	DropPieces []PieceID
+	// DropAllPieces removes every piece that the slot has. It comes with each deletion.
+	DropAllPieces bool
 	// Erase removes the slot's record too, so that its name is no longer stored.
 	// Record then has no entries, and Drop has all the slot's revisions.
 	Erase bool
+}
+
+// PieceID names a piece among those of its slot. New ones mostly sort last.
+type PieceID = [16]byte
+
+// Piece is opaque bytes that the revisions of one slot share.
+type Piece struct {
+	ID   PieceID
+	Data []byte
+}
+
+// PieceStore is the part of a [Backend] that reads pieces.
+type PieceStore interface {
+	// ReadPieces passes the bytes of a slot's pieces to use, each with its index in
+	// ids, in any order and on the terms of [Visit]. The ids are distinct. It passes
+	// over a piece that the slot does not have.
+	ReadPieces(ctx context.Context, slot string, ids []PieceID, use func(i int, data []byte) error) error
+	// ListPieces visits each piece that the slot has, with its length, in any order.
+	ListPieces(ctx context.Context, slot string, visit func(id PieceID, size int) error) error
 }
 
 // Added returns the entries of the revisions to add, one for each of Add.

@@ -18,6 +18,9 @@ type Record struct {
 	ByTime ByTime
 	// Marks say what damage has done to the slot.
 	Marks Marks
+	// Staged means that the slot may have pieces that no revision links to. A save too
+	// large for one commit stores its pieces ahead of its revision.
+	Staged bool
 	// Ancestry is a version vector of bounded length: the latest write of each
 	// recent writer to the slot, oldest first.
 	Ancestry []WriteID
@@ -41,6 +44,8 @@ type Entry struct {
 	// Kept is a pin that a person made, with its Note. It lasts until removed.
 	Kept bool
 	Note string
+	// Linked means that the revision links to pieces.
+	Linked bool
 	// Blind means that the revision was saved by a handle that had loaded nothing.
 	Blind bool
 	// ID is the write that made the revision. Every copy and every migration of the

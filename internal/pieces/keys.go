@@ -1,0 +1,165 @@
+package pieces
+
+import (
+	"cmp"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/hkdf"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/klauspost/compress/s2"
+
+	"github.com/carryover-go/carryover/internal/frame"
+)
+
+// ErrWrongKey is exported and documented by package persist.
+var ErrWrongKey = errors.New("the save was sealed with another key")
+
+// KeySize is the length of a key.
+const KeySize = 32
+
+// KeyID names a key without giving it away. It is 0 for no key.
+type KeyID uint64
+
+// Keys is the key that seals, and those that open. The zero Keys seals nothing, and
+// opens only what is not sealed.
+type Keys struct {
+	current KeyID
+	// ciphers has a nil entry for the ID 0 if unsealed saves are accepted.
+	ciphers map[KeyID]cipher.AEAD
+}
+
+// NewKeys checks the keys. A nil key stands for no sealing.
+func NewKeys(key []byte, old [][]byte) (Keys, error) {
+	k := Keys{ciphers: map[KeyID]cipher.AEAD{}}
+	for i, secret := range append([][]byte{key}, old...) {
+		id, sealer, err := derive(secret)
+		if err != nil {
+			return Keys{}, err
+		}
+		k.ciphers[id] = sealer
+		if i == 0 {
+			k.current = id
+		}
+	}
+	return k, nil
+}
+
+// derive makes a key's ID and its cipher from separate outputs of HKDF, so that the
+// ID says nothing about the cipher's key.
+func derive(secret []byte) (KeyID, cipher.AEAD, error) {
+	if secret == nil {
+		return 0, nil, nil
+	}
+	if len(secret) != KeySize {
+		return 0, nil, fmt.Errorf("a key is %d bytes, and this one is %d", KeySize, len(secret))
+	}
+	derived, err := hkdf.Key(sha256.New, secret, nil, "carryover 3", KeySize+8)
+	if err != nil {
+		return 0, nil, err
+	}
+	block, err := aes.NewCipher(derived[:KeySize])
+	if err != nil {
+		return 0, nil, err
+	}
+	sealer, err := cipher.NewGCMWithRandomNonce(block)
+	return KeyID(cmp.Or(binary.BigEndian.Uint64(derived[KeySize:]), 1)), sealer, err
+}
+
+// Current returns the ID of the key that seals.
+func (k Keys) Current() KeyID { return k.current }
+
+// Accept returns [ErrWrongKey] unless what the given key sealed may be opened.
+func (k Keys) Accept(id KeyID) error {
+	_, known := k.ciphers[id]
+	switch {
+	case known || id == k.current:
+		return nil
+	case id == 0:
+		return fmt.Errorf("%w: it has none; put a nil entry in OldKeys to accept saves from before the key", ErrWrongKey)
+	case k.current == 0 && len(k.ciphers) <= 1:
+		return fmt.Errorf("%w (id %016x), and none was given; pass the game's key", ErrWrongKey, uint64(id))
+	}
+	return fmt.Errorf("%w (id %016x); pass that key too, in OldKeys", ErrWrongKey, uint64(id))
+}
+
+// Seal appends plain to b, sealed by the current key if there is one. Opening it takes
+// the same context, which is not stored.
+func (k Keys) Seal(b, plain, context []byte) []byte {
+	if k.current == 0 {
+		return append(b, plain...)
+	}
+	return k.ciphers[k.current].Seal(b, nil, plain, context)
+}
+
+// Open is the inverse of Seal, for bytes whose checksum holds. It may return sealed itself.
+func (k Keys) Open(id KeyID, sealed, context []byte) ([]byte, error) {
+	if err := k.Accept(id); err != nil || id == 0 {
+		return sealed, err
+	}
+	plain, err := k.ciphers[id].Open(nil, nil, sealed, context)
+	if err != nil {
+		return nil, frame.Damaged("it was altered after it was sealed")
+	}
+	return plain, nil
+}
+
+// A box is content, perhaps compressed, with a byte after it that says how. All of
+// that is sealed.
+const (
+	uncompressed = 0
+	s2Block      = 1
+)
+
+// appendBox appends content to b as a box.
+func (k Keys) appendBox(b, content, context []byte, compress bool) []byte {
+	start := len(b)
+	b = appendCompressed(b, content, compress)
+	if k.current == 0 {
+		return b
+	}
+	return k.Seal(b[:start], b[start:], context) // It may work in place.
+}
+
+func appendCompressed(b, content []byte, compress bool) []byte {
+	const sealing = 28 // bytes that the nonce and the tag add
+	if compress {
+		b = slices.Grow(b, s2.MaxEncodedLen(len(content))+1+sealing)
+		if block := s2.Encode(b[len(b):cap(b)], content); len(block) < len(content) {
+			return append(b[:len(b)+len(block)], s2Block)
+		}
+	}
+	return append(append(slices.Grow(b, len(content)+1+sealing), content...), uncompressed)
+}
+
+// appendUnboxed appends a box's content to b. Content of more than most bytes is
+// refused before it is expanded.
+func (k Keys) appendUnboxed(b []byte, id KeyID, box, context []byte, most int) ([]byte, error) {
+	plain, err := k.Open(id, box, context)
+	if err != nil {
+		return nil, err
+	}
+	if len(plain) == 0 || plain[len(plain)-1] > s2Block {
+		return nil, frame.Damaged("a piece of it is malformed")
+	}
+	content, codec := plain[:len(plain)-1], plain[len(plain)-1]
+	size := len(content)
+	if codec == s2Block {
+		size, err = s2.DecodedLen(content)
+	}
+	if err != nil || size > most {
+		return nil, frame.Damaged("a piece of it claims more bytes than it may have")
+	}
+	if codec == uncompressed {
+		return append(b, content...), nil
+	}
+	b = slices.Grow(b, size)
+	if _, err := s2.Decode(b[len(b):len(b)+size], content); err != nil {
+		return nil, frame.Damaged("a piece of it cannot be expanded")
+	}
+	return b[:len(b)+size], nil
+}

@@ -1,0 +1,168 @@
+package pieces
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"sync"
+
+	"github.com/klauspost/compress/s2"
+
+	"github.com/carryover-go/carryover/internal/frame"
+	"github.com/carryover-go/carryover/persist/snapshot"
+)
+
+// A snapshot of up to mostInline bytes is stored whole. A larger one is cut into
+// chunks, which average 64 KiB.
+const (
+	mostInline = 1 << 20
+	leastChunk = 32 << 10
+	mostChunk  = 256 << 10
+	cutMask    = uint64(1<<15-1) << 49
+)
+
+// IsLarge reports whether a snapshot's bytes are stored in chunks.
+func IsLarge(snap []byte) bool { return len(snap) > mostInline }
+
+// Pack returns a snapshot's bytes as they are to be stored, which is snap itself if a
+// manifest would gain nothing. It gives each new chunk to put, and links to those of
+// reusable that have the same content instead of making them again.
+func (k Keys) Pack(snap []byte, trees map[string]Root, reusable []Chunk, put func(ID, []byte) error) ([]byte, error) {
+	compress := !IsLarge(snap) && compressesWell(snap)
+	if !IsLarge(snap) && !compress && k.current == 0 && len(trees) == 0 {
+		return snap, nil
+	}
+	header, err := snapshot.ReadHeader(snap)
+	if err != nil {
+		return nil, err
+	}
+	s := Summary{Hash: HashOf(snap), Size: len(snap), Trees: trees}
+	if !IsLarge(snap) {
+		return k.appendManifest(nil, header, s, snap, compress), nil
+	}
+	known := make(map[Hash]ID, len(reusable))
+	for _, c := range reusable {
+		known[c.Hash] = c.ID
+	}
+	for rest := snap; len(rest) > 0; {
+		content := rest[:cut(rest)]
+		rest = rest[len(content):]
+		c := Chunk{Hash: HashOf(content), Size: len(content)}
+		id, isKnown := known[c.Hash]
+		if !isKnown {
+			id = NewID()
+			known[c.Hash] = id
+			if err := put(id, k.Encode(id, nil, content)); err != nil {
+				return nil, err
+			}
+		}
+		c.ID = id
+		s.Chunks = append(s.Chunks, c)
+	}
+	return k.appendManifest(nil, header, s, nil, false), nil
+}
+
+// compressesWell judges a small snapshot by a sample from its middle. Compression
+// that saves little would cost a quarter of a save's time for no gain.
+func compressesWell(snap []byte) bool {
+	const least, sample = 16 << 10, 4 << 10
+	if len(snap) < least {
+		return false
+	}
+	middle := len(snap) / 2
+	size := s2.EstimateBlockSize(snap[middle : middle+sample])
+	return size >= 0 && size*5 <= sample*2
+}
+
+// gear gives each byte a random number for the rolling hash. Another table would move
+// the cuts, and harm nothing but the sharing with earlier revisions.
+var gear = sync.OnceValue(func() *[256]uint64 {
+	var table [256]uint64
+	random := rand.NewPCG(3, 3)
+	for i := range table {
+		table[i] = random.Uint64()
+	}
+	return &table
+})
+
+// cut returns the length of the first chunk of data. A cut depends only on the 64
+// bytes before it, so an edit moves no cut beyond the next one, even if it changes
+// the length of what it edits.
+func cut(data []byte) int {
+	data = data[:min(len(data), mostChunk)]
+	table := gear()
+	var hash uint64
+	for i := leastChunk; i < len(data); i++ {
+		hash = hash<<1 + table[data[i]]
+		if hash&cutMask == 0 {
+			return i + 1
+		}
+	}
+	return len(data)
+}
+
+// Opened is a stored revision that has passed its checks.
+type Opened struct {
+	Header
+	Summary
+	// Snapshot is the snapshot's bytes, unless they are in chunks. They may be the
+	// stored bytes themselves, whose own checksums are then still to be checked.
+	Snapshot []byte
+}
+
+// Unpack opens a stored revision of either form.
+func (k Keys) Unpack(stored []byte) (o Opened, err error) {
+	if !IsManifest(stored) {
+		if err := k.Accept(0); err != nil {
+			// Only sound bytes are known to have no key.
+			return o, cmp.Or(snapshot.Verify(stored), err)
+		}
+		return Opened{Snapshot: stored}, nil
+	}
+	header, body, err := manifestFrame.Unseal(stored)
+	if err == nil {
+		o.Header, err = ReadHeader(stored)
+	}
+	if err == nil {
+		o.Summary, err = k.Summary(o.Header)
+	}
+	if err == nil && len(o.Chunks) == 0 {
+		o.Snapshot, err = k.appendUnboxed(nil, o.Key, body, header, o.Size)
+	}
+	o.summary, o.context = nil, nil // They lie in stored, which may only be lent.
+	return o, err
+}
+
+// Join reads a snapshot's chunks, and returns its bytes.
+func (k Keys) Join(s Summary, source Source) ([]byte, error) {
+	ids := make([]ID, 0, len(s.Chunks))
+	places := make(map[ID][]int, len(s.Chunks)) // A snapshot may repeat a chunk.
+	sizes := make(map[ID]int, len(s.Chunks))
+	size := 0
+	for _, c := range s.Chunks {
+		if places[c.ID] == nil {
+			ids = append(ids, c.ID)
+			sizes[c.ID] = c.Size
+		}
+		places[c.ID] = append(places[c.ID], size)
+		size += sizes[c.ID]
+		if size > s.Size {
+			break
+		}
+	}
+	if size != s.Size {
+		return nil, frame.Damaged("its chunks do not add up to its size")
+	}
+	snap := make([]byte, size)
+	err := source.All(ids, func(i int, data []byte) error {
+		at, size := places[ids[i]], sizes[ids[i]]
+		content, _, err := k.decode(snap[at[0]:at[0]:at[0]+size], ids[i], data, size)
+		for _, again := range at[1:] {
+			copy(snap[again:], content)
+		}
+		return err
+	})
+	if err == nil && HashOf(snap) != s.Hash {
+		err = frame.Damaged("its chunks are not those that were saved")
+	}
+	return snap, err
+}
