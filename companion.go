@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"maps"
 	"sync"
+	"sync/atomic"
 	"weak"
 
 	"github.com/carryover-go/carryover/internal/hook/engine"
@@ -17,6 +18,8 @@ type companion struct {
 	slot string
 	// owner is the Slot whose store and labels these are.
 	owner weak.Pointer[playthrough]
+	// importedOver is set once an import has replaced this game in its slot.
+	importedOver atomic.Bool
 
 	mu sync.Mutex
 	// variables reads the owner's store, until the owner moves on to another game.

@@ -37,7 +37,9 @@ func (s *Slot[T]) prepare(game *T) (engine.Handle, engine.Save) {
 	home := from.companion()
 	handle := held.handle
 	save := s.request(from, held)
+	save.Err = s.refuseAfterImport(home, held.companion)
 	switch {
+	case save.Err != nil:
 	case home == held.companion && held.expect != nil && !held.looked:
 		save.Err = s.loadCompanion()
 		handle = p.now().handle
@@ -163,6 +165,7 @@ func (s *Slot[T]) Overwrite(game *T) error {
 		return errors.Join(err, p.become(from, values))
 	}
 	p.change(func(h *holding) { h.ownsGame = true })
+	held.companion.importedOver.Store(false)
 	held.companion.setSource(held.handle)
 	p.markSaved(from, held.handle)
 	return err

@@ -82,6 +82,7 @@ func (s *Slot[T]) onPurpose(change func(holding) error) error {
 	err := change(held)
 	if succeeded(err) {
 		s.play.use(held.handle)
+		held.companion.importedOver.Store(false)
 	}
 	return err
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/limit"
-	"github.com/carryover-go/carryover/internal/pasted"
 	"github.com/carryover-go/carryover/migrate/foreign"
 	"github.com/carryover-go/carryover/persist"
 	"github.com/carryover-go/carryover/persist/snapshot"
@@ -127,9 +126,8 @@ func (s *suite) readSaves(path string, version int) ([]found, error) {
 	}
 	f := found{name: path}
 	if err = f.snap.UnmarshalBinary(data); errors.Is(err, snapshot.ErrNotSnapshot) {
-		_, isText := pasted.Snapshot(data)
-		if _, isExport, _ := foreign.ReadExport(data); s.legacy == nil || isExport || isText {
-			f.snap, f.notes, err = foreign.Import(data, s.decls, &foreign.Options{Version: map[bool]int{false: version}[isExport || isText]})
+		if _, isExport, _ := foreign.ReadExport(data); s.legacy == nil || isExport {
+			f.snap, f.notes, err = foreign.Import(data, s.decls, &foreign.Options{Version: map[bool]int{false: version}[isExport]})
 		} else {
 			f.snap, f.notes, err = s.legacy(data)
 			f.legacy = true

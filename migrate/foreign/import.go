@@ -8,7 +8,7 @@ import (
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/jsonfile"
-	"github.com/carryover-go/carryover/internal/pasted"
+	"github.com/carryover-go/carryover/internal/portable"
 	"github.com/carryover-go/carryover/migrate"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -18,7 +18,7 @@ type Format string
 
 // The formats.
 const (
-	JSON Format = "json" // any JSON object or array, the output of Export, or a snapshot as text
+	JSON Format = "json" // any JSON object or array, or an export or a snapshot in any form
 	Ink  Format = "ink"  // an ink story's state
 	Yarn Format = "yarn" // Yarn Spinner's variable storage
 )
@@ -65,11 +65,13 @@ func WithNotes(notes []Note, changes []migrate.Change) []migrate.Change {
 	return append(all, changes...)
 }
 
-// ReadExport is [Import] for an export alone, which needs no declarations. ok is
-// false if data is anything else.
+// ReadExport is [Import] for an export or a snapshot alone, which needs no
+// declarations. ok is false if data is anything else.
 func ReadExport(data []byte) (snap snapshot.Snapshot, ok bool, err error) {
-	if root, _, _ := jsonfile.ParseSave(data); root == nil || !isExport(root) {
-		return snap, false, nil
+	if portable.FormOf(data) == 0 {
+		if root, _, _ := jsonfile.ParseSave(data); root == nil || !isExport(root) {
+			return snap, false, nil
+		}
 	}
 	src, err := parse(data, JSON)
 	return src.own, true, err
@@ -122,9 +124,9 @@ const repeated = "it is there twice, with the same value"
 
 func parse(data []byte, format Format) (src source, err error) {
 	mayBeOwn := cmp.Or(format, JSON) == JSON
-	if text, ok := pasted.Snapshot(data); ok && mayBeOwn {
-		err = src.own.UnmarshalText(text)
-		return src, err
+	if mayBeOwn && portable.FormOf(data) != 0 {
+		save, err := portable.Decode(data)
+		return source{own: save.Snapshot}, err
 	}
 	root, repeats, faults := jsonfile.ParseSave(data)
 	for _, path := range repeats {

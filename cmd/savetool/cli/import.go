@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/carryover-go/carryover/decl"
-	"github.com/carryover-go/carryover/internal/pasted"
+	"github.com/carryover-go/carryover/internal/portable"
 	"github.com/carryover-go/carryover/migrate"
 	"github.com/carryover-go/carryover/migrate/foreign"
 	"github.com/carryover-go/carryover/persist"
@@ -94,7 +94,7 @@ func (a *app) importSave(path, slot, source string, flags importFlags) error {
 // readForeign reads another system's save.
 func (a *app) readForeign(path string) ([]byte, error) {
 	data, err := a.readInput(path)
-	if _, isText := pasted.Snapshot(data); err == nil && !isText && !utf8.Valid(data) && isSave(path) {
+	if err == nil && portable.FormOf(data) == 0 && !utf8.Valid(data) && isSave(path) {
 		return nil, fmt.Errorf("%s is a Carryover save, where a JSON one is wanted; check the arguments' order, or savetool export it first", quotePath(path))
 	}
 	return data, err
@@ -109,9 +109,7 @@ func (a *app) convertForeign(path string, decls *decl.Set, opts *foreign.Options
 	var notes []foreign.Note
 	err = errors.ErrUnsupported
 	if _, isOwn, _ := foreign.ReadExport(data); a.usesSchema() && !isOwn && *opts == (foreign.Options{}) {
-		if _, isText := pasted.Snapshot(data); !isText {
-			snap, notes, err = a.schema.Import(data)
-		}
+		snap, notes, err = a.schema.Import(data)
 	}
 	if errors.Is(err, errors.ErrUnsupported) {
 		snap, notes, err = foreign.Import(data, decls, opts)

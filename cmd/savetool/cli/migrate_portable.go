@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/carryover-go/carryover/internal/disk"
-	"github.com/carryover-go/carryover/internal/pasted"
+	"github.com/carryover-go/carryover/internal/portable"
 	"github.com/carryover-go/carryover/migrate/bulk"
 )
 
@@ -25,11 +25,7 @@ func (m migration) portable(path string, emit func(outcome)) error {
 	r := bulk.Try(old, m.decls, m.check)
 	o := outcomeOf(path, r)
 	if m.write && o.outdated && o.err == nil && o.refusal == nil {
-		encode := r.After.MarshalBinary
-		if _, isText := pasted.Snapshot(original); isText {
-			encode = r.After.MarshalText
-		}
-		data, err := encode()
+		data, err := portable.Encode(portable.Save{Snapshot: r.After, Schema: portable.SchemaOf(original)}, portable.FormOf(original))
 		if err != nil {
 			return inSlot(path, "", err)
 		}

@@ -2,24 +2,21 @@ package cli
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"os"
 
 	"github.com/carryover-go/carryover/internal/disk"
 	"github.com/carryover-go/carryover/internal/limit"
-	"github.com/carryover-go/carryover/internal/pasted"
+	"github.com/carryover-go/carryover/internal/portable"
 	"github.com/carryover-go/carryover/migrate/foreign"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
-// isPortable reports whether path is a file that begins as a portable snapshot
+// isPortable reports whether path is a file that begins as an export or a snapshot
 // does, in bytes or as text. Whatever is wrong with any other path is for
 // persist.Open to say.
 func isPortable(path string) bool {
-	start := peek(path)
-	_, isText := pasted.Snapshot(start)
-	return isText || len(start) > 0 && !errors.Is(snapshot.Verify(start[:min(len(start), 8)]), snapshot.ErrNotSnapshot)
+	return portable.FormOf(peek(path)) != 0
 }
 
 // isExport reports whether path is a file that savetool export wrote, sound or not.
@@ -42,7 +39,7 @@ func peek(path string) []byte {
 		return nil
 	}
 	defer f.Close()
-	start := make([]byte, pasted.Peek)
+	start := make([]byte, portable.Peek)
 	n, _ := io.ReadFull(f, start)
 	return start[:n]
 }
@@ -55,12 +52,9 @@ func readPortable(path string) (snap snapshot.Snapshot, data []byte, err error) 
 }
 
 func decodePortable(path string, data []byte) (snap snapshot.Snapshot, err error) {
-	if text, ok := pasted.Snapshot(data); ok {
-		err = snap.UnmarshalText(text)
-	} else if err = snap.UnmarshalBinary(data); errors.Is(err, snapshot.ErrNotSnapshot) {
-		if exported, ok, failure := foreign.ReadExport(data); ok {
-			snap, err = exported, failure
-		}
+	snap, ok, err := foreign.ReadExport(data)
+	if !ok {
+		err = snap.UnmarshalBinary(data) // for its account of what is wrong
 	}
 	if err != nil {
 		return snap, inSlot(path, "", err)

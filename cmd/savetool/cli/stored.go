@@ -5,6 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/carryover-go/carryover/internal/hook/engine"
+	"github.com/carryover-go/carryover/internal/portable"
 	"github.com/carryover-go/carryover/persist"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -15,6 +17,7 @@ type stored struct {
 	slot     string
 	revision uint64
 	snap     snapshot.Snapshot
+	schema   string // the name of the schema that wrote it, if that is known
 }
 
 // readingCommand completes a command that reads FILE SLOT [--revision N], or a
@@ -56,6 +59,7 @@ func (a *app) readStored(cmd *cobra.Command, args []string, revision string) (s 
 		data, err := a.readInput(args[0])
 		if err == nil {
 			s.snap, err = decodePortable(args[0], data)
+			s.schema = portable.SchemaOf(data)
 		}
 		return s, err
 	}
@@ -66,6 +70,9 @@ func (a *app) readStored(cmd *cobra.Command, args []string, revision string) (s 
 		s.slot = args[1]
 		if s.revision, err = chooseRevision(saves, s.slot, []string{revision}); err == nil {
 			s.snap, err = saves.LoadRevision(s.slot, s.revision)
+		}
+		if loaded, _ := engine.Of(saves).LoadAll([]string{s.slot}); len(loaded) == 1 {
+			s.schema = loaded[0].Schema
 		}
 		return err
 	})
