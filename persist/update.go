@@ -77,7 +77,8 @@ func (f *File) update(c change, plan plan) ([]edit, error) {
 			f.memory.forgetWrites(c.slots) // Their IDs must not be used again.
 		}
 		if len(uncertain) > 0 && !errors.Is(err, uncertain[0]) {
-			err = errors.Join(uncertain[0], err)
+			// The later error is only text, since callers retry on a deadline or a conflict.
+			err = fmt.Errorf("%w; then %s", uncertain[0], err.Error())
 		}
 		return nil, err
 	}
@@ -94,7 +95,8 @@ func (f *File) update(c change, plan plan) ([]edit, error) {
 				return renumbered(tried, edits), nil
 			}
 		}
-		if len(uncertain) == mostUncertain {
+		isForgotten := func(tried []edit) bool { return mayBeForgotten(tried, edits) }
+		if len(uncertain) == mostUncertain || slices.ContainsFunc(attempts[:len(uncertain)], isForgotten) {
 			return fail(uncertain[0])
 		}
 		err = plan(edits)
@@ -144,6 +146,20 @@ func wasStored(tried, now []edit) bool {
 		}
 	}
 	return false
+}
+
+// mayBeForgotten reports whether the slots have had so many writers since the attempt
+// tried that they cannot show whether it was stored.
+func mayBeForgotten(tried, now []edit) bool {
+	for i := range tried {
+		if tried[i].unchanged {
+			continue
+		}
+		if followed, known := ancestry.Followed(tried[i].Record, now[i].Record); known && !followed {
+			return false
+		}
+	}
+	return true
 }
 
 // renumbered returns the edits of a commit that happened although its answer was

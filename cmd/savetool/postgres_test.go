@@ -176,7 +176,7 @@ func TestWorkersShareAMigrationWhilePlayersSave(t *testing.T) {
 	elapsed, playerSaves := time.Since(start), 0
 
 	for after, i := "", 0; i < *slotCount; after = name(i - 1) {
-		_, err := db.List(t.Context(), after, backend.Whole, func(r backend.Record, data []byte) error {
+		_, err := db.ListPrefix(t.Context(), "", after, backend.Whole, func(r backend.Record, data []byte) error {
 			var snap snapshot.Snapshot
 			err := snap.UnmarshalBinary(data)
 			copper, _ := snap.Get("Copper")

@@ -13,7 +13,7 @@ import (
 
 	"github.com/carryover-go/carryover"
 	"github.com/carryover-go/carryover/internal/pgtest"
-	"github.com/carryover-go/carryover/persist/backend"
+	"github.com/carryover-go/carryover/persist/postgres"
 )
 
 // marker is in the save whose commit the proxy disturbs.
@@ -21,13 +21,14 @@ const marker = "\x01the marked save\x02"
 
 // stage is one database, reached through a proxy and directly.
 type stage struct {
+	url             string
 	proxy           *pgtest.Proxy
 	proxied, direct *carryover.Saves[game]
 }
 
 func newStage(t *testing.T) stage {
 	url, proxy := must(server.NewDatabase()), must(pgtest.NewProxy(server.Addr))
-	s := stage{proxy, openSaves(t, proxy.Route(url)), openSaves(t, url)}
+	s := stage{url, proxy, openSaves(t, proxy.Route(url)), openSaves(t, url)}
 	t.Cleanup(proxy.Close)
 	return s
 }
@@ -101,7 +102,7 @@ func TestALookUpTellsOurWriteFromAnothers(t *testing.T) {
 			if want == nil {
 				gold += 10
 			}
-			if !errors.Is(err, want) && (want == nil || !errors.Is(err, context.Canceled)) || errors.Is(err, backend.ErrUncertain) {
+			if !errors.Is(err, want) && (want == nil || !errors.Is(err, context.Canceled)) || errors.Is(err, carryover.ErrUncertain) {
 				t.Errorf("%s: got %v, want %v", name, err, want)
 			}
 			wantGold(t, s.direct, name, gold)
@@ -117,11 +118,34 @@ func TestACommitThatCannotBeLookedUpIsUncertain(t *testing.T) {
 		cancel()
 	}})
 	err := grant(s.proxied.Slot("a").WithContext(ctx), 10, marker)
-	if !errors.Is(err, backend.ErrUncertain) || errors.Is(err, carryover.ErrConflict) {
+	if !errors.Is(err, carryover.ErrUncertain) || errors.Is(err, context.Canceled) { // A caller may retry on the context's error.
 		t.Errorf("got %v", err)
 	}
 	s.proxy.Refuse(false)
 	wantGold(t, s.proxied, "a", 10)
+}
+
+func TestACommitThatTheSlotHasForgottenIsUncertain(t *testing.T) {
+	s := newStage(t)
+	add := func(saves *carryover.Saves[game], gold int, note string) error {
+		return saves.Update(t.Context(), []string{"a"}, func(games []*game) error {
+			*games[0] = game{games[0].Gold + gold, note}
+			return nil
+		})
+	}
+	check(grant(s.direct.Slot("a"), 0, ""))
+	const servers = 70 // more than a slot remembers
+	s.proxy.Stage(pgtest.Fault{Marker: marker, Deliver: pgtest.All, Then: func() {
+		pool := newPool(t, s.url)
+		for range servers {
+			other := must(carryover.Open(schema, &carryover.Options{Backend: must(postgres.New(t.Context(), pool))}))
+			check(add(other, 1, ""))
+		}
+	}})
+	if err := add(s.proxied, 1000, marker); !errors.Is(err, carryover.ErrUncertain) {
+		t.Errorf("got %v", err)
+	}
+	wantGold(t, s.direct, "a", 1000+servers)
 }
 
 func TestAServerThatVanishesLeavesNoLock(t *testing.T) {
@@ -160,7 +184,7 @@ func TestLockedSlotsHoldUpNoOtherAndTheirDeadlinesHold(t *testing.T) {
 	for _, name := range []string{"locked0", "being created"} {
 		// These return while the lock is held, or else the test never ends it.
 		err := grant(saves.Slot(name).WithContext(within(t, 300*time.Millisecond)), 1, "")
-		if !errors.Is(err, context.DeadlineExceeded) || errors.Is(err, backend.ErrUncertain) {
+		if !errors.Is(err, context.DeadlineExceeded) || errors.Is(err, carryover.ErrUncertain) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}

@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/carryover-go/carryover/persist/backend"
+	"github.com/carryover-go/carryover/persist/internal/ancestry"
 )
 
 // lostReply means that a commit was sent, and that its outcome did not come back. It
@@ -94,24 +94,5 @@ func wasStored(w *backend.Write, now backend.Record) (stored, known bool) {
 		theirs, _ := now.MarshalBinary()
 		return bytes.Equal(ours, theirs), true
 	}
-
-	// Others have written since. An ancestry has the latest write of each recent
-	// writer, oldest first, and every write puts its own ID last.
-	before := w.Record.Ancestry
-	if len(before) == 0 {
-		return false, false
-	}
-	ours := before[len(before)-1]
-	listed := slices.Concat(now.Deleted, now.Ancestry)
-	includesOurs := func(id backend.WriteID) bool { return id.Writer == ours.Writer && id.Count >= ours.Count }
-	if slices.ContainsFunc(listed, includesOurs) {
-		return true, true
-	}
-	// Its absence proves something only if it cannot have been pushed out: the
-	// lists are not yet full, or a write from before ours is still there.
-	isOlder := func(id backend.WriteID) bool { return slices.Contains(before, id) }
-	return false, len(listed) < ancestryRoom || slices.ContainsFunc(now.Ancestry, isOlder)
+	return ancestry.Followed(w.Record, now)
 }
-
-// ancestryRoom is how many writers an ancestry is sure to hold.
-const ancestryRoom = 64

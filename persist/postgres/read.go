@@ -63,11 +63,6 @@ func visitRows(rows []slotRow, visit backend.Visit) error {
 	return nil
 }
 
-// List implements [backend.Backend].
-func (db *DB) List(ctx context.Context, after string, part backend.Part, visit backend.Visit) (more bool, err error) {
-	return db.ListPrefix(ctx, "", after, part, visit)
-}
-
 // ListPrefix implements [backend.Backend]. It reads one range of the primary key.
 func (db *DB) ListPrefix(ctx context.Context, prefix, after string, part backend.Part, visit backend.Visit) (more bool, err error) {
 	// The name that comes next after another is that one with a NUL, and no UTF-8

@@ -49,6 +49,22 @@ func Includes(r backend.Record, id backend.WriteID) bool {
 	return covers(r.Ancestry, id) || slices.ContainsFunc(r.Entries, func(e backend.Entry) bool { return implies(ID(e), id) })
 }
 
+// Followed reports whether a slot that is now as now has had the write that made
+// written, whose ID is the last of its ancestry. known is false if so many writers
+// may have come since that the slot would have forgotten it.
+func Followed(written, now backend.Record) (followed, known bool) {
+	if len(written.Ancestry) == 0 {
+		return false, false
+	}
+	id := written.Ancestry[len(written.Ancestry)-1]
+	if covers(now.Ancestry, id) || covers(now.Deleted, id) {
+		return true, true
+	}
+	hasRoom := len(now.Ancestry)+len(now.Deleted) < mostWriters
+	hasEarlier := slices.ContainsFunc(now.Ancestry, func(e backend.WriteID) bool { return slices.Contains(written.Ancestry, e) })
+	return false, hasRoom || hasEarlier
+}
+
 func covers(vector []backend.WriteID, id backend.WriteID) bool {
 	return slices.ContainsFunc(vector, func(known backend.WriteID) bool { return implies(known, id) })
 }
