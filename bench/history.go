@@ -26,7 +26,7 @@ func (r *run) history() {
 		defer saves.Close()
 		histories = append(histories, timed(func() {
 			for i := range c.slots {
-				if n := len(must(saves.Slot(fmt.Sprint(i)).History())); n < pins {
+				if n := len(must(saves.Slot(fmt.Sprint(i, "/")).History())); n < pins {
 					log.Panicf("%d pins have left %d revisions", pins, n)
 				}
 			}
@@ -50,11 +50,11 @@ func fillWithPins(path string, slots, pins int) {
 	file := must(persist.Open(path, nil))
 	schema, game := carryover.Schema[games.Profile]{Version: 1}, games.NewProfile(1)
 	for i := range slots {
-		slot := fmt.Sprint(i)
+		slot := fmt.Sprint(i, "/")
 		for range pins {
 			game.Tick++
 			check(file.Save(slot, must(schema.Encode(game))))
-			check(file.Pin(slot, must(file.History(slot))[0].Revision, "for a ticket"))
+			check(file.Pin(slot, must(file.ListPrefix(slot))[0].Revision, "for a ticket"))
 		}
 	}
 	check(file.Close())

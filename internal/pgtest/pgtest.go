@@ -105,6 +105,12 @@ func (s *Server) RunSQL(url, script string) error {
 	return nil
 }
 
+// Log returns all that the server has logged.
+func (s *Server) Log() (string, error) {
+	log, err := os.ReadFile(filepath.Join(s.dir, "log"))
+	return string(log), err
+}
+
 // Crash ends the server with no checkpoint and no word to its clients, and
 // returns once it has started again and recovered.
 func (s *Server) Crash() error { return s.control("restart", "-m", "immediate") }

@@ -7,6 +7,7 @@ import (
 	"flag"
 	"log"
 	"os"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -25,6 +26,10 @@ import (
 var server *pgtest.Server
 
 func TestMain(m *testing.M) {
+	if url := os.Getenv(traderURL); url != "" {
+		runTrader(url, must(strconv.Atoi(os.Getenv(traderID))))
+		return
+	}
 	check(errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")))
 	server = must(pgtest.Start(""))
 	status := m.Run()
