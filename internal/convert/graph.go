@@ -60,6 +60,8 @@ const (
 	// maxCopied bounds the bytes of objects that are copied for a second or later place.
 	// Forty objects that each point to the two before would otherwise make terabytes.
 	maxCopied = 32 << 20
+	// copyOverhead is added to the size of each, since many small copies take the longest.
+	copyOverhead = 64
 )
 
 // Finish converts the objects that are still waiting, and returns a canonical value
@@ -236,7 +238,7 @@ func (p *place) copyInPlace(b []byte, n int, source value.Value) ([]byte, Outcom
 func (p *place) startCopy(n int, source value.Value) bool {
 	c, g := p.run, p.run.Graph
 	if _, again := g.becomes[n]; again {
-		g.copiedAgain += source.Size()
+		g.copiedAgain += source.Size() + copyOverhead
 	}
 	switch {
 	case c.err != nil:
@@ -257,10 +259,11 @@ func (p *place) startCopy(n int, source value.Value) bool {
 func (p *place) noteBecomes(n, draft int) {
 	g := p.run.Graph
 	earlier, ok := g.becomes[n]
-	if !ok {
+	if !ok || earlier == copiedInPlace {
 		g.becomes[n] = draft
-	} else if earlier != draft || draft == copiedInPlace {
-		p.report(change.Converted, "", nil, because("it was one object with another place, and is now a copy"))
+	}
+	if ok && (earlier != draft || draft == copiedInPlace) {
+		p.report(change.Converted, "", nil, because("it was one object with another place, and they are now two"))
 	}
 }
 

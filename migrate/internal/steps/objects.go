@@ -192,13 +192,9 @@ func (r *Run) settleObjects() {
 		return
 	}
 	reached, homed := r.reach()
-	for _, c := range r.copies {
-		if original := c[0]; !homed[original] && homed[c[1]] && r.number(original) == original {
-			if r.movedTo == nil {
-				r.movedTo = map[int]int{}
-			}
-			r.movedTo[original] = c[1]
-		}
+	for r.followCopies(homed) && !r.runner.Exhausted() {
+		// The homes inside an object that has moved are gone only now.
+		reached, homed = r.reach()
 	}
 	for _, replaced := range r.replaced {
 		for _, n := range replaced.links {
@@ -212,6 +208,20 @@ func (r *Run) settleObjects() {
 		}
 	}
 	r.copies, r.replaced = nil, nil
+}
+
+// followCopies reports whether it has moved any object.
+func (r *Run) followCopies(homed []bool) (moved bool) {
+	if r.movedTo == nil {
+		r.movedTo = map[int]int{}
+	}
+	for _, c := range r.copies {
+		original, copied := c[0], c[1]
+		if !homed[original] && homed[copied] && r.number(original) == original {
+			r.movedTo[original], moved = copied, true
+		}
+	}
+	return moved
 }
 
 // reach marks the objects that the save still leads to, and those that still have a home.

@@ -114,7 +114,7 @@ func isRecord(n *Node) bool {
 
 func holdsScalars(n *Node) bool {
 	s := n.content().Shape()
-	return !n.Dirty && s != nil && s.Elem != nil && s.Elem.Kind.IsScalar()
+	return !n.Dirty && n.Value.Objects() == nil && s != nil && s.Elem != nil && s.Elem.Kind.IsScalar()
 }
 
 // pick returns the scopes of a step, each once.
