@@ -2,10 +2,7 @@ package persist
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 
-	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/ancestry"
 	"github.com/carryover-go/carryover/persist/snapshot"
@@ -43,7 +40,7 @@ func (m *merger) mergeInto(slot string, theirs backend.Record, otherwise func(*e
 // already hold a third side.
 func (m *merger) keepBoth(theirs backend.Record) (Merged, error) {
 	for n := 1; ; n++ {
-		name := copyName(theirs.Slot, n)
+		name := ancestry.CopyName(theirs.Slot, n)
 		result, err := m.mergeInto(name, theirs, nil)
 		switch {
 		case err != nil, result.Outcome == Failed, result.Outcome == StayDeleted:
@@ -56,14 +53,6 @@ func (m *merger) keepBoth(theirs backend.Record) (Merged, error) {
 		result.Copy = name
 		return result, nil
 	}
-}
-
-func copyName(slot string, n int) string {
-	suffix := " (conflicted copy)"
-	if n > 1 {
-		suffix = fmt.Sprintf(" (conflicted copy %d)", n)
-	}
-	return strings.ToValidUTF8(slot[:min(len(slot), limit.Name-len(suffix))], "") + suffix
 }
 
 // combine keeps both sides in the history, pinned, under the save made of them. It

@@ -14,11 +14,12 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 )
 
 // patience is how long one action may take. It allows for a busy machine.
-const patience = 3 * time.Minute
+const patience = 4 * time.Minute
 
 // Browser is a running Chromium.
 type Browser struct {
@@ -92,6 +93,9 @@ func (b *Browser) Open(url string) Tab {
 	return tab
 }
 
+// In returns the same tab, whose failures end the given subtest.
+func (tab Tab) In(t testing.TB) Tab { return Tab{t, tab.ctx} }
+
 // Command makes an action of a DevTools command.
 func Command[P, R any](command cdp.Command[P, R], params P) chromedp.Action[chromedp.Void] {
 	return chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
@@ -139,4 +143,15 @@ func (tab Tab) Screenshot(path string) {
 	png, err := run(tab, chromedp.FullScreenshot(100))
 	check(tab.t, err)
 	check(tab.t, os.WriteFile(path, png, 0o666))
+}
+
+// Close closes the tab as a player would, so the page gets its last events.
+func (tab Tab) Close() {
+	tab.t.Helper()
+	check(tab.t, chromedp.Cancel(tab.ctx))
+}
+
+// Type enters text in the field that has the focus, as pasting it would.
+func Type(text string) chromedp.Action[chromedp.Void] {
+	return Command(input.InsertText, input.InsertTextParams{Text: text})
 }

@@ -12,7 +12,6 @@ import (
 	"testing"
 
 	"github.com/chromedp/cdproto/page"
-	"github.com/chromedp/cdproto/storage"
 	"github.com/chromedp/chromedp"
 
 	"github.com/carryover-go/carryover/e2e/chromium"
@@ -37,21 +36,31 @@ func number(t *testing.T, text string) int {
 	return n
 }
 
-func TestBrowserPassesTheSuite(t *testing.T) {
-	url := chromium.Serve(t, chromium.Build(t, "../../persist/backendtest", "test", "-c"))
-	tab := chromium.Start(t, chromium.NewProfile(t)).Open(url + "/?arg=-test.v&arg=-rapid.checks=30")
+func ready(tab chromium.Tab) chromium.Tab {
+	tab.Await("globalThis.save")
+	return tab
+}
+
+// passInChromium runs a package's tests in the browser, and checks that the named one ran.
+func passInChromium(t *testing.T, dir, test, query string) {
+	url := chromium.Serve(t, chromium.Build(t, dir, "test", "-c"))
+	tab := chromium.Start(t, chromium.NewProfile(t)).Open(url + "/?arg=-test.v" + query)
 	tab.Await("globalThis.exited")
-	if printed := tab.Eval("printed"); tab.Eval("exited") != "0" || !strings.Contains(printed, "--- PASS: TestBuiltIn/Model") {
+	if printed := tab.Eval("printed"); tab.Eval("exited") != "0" || !strings.Contains(printed, "--- PASS: "+test) {
 		t.Error(printed)
 	}
 }
 
+func TestBrowserPassesTheSuite(t *testing.T) {
+	passInChromium(t, "../../persist/backendtest", "TestBuiltIn/Model", "&arg=-rapid.checks=30")
+}
+
+func TestTheBackEndsOwnTests(t *testing.T) {
+	passInChromium(t, "../../persist/internal/indexeddb", "TestPiecesGoThroughTheJournal", "")
+}
+
 func TestBrowser(t *testing.T) {
 	url := chromium.Serve(t, chromium.Build(t, pageSource, "build"))
-	ready := func(tab chromium.Tab) chromium.Tab {
-		tab.Await("globalThis.save")
-		return tab
-	}
 	t.Run("reload", func(t *testing.T) {
 		tab := ready(chromium.Start(t, chromium.NewProfile(t)).Open(url))
 		wantEqual(t, tab.Eval("save(7, 0)"), "saved")
@@ -83,8 +92,7 @@ func TestBrowser(t *testing.T) {
 	})
 	t.Run("full quota", func(t *testing.T) {
 		tab := chromium.Start(t, chromium.NewProfile(t)).Open("about:blank")
-		quota := storage.OverrideQuotaForOriginParams{Origin: url, QuotaSize: new(float64(1 << 20))}
-		tab.Do(chromium.Command(storage.OverrideQuotaForOrigin, quota), chromedp.Navigate(url))
+		tab.Do(chromium.SetQuota(url, 1<<20), chromedp.Navigate(url))
 		wantEqual(t, ready(tab).Eval("save(1, 1000)"), "saved")
 		if got := tab.Eval("save(2, 4000000)"); !strings.Contains(got, "quota for this site is full") {
 			t.Errorf("got %q", got)

@@ -3,131 +3,163 @@
 package indexeddb
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"io/fs"
-	"syscall"
+	"errors"
 	"syscall/js"
-
-	"github.com/carryover-go/carryover/persist/internal/fault"
-	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
-// callbacks are Go functions that JavaScript holds.
-type callbacks []js.Func
+// mode is how a transaction may use the database.
+type mode string
 
-func (c *callbacks) on(target js.Value, event string, handle func()) {
-	f := js.FuncOf(func(js.Value, []js.Value) any {
-		handle()
-		return nil
-	})
-	*c = append(*c, f)
-	target.Set("on"+event, f)
-}
+const (
+	reading mode = "readonly"
+	writing mode = "readwrite"
+)
 
-func (c *callbacks) release() {
-	for _, f := range *c {
-		f.Release()
-	}
-}
-
-// transaction does all its work in callbacks, since IndexedDB commits as soon as
-// control returns to the browser with no request open.
+// transaction is an IndexedDB transaction that reads as straight-line code.
+//
+// IndexedDB accepts a request only during the task that began the transaction, or
+// during the event of an earlier request. A goroutine can still wait for a result
+// and go on, because Go runs every goroutine that an event has woken before it
+// returns to the browser. It must wait for nothing else in between.
 type transaction struct {
-	callbacks
-	tx  js.Value
-	err error // why it was aborted here
+	slots, revisions js.Value // the object stores
+
+	ctx    context.Context
+	tx     js.Value
+	conn   *connection
+	events listeners
+	ended  chan error
+	// leaving, if it is not nil, ends every wait with errLeaving.
+	leaving <-chan struct{}
 }
 
-// run starts a transaction and waits for its end.
-func (d *DB) run(ctx context.Context, mode string, start func(*transaction)) (err error) {
-	if err := ctx.Err(); err != nil {
+// run calls work in a transaction, and commits it unless work fails. Any saves
+// that a closed page has left in the journal are stored first.
+func (d *DB) run(ctx context.Context, mode mode, leaving <-chan struct{}, work func(*transaction) error) error {
+	errBehind := errors.New("the journal has entries")
+	err := d.transact(ctx, mode, leaving, func(t *transaction) error {
+		entries, err := d.journal.abandoned(t)
+		if err != nil {
+			return err
+		}
+		if len(entries) > 0 {
+			return errBehind
+		}
+		return work(t)
+	})
+	if !errors.Is(err, errBehind) {
 		return err
 	}
-	defer catch(&err)
-	t := &transaction{tx: d.db.Call("transaction", []any{slots, revisions}, mode, map[string]any{"durability": "strict"})}
-	defer t.release()
-	done := make(chan error, 1)
-	t.on(t.tx, "complete", func() { done <- nil })
-	t.on(t.tx, "abort", func() { done <- cmp.Or(t.err, errorOf(t.tx.Get("error"))) })
-	t.try(func() { start(t) })
-	return <-done
+	// A full quota can stop the replay, and must not stop the player from deleting
+	// a slot. The entries then stay for the next call to try.
+	_ = d.transact(ctx, writing, leaving, d.journal.replay)
+	return d.transact(ctx, mode, leaving, work)
 }
 
-func (t *transaction) store(name string) js.Value { return t.tx.Call("objectStore", name) }
-
-func (t *transaction) then(request js.Value, use func(result js.Value)) {
-	t.on(request, "success", func() { t.try(func() { use(request.Get("result")) }) })
+// transact calls work in a transaction, and again on a new connection if the
+// browser ends this one. A commit that is repeated fails its compare-and-swap.
+func (d *DB) transact(ctx context.Context, mode mode, leaving <-chan struct{}, work func(*transaction) error) (err error) {
+	const attempts = 3
+	for range attempts {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if isClosed(leaving) {
+			return errLeaving
+		}
+		var conn *connection
+		conn, err = d.connect()
+		if errors.Is(err, errDisconnected) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		t := &transaction{ctx: ctx, conn: conn, leaving: leaving}
+		err = t.perform(mode, work)
+		if !errors.Is(err, errDisconnected) {
+			return err
+		}
+		conn.close()
+	}
+	return err
 }
 
-// try turns an exception into an abort.
-func (t *transaction) try(work func()) {
-	var err error
+func (t *transaction) perform(mode mode, work func(*transaction) error) (err error) {
+	defer t.events.remove()
 	defer func() {
 		if err != nil {
-			t.abort(err)
+			t.abort()
 		}
 	}()
 	defer catch(&err)
-	work()
+
+	t.tx = t.conn.begin(mode, "strict")
+	t.slots = t.tx.Call("objectStore", slots)
+	t.revisions = t.tx.Call("objectStore", revisions)
+	t.ended = make(chan error, 1)
+	t.events.add(t.tx, "complete", func() { t.ended <- nil })
+	t.events.add(t.tx, "abort", func() { t.ended <- errorOf(t.tx.Get("error")) })
+
+	if err := work(t); err != nil {
+		return err
+	}
+	if mode == reading {
+		return nil
+	}
+	commitNow(t.tx)
+	// It is too late to give up, so only the outcome is worth waiting for.
+	t.ctx = context.WithoutCancel(t.ctx)
+	return t.wait(nil)
 }
 
-func (t *transaction) abort(why error) {
-	defer catch(new(error)) // it may have ended already
-	t.err = cmp.Or(t.err, why)
+// begin starts a transaction. One that is "strict" is flushed to the disk before it
+// completes, and one that is "relaxed" is only handed to the operating system.
+func (c *connection) begin(mode mode, durability string) js.Value {
+	return c.db.Call("transaction", []any{slots, revisions}, string(mode), map[string]any{"durability": durability})
+}
+
+// commitNow commits without waiting for the page to hear each request's result.
+// A browser that lacks the method commits once it has.
+func commitNow(tx js.Value) {
+	if tx.Get("commit").Truthy() {
+		tx.Call("commit")
+	}
+}
+
+func (t *transaction) abort() {
+	defer catch(new(error)) // it may have ended already, or never begun
 	t.tx.Call("abort")
 }
 
-// catch, when deferred, turns a JavaScript exception into an error. A value of
-// the wrong type was not written by this package.
-func catch(err *error) {
-	switch cause := recover().(type) {
-	case nil:
-	case js.Error:
-		*err = errorOf(cause.Value)
-	case *js.ValueError:
-		*err = fmt.Errorf("%w: %w", snapshot.ErrDamaged, cause)
-	default:
-		panic(cause)
+// await returns a request's result. Requests end in the order in which they were
+// made, so waiting for the last of several is waiting for them all.
+func (t *transaction) await(request js.Value) (js.Value, error) {
+	if request.Get("readyState").String() != "done" {
+		succeeded := make(chan struct{})
+		t.events.add(request, "success", func() { close(succeeded) })
+		// A request that fails aborts the transaction, which ends the wait.
+		if err := t.wait(succeeded); err != nil {
+			return js.Value{}, err
+		}
 	}
+	return request.Get("result"), nil
 }
 
-func errorOf(exception js.Value) error {
-	if !exception.Truthy() {
-		return explain("AbortError", "the browser gave no reason")
-	}
-	return explain(exception.Get("name").String(), exception.Get("message").String())
-}
-
-func explain(name, message string) error {
-	switch name {
-	case "QuotaExceededError":
-		return fmt.Errorf("cannot write: %w: the browser's quota for this site is full; delete a slot or free some disk space", syscall.ENOSPC)
-	case "SecurityError":
-		return fmt.Errorf("%w: the browser blocks storage for this page (%s); allow site data, or open the game in a tab of its own", fs.ErrPermission, message)
-	case "VersionError":
-		return fmt.Errorf("%w: the browser's database has a later layout; reload the page to update the game", snapshot.ErrNewerFormat)
-	case "InvalidStateError":
-		return fmt.Errorf("%w: the browser has closed the database, as when site data is cleared; reload the page", fault.ErrChanged)
-	case "NotFoundError":
-		return fmt.Errorf("%w: it is another program's database; choose another name", fault.ErrNotSaveFile)
-	}
-	return fmt.Errorf("the browser's storage failed: %s: %s; see that it allows site data", name, message)
-}
-
-func toJS(data []byte) js.Value {
-	array := js.Global().Get("Uint8Array").New(len(data))
-	js.CopyBytesToJS(array, data)
-	return array
-}
-
-// fromJS returns nil for what is not bytes.
-func fromJS(array js.Value) []byte {
-	if !array.InstanceOf(js.Global().Get("Uint8Array")) {
+// wait returns when done is closed or the transaction ends.
+func (t *transaction) wait(done <-chan struct{}) error {
+	select {
+	case <-done:
 		return nil
+	case err := <-t.ended:
+		return err
+	case <-t.conn.closed:
+		// Chromium may send a transaction no event when site data is cleared.
+		return errDisconnected
+	case <-t.leaving:
+		return errLeaving
+	case <-t.ctx.Done():
+		return t.ctx.Err()
 	}
-	data := make([]byte, array.Length())
-	js.CopyBytesToGo(data, array)
-	return data
 }

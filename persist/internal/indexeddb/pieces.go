@@ -1,0 +1,116 @@
+//go:build js
+
+package indexeddb
+
+import (
+	"bytes"
+	"context"
+	"syscall/js"
+
+	"github.com/carryover-go/carryover/persist/backend"
+)
+
+// piecesAtOnce bounds how many pieces are in memory while they are read.
+const piecesAtOnce = 128
+
+// pieceKey is in the revisions store. Bytes sort after numbers, so a slot's pieces
+// follow its revisions.
+func pieceKey(slot string, id backend.PieceID) []any { return []any{slotKey(slot), toJS(id[:])} }
+
+// pieceID takes an array of bytes, or the ArrayBuffer that a key comes back as.
+func pieceID(value js.Value) (id backend.PieceID) {
+	js.CopyBytesToGo(id[:], js.Global().Get("Uint8Array").New(value))
+	return id
+}
+
+// piecesAfter is the range of keys of a slot's pieces, from the one after the given
+// key, or from the first if that is nil.
+func piecesAfter(slot string, key any) js.Value {
+	last := pieceKey(slot, backend.PieceID(bytes.Repeat([]byte{0xff}, len(backend.PieceID{}))))
+	if key == nil {
+		return between(pieceKey(slot, backend.PieceID{}), last)
+	}
+	// A longer array sorts after its own beginning, so the range is never upside down.
+	const excludeLower = true
+	return js.Global().Get("IDBKeyRange").Call("bound", key, append(last, 0), excludeLower)
+}
+
+// ReadPieces passes the bytes of a slot's pieces to use.
+func (d *DB) ReadPieces(ctx context.Context, slot string, ids []backend.PieceID, use func(i int, data []byte) error) error {
+	for first := 0; first < len(ids); first += piecesAtOnce {
+		batch := ids[first:min(len(ids), first+piecesAtOnce)]
+		requests := make([]js.Value, len(batch))
+		err := d.run(ctx, reading, d.page.leaving(), func(t *transaction) error {
+			for i, id := range batch {
+				requests[i] = t.revisions.Call("get", pieceKey(slot, id))
+			}
+			_, err := t.await(requests[len(requests)-1])
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		for i, request := range requests {
+			data := request.Get("result")
+			if !data.Truthy() {
+				continue
+			}
+			if err := use(first+i, fromJS(data)); err != nil {
+				return err
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+// ListPieces visits each piece that a slot has.
+func (d *DB) ListPieces(ctx context.Context, slot string, visit func(id backend.PieceID, size int) error) error {
+	var sizes map[backend.PieceID]int
+	err := d.run(ctx, reading, d.page.leaving(), func(t *transaction) error {
+		sizes = map[backend.PieceID]int{}
+		return t.eachPiece(slot, func(id backend.PieceID, data js.Value) { sizes[id] = data.Length() })
+	})
+	if err != nil {
+		return err
+	}
+	for id, size := range sizes {
+		if err := visit(id, size); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// eachPiece calls visit, which must not wait for anything, with each of a slot's pieces.
+func (t *transaction) eachPiece(slot string, visit func(id backend.PieceID, data js.Value)) error {
+	var after any
+	for {
+		rest := piecesAfter(slot, after)
+		keysRequest := t.revisions.Call("getAllKeys", rest, piecesAtOnce)
+		values, err := t.await(t.revisions.Call("getAll", rest, piecesAtOnce))
+		if err != nil {
+			return err
+		}
+		keys := elements(keysRequest.Get("result"))
+		for i, key := range keys {
+			visit(pieceID(key.Index(1)), values.Index(i))
+		}
+		if len(keys) < piecesAtOnce {
+			return nil
+		}
+		after = keys[len(keys)-1]
+	}
+}
+
+func (t *transaction) writePieces(w *backend.Write) {
+	slot := w.Record.Slot
+	if w.DropAllPieces || w.Erase {
+		t.revisions.Call("delete", piecesAfter(slot, nil))
+	}
+	for _, id := range w.DropPieces {
+		t.revisions.Call("delete", pieceKey(slot, id))
+	}
+	for _, piece := range w.AddPieces {
+		t.revisions.Call("put", toJS(piece.Data), pieceKey(slot, piece.ID))
+	}
+}
