@@ -1,12 +1,14 @@
 package persist
 
 import (
-	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/carryover-go/carryover/internal/limit"
@@ -52,12 +54,39 @@ func fitsWindows(name string) bool {
 		!numbered && !slices.Contains([]string{"con", "prn", "aux", "nul"}, stem)
 }
 
-// androidFolder goes by TMPDIR, which gomobile sets to the app's cache folder.
-func androidFolder() (string, error) {
-	if app, last := filepath.Split(filepath.Clean(os.Getenv("TMPDIR"))); last == "cache" && filepath.IsAbs(app) {
-		return filepath.Join(app, "files"), nil
+// androidFolder finds what Context.getFilesDir returns, without calling Java. root
+// is the file system, and uid is the process's.
+//
+// An app that gomobile builds has its cache folder in TMPDIR. A library that is bound
+// into an app, as by ebitenmobile, starts with no environment at all. It goes by
+// Android's layout instead, VOLUME/user/USER/PACKAGE, since a process is named after
+// its package.
+func androidFolder(root fs.FS, uid int) (string, error) {
+	if app, last := path.Split(path.Clean(os.Getenv("TMPDIR"))); last == "cache" && path.IsAbs(app) {
+		return path.Join(app, "files"), nil
 	}
-	return "", errors.New("on Android only the app knows its private folder, which is Context.getFilesDir()")
+
+	command, err := fs.ReadFile(root, "proc/self/cmdline")
+	if err != nil {
+		return "", err
+	}
+	process, _, _ := strings.Cut(string(command), "\x00")
+	app, _, _ := strings.Cut(process, ":") // an app's other processes are PACKAGE:NAME
+
+	// An app that was moved to an SD card has its code and its data on that volume.
+	volume := "data"
+	mapped, _ := fs.ReadFile(root, "proc/self/maps")
+	if _, rest, moved := strings.Cut(string(mapped), " /mnt/expand/"); moved {
+		card, _, _ := strings.Cut(rest, "/")
+		volume = path.Join("mnt/expand", card)
+	}
+
+	const uidsPerUser = 100_000
+	folder := path.Join(volume, "user", strconv.Itoa(uid/uidsPerUser), app)
+	if _, err := fs.Stat(root, folder); err != nil || app == "" {
+		return "", fmt.Errorf("the process %q is not named after an Android app, so only Context.getFilesDir() knows its folder", process)
+	}
+	return path.Join("/", folder, "files"), nil
 }
 
 func dataFolder() (string, error) {
@@ -65,7 +94,7 @@ func dataFolder() (string, error) {
 	case "windows", "darwin", "ios":
 		return os.UserConfigDir()
 	case "android":
-		return androidFolder()
+		return androidFolder(os.DirFS("/"), os.Getuid())
 	}
 	if folder := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(folder) {
 		return folder, nil
