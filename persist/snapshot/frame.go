@@ -2,22 +2,22 @@ package snapshot
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"strings"
 
+	"github.com/carryover-go/carryover/internal/frame"
 	"github.com/carryover-go/carryover/internal/limit"
 )
 
 var (
 	// ErrDamaged means that the bytes are not as they were saved.
-	ErrDamaged = errors.New("the save is damaged")
+	ErrDamaged = frame.ErrDamaged
 	// ErrNotSnapshot means that the bytes do not begin as a snapshot does.
 	// Damage can cause that, so such an error matches [ErrDamaged] too.
-	ErrNotSnapshot = errors.New("not a snapshot")
+	ErrNotSnapshot = frame.ErrNotSnapshot
 	// ErrNewerFormat means that a later release of Carryover wrote the bytes.
-	ErrNewerFormat = errors.New("the save is in a newer format")
+	ErrNewerFormat = frame.ErrNewerFormat
 )
 
 // The frame is the fixed prefix before the header and the body. The magic, the

@@ -96,23 +96,23 @@ func (f *File) Commit(ctx context.Context, writes []backend.Write) error {
 		return explain(err)
 	}
 	clean := f.db.clean // so that a run of deletions reads each free page once
-	size := int64(len(buffer))
+	var size int64
 	var deleted string
 	err := f.update(func(t *tx) error {
-		if err := f.db.checkRoom(size); err != nil {
-			return err
-		}
 		wasOld := t.head.Old
 		for i := range writes {
 			if err := t.write(&writes[i], nextRevision); err != nil {
 				return err
 			}
 		}
-		deleted = t.deleted
+		size, deleted = t.added, t.deleted
+		if err := f.db.checkRoom(size); err != nil {
+			return err
+		}
 		switch {
-		case deleted != "":
+		case deleted != "", !f.db.hasNoOldCopy && addsSealed(writes):
 			return f.db.removeOldCopy()
-		case wasOld && !t.head.Old:
+		case wasOld && !t.head.Old && !addsSealed(writes):
 			return f.db.keepOldCopy(size)
 		}
 		return nil
@@ -143,7 +143,7 @@ func (t *tx) write(w *backend.Write, nextRevision func() []byte) error {
 		s.Born = t.head.Counter + 1
 	}
 	wasLost := s.Marks&backend.Lost != 0 || s.Stamp == 0 && t.mayLackSlots()
-	deletes := w.Erase || isEmpty && (!wasEmpty || wasLost)
+	deletes := w.Erase || isEmpty && !w.Record.Staged && (!wasEmpty || wasLost || s.Staged)
 	if deletes {
 		t.deleted = s.Slot
 	}
@@ -162,6 +162,9 @@ func (t *tx) write(w *backend.Write, nextRevision func() []byte) error {
 		}
 	}
 	if err := t.dropRevisions(w.Drop); err != nil {
+		return err
+	}
+	if err := t.writePieces(w); err != nil {
 		return err
 	}
 	switch {

@@ -10,9 +10,10 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/carryover-go/carryover/internal/disk"
+	"github.com/carryover-go/carryover/internal/pieces"
+	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/internal/record"
-	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 // create makes an empty save file at path, whole or not at all. It fails with
@@ -41,6 +42,11 @@ type builder struct {
 	db   *bbolt.DB
 	tx   *tx
 	size int // of what tx holds
+
+	// waiting are pieces of waitingSlot that do not fill a pack yet.
+	waiting     []backend.Piece
+	waitingSlot string
+	waitingSize int
 }
 
 // build makes the empty file a save file with head's id, counter, format and
@@ -60,6 +66,9 @@ func build(file *os.File, head record.Head, fill func(*builder) error) (err erro
 	}
 	defer func() { _ = b.tx.bolt.Rollback() }() // Close would wait for it
 	if err := fill(b); err != nil {
+		return err
+	}
+	if err := b.finishPack(); err != nil {
 		return err
 	}
 	if err := b.tx.commit(); err != nil {
@@ -114,12 +123,49 @@ func (b *builder) addRevision(number uint64, stored []byte) error {
 	return b.tx.putRevision(number, bytes.Clone(stored))
 }
 
-// addAll copies every record of another file as it is, if none is damaged.
+// addPiece stores a copy of a piece. Those of one slot come together, by rising ID.
+func (b *builder) addPiece(slot string, piece backend.Piece) error {
+	if slot != b.waitingSlot || len(b.waiting) == mostPackPieces || b.waitingSize >= mostPackBytes {
+		if err := b.finishPack(); err != nil {
+			return err
+		}
+	}
+	b.waiting = append(b.waiting, backend.Piece{ID: piece.ID, Data: bytes.Clone(piece.Data)})
+	b.waitingSlot = slot
+	b.waitingSize += len(piece.Data)
+	return nil
+}
+
+func (b *builder) finishPack() error {
+	if len(b.waiting) == 0 {
+		return nil
+	}
+	if err := b.reserve(b.waitingSize); err != nil {
+		return err
+	}
+	err := b.tx.putPack(b.waitingSlot, b.waiting)
+	b.waiting, b.waitingSize = b.waiting[:0], 0
+	return err
+}
+
+// addAll copies all that another file holds, if none of it is damaged. Slot and
+// revision records keep their bytes, and pieces are packed anew.
 func (b *builder) addAll(from *tx) error {
-	if err := from.check(snapshot.Verify); err != nil {
+	if err := from.check(pieces.Verify); err != nil {
 		return err
 	}
 	err := from.slots.ForEach(func(name, stored []byte) error { return b.addSlot(string(name), stored) })
+	if err != nil {
+		return err
+	}
+	err = from.eachPack(nil, func(p *pack) error {
+		for _, piece := range p.appendKept(nil) {
+			if err := b.addPiece(p.Slot, piece); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 	if err != nil {
 		return err
 	}

@@ -49,7 +49,7 @@ func (f *File) shrink(size int64, deleted bool) {
 	if err != nil || wasted < max(used, leastWaste) || free < 2*w.failedAt {
 		return
 	}
-	if disk.Room(f.db.file) < 2*used+reserve { // Windows pads the new file.
+	if disk.Room(f.db.file) < 2*used+f.db.reserve() { // Windows pads the new file.
 		return
 	}
 	w.failedAt = 0

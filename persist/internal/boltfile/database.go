@@ -31,6 +31,8 @@ type database struct {
 	last  *state      // after the last good commit
 	tried record.Head // of the latest commit, good or failed
 	clean []uint64    // pages known to be zeros
+	// hasNoOldCopy spares each sealed save a look for the copy that an upgrade leaves.
+	hasNoOldCopy bool
 }
 
 // A database's condition says what must happen before it can commit.

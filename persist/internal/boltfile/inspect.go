@@ -86,7 +86,7 @@ func (s *state) check(path string, file *os.File) (touched bool, err error) {
 	return !info.ModTime().Equal(s.info.ModTime()), err
 }
 
-// inspect checks everything in a locked file but the revisions' own records, so
+// inspect checks everything in a locked file but the records of revisions and packs, so
 // that bbolt can follow it and a slot that is not found does not exist. With
 // ErrDamaged it still returns a state, whose head is zero.
 func inspect(file *os.File) (*state, error) {
@@ -98,7 +98,7 @@ func inspect(file *os.File) (*state, error) {
 		return s, badMetas(file, s)
 	}
 
-	var c census
+	c := census{withDropped: map[string]bool{}}
 	err = pages.Walk(file, s.info.Size(), &s.metas, c.count)
 	if c.buckets == 0 && (c.others || err == nil || !s.metas.Newest().HasFreelist()) {
 		// Damage can put another of the file's own pages in the place of its root.
@@ -144,6 +144,9 @@ type census struct {
 	head           record.Head
 	sum            uint64
 	listed, stored []uint64 // revision numbers
+
+	pieceBuckets int             // how many of the two buckets for pieces there are
+	withDropped  map[string]bool // the keys with dropped pieces whose packs are yet to come
 }
 
 func (c *census) count(k pages.Key) (err error) {
@@ -152,6 +155,8 @@ func (c *census) count(k pages.Key) (err error) {
 		switch string(k.Name) {
 		case headBucket, slotBucket, revisionBucket:
 			c.buckets++
+		case packBucket, droppedBucket:
+			c.pieceBuckets++
 		default:
 			c.others = true
 		}
@@ -177,6 +182,16 @@ func (c *census) count(k pages.Key) (err error) {
 			return record.ErrBad
 		}
 		c.stored = append(c.stored, binary.BigEndian.Uint64(k.Name))
+	case droppedBucket: // It sorts before the packs.
+		if _, ok := withoutChecksum(k.Value, k.Name); !ok {
+			return record.ErrBad
+		}
+		c.withDropped[string(k.Name)] = true
+	case packBucket:
+		if _, _, ok := splitPackKey(k.Name); !ok || k.Value != nil {
+			return record.ErrBad
+		}
+		delete(c.withDropped, string(k.Name))
 	}
 	return err
 }
@@ -184,5 +199,5 @@ func (c *census) count(k pages.Key) (err error) {
 func (c *census) addsUp(commit uint64) bool {
 	slices.Sort(c.listed)
 	return c.buckets == 3 && !c.others && c.head.Keep > 0 && c.head.Commit == commit &&
-		c.sum == c.head.Sum && slices.Equal(c.listed, c.stored)
+		c.sum == c.head.Sum && slices.Equal(c.listed, c.stored) && c.pieceBuckets != 1 && len(c.withDropped) == 0
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/carryover-go/carryover/internal/disk"
+	"github.com/carryover-go/carryover/internal/pieces"
 	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/internal/pages"
 	"github.com/carryover-go/carryover/persist/internal/record"
@@ -55,7 +56,7 @@ func (o *original) replace(head record.Head, fill func(*builder) error) (built *
 		if err := build(file, head, fill); err != nil {
 			return err
 		}
-		checked, err := checkRevisions(file.Name(), snapshot.Verify)
+		checked, err := checkRevisions(file.Name(), pieces.Verify)
 		if err != nil {
 			unsound = fmt.Errorf("the new file does not read back (%q), so the old one stays; check the disk", err.Error())
 			return unsound

@@ -120,8 +120,6 @@ func lockChecked(path string) (o *original, sound bool, err error) {
 	return nil, false, changed()
 }
 
-func decodes(data []byte) error { return new(snapshot.Snapshot).UnmarshalBinary(data) }
-
 // mark notes in the slots' records what they have lost, for their next loads to tell.
 func (s *salvage) mark() {
 	if n := len(s.slots); !s.complete && (n == 0 || s.slots[n-1].list.Slot != unnamed) {

@@ -11,9 +11,10 @@ import (
 	"github.com/carryover-go/carryover/persist/internal/pages"
 )
 
-// reserve is the room that saves leave on the disk. Deleting a slot writes a few
-// pages before it frees any, and a player must always be able to.
-const reserve = 96 << 10
+// reserve returns the room that saves leave on the disk. Deleting a slot writes a few
+// pages, and a list with eight bytes for each that it frees, before any can be reused.
+// A player must always be able to do that.
+func (d *database) reserve() int64 { return 96<<10 + d.last.info.Size()/256 }
 
 // largestFile is the size past which bbolt's offsets, which are ints, overflow. It
 // leaves a margin for the pages that a commit adds besides its revisions.
@@ -23,7 +24,7 @@ const largestFile int64 = math.MaxInt - 64<<20
 // the file too large to map.
 func (d *database) checkRoom(size int64) error {
 	fileSize := d.last.info.Size()
-	wanted := size + reserve
+	wanted := size + d.reserve()
 	if padsFile {
 		wanted = max(wanted, fileSize)
 	}
@@ -33,7 +34,7 @@ func (d *database) checkRoom(size int64) error {
 	}
 	free, end, err := pages.Usage(d.file, &d.last.metas)
 	if padsFile {
-		free += max(0, fileSize-end-reserve)
+		free += max(0, fileSize-end-d.reserve())
 	}
 	switch {
 	case err != nil || free >= size:

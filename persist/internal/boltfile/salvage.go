@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/carryover-go/carryover/internal/pieces"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/record"
 	"github.com/carryover-go/carryover/persist/internal/retain"
@@ -34,12 +35,16 @@ type salvagedSlot struct {
 	list   record.Slot
 	places []record.Located // one for each entry
 	lost   []uint64         // revisions known of but not intact, rising
+
+	pieces *foundPieces
+	links  []pieces.Link // of all its entries
 }
 
 // traces is every record of one slot: current, stale, or of an earlier life.
 type traces struct {
 	list      record.Slot // the latest
 	revisions []record.Located
+	packs     []*record.LocatedPack
 }
 
 func salvageFrom(o *original) (*salvage, error) {
@@ -138,13 +143,19 @@ func (s *salvage) gather(found *record.Found) map[string]*traces {
 			t.revisions = append(t.revisions, r)
 		}
 	}
+	for _, p := range found.Packs {
+		if t := bySlot[p.Slot]; t != nil {
+			t.packs = append(t.packs, p)
+		}
+	}
 	return bySlot
 }
 
-// slot decides which revisions of a slot come back: the intact ones of its
-// latest life, except that pruned ones come back only if no other does.
+// slot decides which revisions of a slot come back: the intact ones of its latest
+// life. Only if there are none does it take those that lack some parts, and failing
+// that, pruned ones.
 func (s *salvage) slot(name string, t *traces) (salvagedSlot, error) {
-	slot := salvagedSlot{list: t.list}
+	slot := salvagedSlot{list: t.list, pieces: newFoundPieces(s.file, t.packs)}
 	slot.list.Slot, slot.list.Entries = name, nil
 	for _, r := range t.revisions {
 		slot.list.Born = max(slot.list.Born, r.Born)
@@ -172,11 +183,18 @@ func (s *salvage) slot(name string, t *traces) (salvagedSlot, error) {
 
 	for _, numbers := range [][]uint64{wanted, pruned} {
 		slices.Sort(numbers)
-		for _, n := range slices.Compact(numbers) {
-			if err := s.take(&slot, n, listed, copies[n]); err != nil {
-				return slot, err
+		numbers = slices.Compact(numbers)
+		for _, least := range []wholeness{whole, lacksParts} {
+			if len(slot.list.Entries) > 0 {
+				break
+			}
+			for _, n := range numbers {
+				if err := s.take(&slot, n, listed, copies[n], least); err != nil {
+					return slot, err
+				}
 			}
 		}
+		slot.lost = append(slot.lost, slices.DeleteFunc(numbers, slot.has)...)
 		if len(slot.list.Entries) > 0 {
 			break
 		}
@@ -196,8 +214,14 @@ func (s *salvage) slot(name string, t *traces) (salvagedSlot, error) {
 	return slot, nil
 }
 
-// take adds to slot the first intact copy of revision n, or notes its loss.
-func (s *salvage) take(slot *salvagedSlot, n uint64, listed map[uint64]backend.Entry, copies []record.Located) error {
+func (s *salvagedSlot) has(number uint64) bool {
+	_, found := slices.BinarySearchFunc(s.places, number, func(place record.Located, n uint64) int { return cmp.Compare(place.Number, n) })
+	return found
+}
+
+// take adds to slot the first copy of revision n that is intact, with at least so much
+// of its pieces.
+func (s *salvage) take(slot *salvagedSlot, n uint64, listed map[uint64]backend.Entry, copies []record.Located, least wholeness) error {
 	e, isListed := listed[n]
 	for _, place := range copies {
 		if s.taken[n] || isListed && place.Time != e.Time {
@@ -209,7 +233,16 @@ func (s *salvage) take(slot *salvagedSlot, n uint64, listed map[uint64]backend.E
 		} else if err != nil {
 			return err
 		}
+		intact, err := slot.pieces.judge(header.Links)
+		if err != nil {
+			return err
+		}
+		if intact < least {
+			continue
+		}
 		s.taken[n] = true
+		slot.links = append(slot.links, header.Links...)
+		e.Linked = len(header.Links) > 0
 		slot.places = append(slot.places, place)
 		e.Number, e.Time, e.Fingerprint, e.Version = n, place.Time, header.Fingerprint, header.Version
 		slot.list.Entries, slot.list.Marks = append(slot.list.Entries, e), slot.list.Marks&^backend.Lost
@@ -218,7 +251,6 @@ func (s *salvage) take(slot *salvagedSlot, n uint64, listed map[uint64]backend.E
 		}
 		return nil
 	}
-	slot.lost = append(slot.lost, n)
 	return nil
 }
 
@@ -229,20 +261,20 @@ func (s *salvage) read(place record.Located) ([]byte, error) {
 	return s.buffer, err
 }
 
-// check returns the header of a revision's snapshot, if all of it decodes.
-func (s *salvage) check(place record.Located) (snapshot.Header, error) {
+// check returns the header of a revision whose own bytes are intact.
+func (s *salvage) check(place record.Located) (pieces.Header, error) {
 	stored, err := s.read(place)
 	if err != nil {
-		return snapshot.Header{}, err
+		return pieces.Header{}, err
 	}
 	_, data, err := record.ParseRevision(stored)
 	if err != nil {
-		return snapshot.Header{}, snapshot.ErrDamaged
+		return pieces.Header{}, snapshot.ErrDamaged
 	}
 	if err := decodes(data); err != nil {
-		return snapshot.Header{}, err
+		return pieces.Header{}, err
 	}
-	return snapshot.ReadHeader(data)
+	return pieces.ReadHeader(data)
 }
 
 // fill copies the salvage into a new file, in the order of bbolt's keys. Records
@@ -252,7 +284,7 @@ func (s *salvage) fill(b *builder) error {
 	for _, slot := range s.slots {
 		list := slot.list
 		if list.Stored == nil {
-			if len(list.Entries) == 0 && list.Marks == 0 && len(list.Deleted) == 0 {
+			if len(list.Entries) == 0 && list.Marks == 0 && len(list.Deleted) == 0 && !list.Staged {
 				continue // Nothing is left to say of it.
 			}
 			list.Origin = s.head.Origin
@@ -260,6 +292,11 @@ func (s *salvage) fill(b *builder) error {
 		}
 		if err := b.addSlot(list.Slot, list.Stored); err != nil {
 			return err
+		}
+		if slot.pieces != nil {
+			if err := slot.pieces.copyTo(b, slot); err != nil {
+				return err
+			}
 		}
 		places = append(places, slot.places...)
 	}

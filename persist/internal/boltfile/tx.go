@@ -20,8 +20,8 @@ const (
 	slotBucket     = "carryover.slots"     // name → record.Slot
 	revisionBucket = "carryover.revisions" // number → a bucket with one record.Revision
 
-	headKey     = "head"
-	revisionKey = "r"
+	headKey   = "head"
+	recordKey = "r"
 
 	// unnamed is the name of a record that stands for the slots which damage may
 	// have taken without a trace. It is not UTF-8, so no slot has it and it sorts last.
@@ -41,6 +41,8 @@ type tx struct {
 	checkUpTo uint64
 	// deleted names a slot that the transaction has deleted or erased, if it has.
 	deleted string
+	// added is the size of the revisions and packs that it has stored.
+	added int64
 }
 
 func newTx(bolt *bbolt.Tx, head record.Head) *tx {
@@ -132,7 +134,7 @@ func (t *tx) revision(number uint64) []byte {
 	if b == nil {
 		return nil
 	}
-	return b.Get([]byte(revisionKey))
+	return b.Get([]byte(recordKey))
 }
 
 // read returns a revision's snapshot, whose own checksums are still to be checked,
@@ -148,31 +150,13 @@ func (t *tx) read(slot string, e backend.Entry) ([]byte, error) {
 	return data, nil
 }
 
-// check reads every revision as a load would, and passes its snapshot to intact.
-func (t *tx) check(intact func([]byte) error) error {
-	return t.eachSlot("", "", func(s record.Slot) error {
-		for _, e := range s.Entries {
-			data, err := t.read(s.Slot, e)
-			if err != nil {
-				return err
-			}
-			err = intact(data)
-			if errors.Is(err, snapshot.ErrNewerFormat) {
-				return fmt.Errorf("slot %q, revision %d: %w", s.Slot, e.Number, err)
-			} else if err != nil {
-				return damaged(fmt.Sprintf("slot %q, revision %d cannot be read", s.Slot, e.Number))
-			}
-		}
-		return nil
-	})
-}
-
 func (t *tx) putRevision(number uint64, stored []byte) error {
 	b, err := t.revisions.CreateBucket(numberKey(number))
 	if err != nil {
 		return err
 	}
-	return b.Put([]byte(revisionKey), stored)
+	t.added += int64(len(stored))
+	return b.Put([]byte(recordKey), stored)
 }
 
 func (t *tx) dropRevisions(numbers []uint64) error {

@@ -5,6 +5,8 @@ import (
 	"syscall"
 
 	"github.com/carryover-go/carryover/internal/disk"
+	"github.com/carryover-go/carryover/internal/pieces"
+	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/fault"
 )
 
@@ -19,8 +21,9 @@ const oldCopySuffix = ".before-format-3"
 // keepOldCopy durably copies the file, just before a commit of size bytes upgrades
 // it. It replaces an earlier copy, since the file may have been saved to since.
 func (d *database) keepOldCopy(size int64) error {
+	d.hasNoOldCopy = false
 	var err error = syscall.ENOSPC
-	if disk.Room(d.file) >= d.last.info.Size()+size+reserve {
+	if disk.Room(d.file) >= d.last.info.Size()+size+d.reserve() {
 		err = disk.Backup(d.path, d.file, oldCopySuffix)
 	}
 	if err != nil {
@@ -29,11 +32,27 @@ func (d *database) keepOldCopy(size int64) error {
 	return nil
 }
 
-// removeOldCopy precedes the deletion of a slot, whose saves the copy may hold.
+// removeOldCopy precedes the deletion of a slot, whose saves the copy may hold, and
+// the first use of a key, which the copy would make pointless.
 func (d *database) removeOldCopy() error {
 	if err := disk.RemoveBackup(d.path, oldCopySuffix); err != nil {
-		return fmt.Errorf("cannot remove the copy whose name ends in %s, which may hold the slot too: %w; remove it, then try again",
+		return fmt.Errorf("cannot remove the copy of the saves whose name ends in %s: %w; remove it, then try again",
 			oldCopySuffix, fault.Bare(err))
 	}
+	d.hasNoOldCopy = true
 	return nil
+}
+
+func addsSealed(writes []backend.Write) bool {
+	for _, w := range writes {
+		for _, revision := range w.Add {
+			if !pieces.IsManifest(revision) {
+				continue
+			}
+			if header, err := pieces.ReadHeader(revision); err == nil && header.Key != 0 {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -1,4 +1,4 @@
-// Package record encodes the three kinds of value in a save file. Each says
+// Package record encodes the values in a save file. Each says
 // what it is and carries its own checksum, so it can be trusted, and found by
 // [Scan], without bbolt's structure. docs/file-format.md gives the bytes.
 package record
@@ -41,7 +41,25 @@ const (
 	headKind = 1 + iota
 	slotKind
 	revisionKind
+	packKind
+	packEndKind // the second copy of a pack's header
 )
+
+// escape inserts a zero after each start of a [Marker] in data, which has one when a
+// save file is attached to a save. It reports whether there was any.
+func escape(data []byte) ([]byte, bool) {
+	if !bytes.Contains(data, []byte(markerStem)) {
+		return data, false
+	}
+	return bytes.ReplaceAll(data, []byte(markerStem), []byte(escapedStem)), true
+}
+
+func unescape(data []byte) []byte {
+	if !bytes.Contains(data, []byte(escapedStem)) {
+		return data
+	}
+	return bytes.ReplaceAll(data, []byte(escapedStem), []byte(markerStem))
+}
 
 // ErrBad means that bytes are not the record that they should be.
 var ErrBad = errors.New("a record fails its checksum")

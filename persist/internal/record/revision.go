@@ -31,14 +31,13 @@ const snapshotSumFrom, snapshotSumTo = 28, 32
 func headerSize(slot string) int { return frameSize + slotAt + len(slot) }
 
 // AppendRevision appends to b a record that [Revision.Seal] has yet to finish:
-// room for the header, then the snapshot. The snapshot is
-// escaped, since [Marker] occurs in it when a save file is attached to a save.
+// room for the header, then the snapshot, escaped.
 func AppendRevision(b []byte, slot string, snap []byte) []byte {
 	start := len(b)
 	b = append(b, make([]byte, headerSize(slot))...)
-	if bytes.Contains(snap, []byte(markerStem)) {
+	snap, escaped := escape(snap)
+	if escaped {
 		b[start+frameSize+escapedAt] = 1
-		snap = bytes.ReplaceAll(snap, []byte(markerStem), []byte(escapedStem))
 	}
 	return append(b, snap...)
 }
@@ -83,7 +82,7 @@ func ParseRevision(data []byte) (Revision, []byte, error) {
 		return Revision{}, nil, ErrBad
 	}
 	if f.fields[escapedAt] != 0 {
-		body = bytes.ReplaceAll(body, []byte(escapedStem), []byte(markerStem))
+		body = unescape(body)
 	}
 	return r, body, nil
 }

@@ -14,16 +14,23 @@ type Found struct {
 	Heads     []Head
 	Slots     []Slot
 	Revisions []Located
+	Packs     []*LocatedPack
 }
 
 // Len returns the number of records.
-func (f *Found) Len() int { return len(f.Heads) + len(f.Slots) + len(f.Revisions) }
+func (f *Found) Len() int { return len(f.Heads) + len(f.Slots) + len(f.Revisions) + len(f.Packs) }
 
 // Located is a revision with an intact header. Its body is unchecked, and
 // shorter than the header says if another record or the file's end cuts in.
 type Located struct {
 	Revision
 	Offset, Size int64
+}
+
+// LocatedPack is a pack with an intact header, and the offset of its unchecked body.
+type LocatedPack struct {
+	Pack
+	Body int64
 }
 
 // Scan finds every record whose header is intact, by [Origin.File].
@@ -112,6 +119,19 @@ func add(files map[uint64]*Found, header []byte, start, room int64) error {
 			return err
 		}
 		found.Slots = append(found.Slots, s)
+	case packKind, packEndKind:
+		p, err := parsePackHeader(bytes.Clone(header), f.kind)
+		if err != nil {
+			return err
+		}
+		body := start + int64(p.HeaderSize)
+		if f.kind == packEndKind {
+			body = start - int64(p.BodySize())
+		}
+		isSecondHeader := len(found.Packs) > 0 && found.Packs[len(found.Packs)-1].Body == body
+		if !isSecondHeader && body >= 0 {
+			found.Packs = append(found.Packs, &LocatedPack{p, body})
+		}
 	default:
 		r, bodyLen, err := f.revision()
 		if err != nil {
