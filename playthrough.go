@@ -5,6 +5,7 @@ import (
 	"sync"
 	"weak"
 
+	"github.com/carryover-go/carryover/internal/history"
 	"github.com/carryover-go/carryover/internal/hook"
 	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/persist/snapshot"
@@ -125,7 +126,8 @@ func (p *playthrough) follow(values snapshot.Snapshot) (err error) {
 	p.unsaved.variables = own.variables // Resume makes the store forget what was set.
 	p.companion.editExtras(func(snapshot.Snapshot) snapshot.Snapshot { return values })
 	p.mu.Unlock()
-	if !p.values.Snapshot().WithExtrasOf(values).Equal(values) {
+	held := p.values.Snapshot()
+	if !held.WithExtrasOf(values).Equal(values) || !history.Of(held).Equal(history.Of(values)) {
 		_, err = p.store.Resume(values)
 	}
 	return err

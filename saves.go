@@ -16,12 +16,14 @@ import (
 
 // Errors to tell apart with [errors.Is]. Package persist has the rarer ones.
 var (
-	ErrNoSlot    = persist.ErrNoSlot    // the slot is empty
-	ErrConflict  = persist.ErrConflict  // someone else has saved it since this Slot did
-	ErrProtected = persist.ErrProtected // it could not be loaded, so only Overwrite saves to it
-	ErrLost      = persist.ErrLost      // damage took all of it
-	ErrUncertain = persist.ErrUncertain // a database failed during the save, which may have been stored
-	ErrNewer     = migrate.ErrNewer     // a later version of the game saved it
+	ErrNoSlot       = persist.ErrNoSlot       // the slot is empty
+	ErrConflict     = persist.ErrConflict     // someone else has saved it since this Slot did
+	ErrProtected    = persist.ErrProtected    // it could not be loaded, so only Overwrite saves to it
+	ErrLost         = persist.ErrLost         // damage took all of it
+	ErrUncertain    = persist.ErrUncertain    // a database failed during the save, which may have been stored
+	ErrTooOld       = migrate.ErrTooOld       // its version is below [Schema.Oldest]
+	ErrOtherHistory = migrate.ErrOtherHistory // it ran other steps than this game has, as in a beta
+	ErrNewer        = migrate.ErrNewer        // a later version of the game saved it
 )
 
 // Options changes where and how saves are kept.

@@ -10,6 +10,7 @@ import (
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/bind"
+	"github.com/carryover-go/carryover/internal/history"
 	"github.com/carryover-go/carryover/internal/value"
 	"github.com/carryover-go/carryover/migrate"
 	"github.com/carryover-go/carryover/persist/snapshot"
@@ -28,6 +29,9 @@ type Schema[T any] struct {
 	Types []Type
 	// Steps bring older saves up to date.
 	Steps []Step
+	// Oldest is the lowest version whose saves still load, or 0 for all. The steps
+	// up to it may be deleted.
+	Oldest int
 
 	// Loaded runs on every game before it is returned, a new one too. Use it to
 	// rebuild what is not saved. Its error fails the load.
@@ -59,7 +63,12 @@ func (s Schema[T]) Encode(game *T) (snapshot.Snapshot, error) {
 	if err != nil {
 		return snapshot.Snapshot{}, err
 	}
-	return c.encode(game, c.newStore().Snapshot())
+	// Nothing says where this game came from, so its history starts here, but not as a new game's.
+	others := c.newStore().Snapshot()
+	record := history.TimelineOf(c.decls).Begin()
+	record.Began = false
+	history.Set(&others, record)
+	return c.encode(game, others)
 }
 
 // Decode migrates a snapshot and returns the game in it.
@@ -112,9 +121,14 @@ func (c *compiled[T]) declare() (err error) {
 	if err != nil {
 		return fmt.Errorf("a new game cannot be saved: %w", err)
 	}
-	spec := decl.Spec{Game: c.Game, Formerly: c.Formerly, Version: c.Version}
+	spec := decl.Spec{Game: c.Game, Formerly: c.Formerly, Version: c.Version, Oldest: c.Oldest}
 	if c.Also != nil {
 		spec.Variables = c.Also.Variables()
+		spec.Oldest = max(c.Oldest, c.Also.Oldest())
+	}
+	// The store gets the steps too, since it carries a save's history from a load to a save.
+	if spec.Steps, err = c.steps(); err != nil {
+		return err
 	}
 	if c.also, err = decl.New(spec); err != nil {
 		return err
@@ -123,9 +137,7 @@ func (c *compiled[T]) declare() (err error) {
 		spec.Variables = append(spec.Variables, decl.Variable{Name: m.Name, Default: coerce.Value(defaults[i]),
 			Definition: decl.Definition(m.Shape.Ref()), Merge: m.Merge})
 	}
-	if spec.Steps, err = c.steps(); err == nil {
-		c.decls, err = decl.New(spec)
-	}
+	c.decls, err = decl.New(spec)
 	c.spec = spec
 	if err != nil || !c.plan.MayHaveAliases() {
 		return err

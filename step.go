@@ -35,6 +35,8 @@ type Step struct {
 	Drop []string
 	// Amended says why the step differs from the one that was released.
 	Amended string
+	// Repairs limits the step to saves that ran that version before it was amended.
+	Repairs int
 }
 
 // StepFunc is what [Func] returns.
@@ -83,7 +85,7 @@ func Func[In, Out any](name string, f func(In) (Out, error)) *StepFunc {
 // steps returns the schema's own steps, and then those of Also.
 func (c *compiled[T]) steps() (specs []decl.StepSpec, err error) {
 	for i, s := range c.Steps {
-		spec := decl.StepSpec{Version: s.Version, In: s.In, Rename: s.Rename, Move: s.Move, Set: s.Set, Keep: s.Keep, Drop: s.Drop, Amended: s.Amended}
+		spec := decl.StepSpec{Version: s.Version, In: s.In, Rename: s.Rename, Move: s.Move, Set: s.Set, Keep: s.Keep, Drop: s.Drop, Amended: s.Amended, Repairs: s.Repairs}
 		if s.Func != nil && s.Func.bind != nil {
 			if spec.Func, err = s.Func.bind(c.types); err != nil {
 				return nil, fmt.Errorf("in Steps[%d]: %w", i, err)

@@ -71,6 +71,7 @@ func (b *builder) set(spec Spec, file source, steps []source) *Set {
 		steps = append(steps, source{start: Position{File: fmt.Sprintf("Steps[%d]", i)}})
 	}
 	s.steps = b.steps(spec.Steps, steps, s.version)
+	b.timeline(s, spec.Oldest)
 	return s
 }
 

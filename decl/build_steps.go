@@ -44,6 +44,9 @@ func (b *builder) step(spec StepSpec, at source) Step {
 	if at.has("version") || at.start.Line == 0 { // A file's reader has reported a missing one.
 		step.Version = b.version(at.value(whole("version")), spec.Version)
 	}
+	if spec.Repairs != 0 || at.has("repairs") {
+		step.Repairs = b.version(at.value(whole("repairs")), spec.Repairs)
+	}
 	dialect := formula.PlainStep
 	if spec.In != "" || at.has("in") {
 		dialect = formula.InnerStep

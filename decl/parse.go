@@ -29,7 +29,7 @@ func parse(file string, data []byte) (*Set, error) {
 	var s *Set
 	root, faults := jsonfile.Parse(data)
 	r.Faults = faults
-	if fields := r.Object(root, "the declarations file", "game", "version", "variables", "migrations", "$schema", "types", "formerly"); fields != nil {
+	if fields := r.Object(root, "the declarations file", "game", "version", "variables", "migrations", "$schema", "types", "formerly", "oldest"); fields != nil {
 		s = b.set(r.spec(root, fields))
 	}
 	for _, fault := range r.Faults {
@@ -128,7 +128,7 @@ func (o object) pairs(field, what string) map[string]string {
 
 func (r *reader) spec(root *jsonfile.Node, fields map[string]*jsonfile.Node) (spec Spec, file source, steps []source) {
 	o := r.open(root, fields)
-	spec = Spec{Game: o.text("game", "a name"), Formerly: o.names("formerly"), Version: o.number("version", 1)}
+	spec = Spec{Game: o.text("game", "a name"), Formerly: o.names("formerly"), Version: o.number("version", 1), Oldest: o.number("oldest", 0)}
 	r.types = typedef.Read(&r.Reader, fields["types"])
 	r.Require(root, fields, "the declarations file", "variables")
 	items := o.items("variables", jsonfile.Array)
@@ -146,7 +146,7 @@ func (r *reader) spec(root *jsonfile.Node, fields map[string]*jsonfile.Node) (sp
 }
 
 func (r *reader) step(n *jsonfile.Node) (StepSpec, source) {
-	o := r.open(n, r.Object(n, "a step", "version", "rename", "set", "drop", "amended", "in", "move", "keep", "func"))
+	o := r.open(n, r.Object(n, "a step", "version", "rename", "set", "drop", "amended", "in", "move", "keep", "func", "repairs"))
 	if o.fields != nil {
 		r.Require(n, o.fields, "a step", "version")
 	}
@@ -160,6 +160,7 @@ func (r *reader) step(n *jsonfile.Node) (StepSpec, source) {
 		Keep:    o.text("keep", aFormula),
 		Drop:    o.names("drop"),
 		Amended: o.text("amended", `"amended"`),
+		Repairs: o.number("repairs", 0),
 	}, o.source
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/internal/history"
 	"github.com/carryover-go/carryover/internal/hook"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/sorts"
@@ -22,6 +23,7 @@ type Set struct {
 	sorted   []hook.Signature
 	steps    []Step
 	source   source
+	timeline history.Timeline
 }
 
 func init() {

@@ -7,6 +7,8 @@ type Spec struct {
 	Game     string
 	Formerly []string
 	Version  int
+	// Oldest is the lowest version whose saves still load, or 0 for all.
+	Oldest int
 	// Variables each need a Name and a Default, whose shape is theirs unless they
 	// have a Definition.
 	Variables []Variable
@@ -47,14 +49,18 @@ type StepSpec struct {
 	Drop []string
 	// Amended says why the step differs from the one that was released.
 	Amended string
+	// Repairs limits the step to saves that ran that version before it was amended.
+	Repairs int
 }
 
-// IsPlain reports whether s has no In, Move or Func. A version has one such step at most.
-func (s StepSpec) IsPlain() bool { return s.In == "" && len(s.Move) == 0 && s.Func == nil }
+// IsPlain reports whether s has no In, Move, Func or Repairs. A version has one such step at most.
+func (s StepSpec) IsPlain() bool {
+	return s.In == "" && len(s.Move) == 0 && s.Func == nil && s.Repairs == 0
+}
 
 // Spec returns the step as it is written. Its maps are not nil.
 func (s Step) Spec() StepSpec {
-	spec := StepSpec{Version: s.Version, In: s.In, Func: s.Func, Keep: s.Keep.String(), Drop: slices.Clone(s.Drop), Amended: s.Amended,
+	spec := StepSpec{Version: s.Version, In: s.In, Func: s.Func, Keep: s.Keep.String(), Drop: slices.Clone(s.Drop), Amended: s.Amended, Repairs: s.Repairs,
 		Rename: map[string]string{}, Move: map[string]string{}, Set: map[string]string{}}
 	for _, r := range s.Rename {
 		spec.Rename[r.From] = r.To

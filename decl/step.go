@@ -18,7 +18,9 @@ type Step struct {
 	Keep   *Formula
 	Drop   []string
 	// Amended says why a step differs from the one that was released.
-	Amended  string
+	Amended string
+	// Repairs limits the step to saves that ran that version before it was amended.
+	Repairs  int
 	Position Position
 }
 

@@ -33,6 +33,9 @@ func (s *Set) MarshalJSON() ([]byte, error) {
 		parts = append(parts, `"formerly": [`+quoteAll(s.formerly, jsonfile.Quote)+"]")
 	}
 	parts = append(parts, fmt.Sprintf(`"version": %d`, s.version))
+	if s.Oldest() > 1 {
+		parts = append(parts, fmt.Sprintf(`"oldest": %d`, s.Oldest()))
+	}
 	if types := w.Types(); types != "" {
 		parts = append(parts, `"types": `+types)
 	}
@@ -75,6 +78,7 @@ func (s StepSpec) parts(in syntax) (parts []string) {
 		add(key, len(pairs) > 0, fmt.Sprintf(in.pairs, quotePairs(pairs, in.text)))
 	}
 	add("version", true, strconv.Itoa(s.Version))
+	add("repairs", s.Repairs != 0, strconv.Itoa(s.Repairs))
 	addText("in", s.In)
 	addPairs("rename", s.Rename)
 	addPairs("move", s.Move)

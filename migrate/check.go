@@ -25,11 +25,18 @@ func Check(current *decl.Set, released ...*decl.Set) []Finding {
 	slices.SortStableFunc(released, func(a, b *decl.Set) int { return b.Version() - a.Version() })
 	c := checker{current: current, released: released, steps: current.Steps(), latest: released[0].Version(), seen: map[findingKey]int{}}
 	var surveys []*survey
-	for _, release := range released {
+	for i, release := range released {
+		// Those saves are refused on purpose. The latest release still shows which steps are new.
+		if i > 0 && release.Version() < current.Oldest() {
+			break
+		}
 		s := newSurvey(release, current, c.steps, steps.FirstLook)
 		surveys = append(surveys, s)
 		c.checkIdentity(release)
 		c.checkReleasedSteps(release)
+		if release.Version() < current.Oldest() {
+			return c.findings
+		}
 		if s.Err != nil {
 			c.add(0, Finding{Rule: RuleStepWrongType, Position: current.Position("migrations"),
 				Message: fmt.Sprintf("the steps cannot be checked against version %d: %v", release.Version(), s.Err)})
@@ -98,7 +105,7 @@ func (c *checker) checkIdentity(release *decl.Set) {
 	switch version := c.current.Version(); {
 	case version < release.Version():
 		message = fmt.Sprintf("the version is %d, below the released %d, so those saves would be refused", version, release.Version())
-	case version == release.Version() && (!sameVariables(release, c.current) || len(changedSteps(release, c.steps)) > 0):
+	case version == release.Version() && (!sameVariables(release, c.current) || len(changedSteps(release, c.current)) > 0):
 		message = fmt.Sprintf("names, types or steps differ from the released version %d, but the version is not higher", version)
 	default:
 		return

@@ -7,9 +7,8 @@ import (
 	"strings"
 
 	"github.com/carryover-go/carryover/decl"
-	"github.com/carryover-go/carryover/internal/paths"
+	"github.com/carryover-go/carryover/internal/history"
 	"github.com/carryover-go/carryover/internal/shape"
-	"github.com/carryover-go/carryover/migrate/internal/steps"
 )
 
 // stepsOf returns the steps of one version.
@@ -23,45 +22,34 @@ func stepsOf(all []decl.Step, version int) []decl.Step {
 
 // changedSteps returns the versions, up to a release's own, at which steps do
 // something other than what the release did.
-func changedSteps(release *decl.Set, all []decl.Step) []int {
-	shipped := release.Steps()
+// The steps up to the oldest version that still loads will never run again.
+func changedSteps(release, current *decl.Set) []int {
+	shipped, all := release.Steps(), current.Steps()
 	var versions []int
 	for _, s := range slices.Concat(shipped, all) {
-		if s.Version <= release.Version() && !slices.Contains(versions, s.Version) &&
-			!slices.Equal(effects(stepsOf(shipped, s.Version)), effects(stepsOf(all, s.Version))) {
+		if current.Oldest() < s.Version && s.Version <= release.Version() && !slices.Contains(versions, s.Version) &&
+			!slices.Equal(effects(release, shipped, s.Version), effects(current, all, s.Version)) {
 			versions = append(versions, s.Version)
 		}
 	}
 	return versions
 }
 
-// effects spells out each step that does anything, so that respelling it is no change.
-func effects(of []decl.Step) (all []string) {
-	for _, step := range of {
-		spec := step.Spec()
-		for _, a := range step.Set {
-			spec.Set[a.Name] = steps.Parsed(a.Formula).Canonical()
-		}
-		if step.Keep != nil {
-			spec.Keep = steps.Parsed(step.Keep).Canonical()
-		}
-		patterns, _ := paths.ParsePatterns(step.In)
-		spec.In, spec.Amended, spec.Func = fmt.Sprint(patterns), "", nil
-		slices.Sort(spec.Drop)
-		text := spec.String()
+// effects spells out the steps of one version so that respelling them is no change.
+// It has all that a save's digest has, and what each Go function takes and gives.
+func effects(decls *decl.Set, all []decl.Step, version int) []string {
+	texts := slices.Clone(history.TimelineOf(decls).Steps(version))
+	for _, step := range stepsOf(all, version) {
 		if f := step.Func; f != nil {
-			text += fmt.Sprint(f.Name, shape.Ref(f.Takes).Shape().Stored.Hash(), shape.Ref(f.Gives).Shape().Stored.Hash(), slices.Sorted(maps.Values(f.From)))
-		}
-		if text != (decl.StepSpec{Version: step.Version, In: spec.In}).String() {
-			all = append(all, text)
+			texts = append(texts, fmt.Sprint(shape.Ref(f.Takes).Shape().Stored.Hash(), shape.Ref(f.Gives).Shape().Stored.Hash(), slices.Sorted(maps.Values(f.From))))
 		}
 	}
-	return all
+	return texts
 }
 
 func (c *checker) checkReleasedSteps(release *decl.Set) {
 	shipped := release.Steps()
-	for _, version := range changedSteps(release, c.steps) {
+	for _, version := range changedSteps(release, c.current) {
 		was, now := stepsOf(shipped, version), stepsOf(c.steps, version)
 		f, how := Finding{Rule: RuleStepChanged, Position: c.current.Position("migrations")}, "removed"
 		if len(now) > 0 {

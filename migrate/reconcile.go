@@ -10,6 +10,7 @@ import (
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/convert"
+	"github.com/carryover-go/carryover/internal/history"
 	"github.com/carryover-go/carryover/migrate/internal/steps"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -43,7 +44,11 @@ func Reconcile(snap snapshot.Snapshot, decls *decl.Set) (snapshot.Snapshot, Repo
 	if slices.ContainsFunc(m.changes, func(c Change) bool { return c.Count > 1 }) {
 		report.source, report.decls = new(snap), decls
 	}
-	return m.snap.WithGame(cmp.Or(decls.Game(), snap.Game())).WithVersion(decls.Version()), report, nil
+	now := m.snap.WithGame(cmp.Or(decls.Game(), snap.Game()))
+	if snap.Version() < decls.Version() {
+		return withHistory(now, decls), report, nil
+	}
+	return now, report, nil
 }
 
 func admit(snap snapshot.Snapshot, decls *decl.Set) error {
@@ -56,7 +61,7 @@ func admit(snap snapshot.Snapshot, decls *decl.Set) error {
 		return fmt.Errorf("%w: it has version %d and the declarations have version %d; update the game to open it",
 			ErrNewer, snap.Version(), decls.Version())
 	}
-	return nil
+	return history.TimelineOf(decls).Admit(history.Of(snap), snap.Version())
 }
 
 // migration is one snapshot on its way through Reconcile.
@@ -84,7 +89,7 @@ func (m *migration) run() error {
 }
 
 func (m *migration) runSteps(all []decl.Step) (err error) {
-	if m.steps, err = steps.Apply(m.snap, all, m.itemize); err != nil {
+	if m.steps, err = steps.Apply(m.snap, m.withoutNeedlessRepairs(all), m.itemize); err != nil {
 		return err
 	}
 	for i := range m.steps.Changes {

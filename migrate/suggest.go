@@ -51,7 +51,7 @@ func inOrder(versions map[int][]*draft) (specs []decl.StepSpec) {
 
 // withVersions returns the declarations with other steps for some versions.
 func withVersions(current *decl.Set, versions map[int][]*draft) (*decl.Set, error) {
-	spec := decl.Spec{Version: current.Version(), Variables: current.Variables(), Steps: inOrder(versions)}
+	spec := decl.Spec{Version: current.Version(), Oldest: current.Oldest(), Variables: current.Variables(), Steps: inOrder(versions)}
 	spec.Version = max(spec.Version, spec.Steps[len(spec.Steps)-1].Version)
 	for _, step := range current.Steps() {
 		if versions[step.Version] == nil {

@@ -65,11 +65,8 @@ func (s *suite) recordCalls() ([]byte, error) {
 		return nil, err
 	}
 	for _, r := range s.releases { // they have all just migrated with no error
-		for _, f := range r.saves {
-			_, _, _ = migrate.Reconcile(f.snap, watched)
-		}
-		for _, g := range r.generated {
-			_, _, _ = migrate.Reconcile(g, watched)
+		for _, save := range r.allSaves() {
+			_, _, _ = migrate.Reconcile(save, watched)
 		}
 	}
 	var lines [][]byte

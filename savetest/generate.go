@@ -12,6 +12,7 @@ import (
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/formula"
+	"github.com/carryover-go/carryover/internal/history"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
@@ -87,6 +88,8 @@ func (s *suite) generate(r *release, count int) (saves []snapshot.Snapshot, _ er
 		}
 	}
 	variables := r.decls.Variables()
+	// Each is the save of a player who has run every step, so a step that repairs one is tried.
+	ranAll := history.TimelineOf(r.decls).Advance(nil, r.decls.Oldest())
 	for range count {
 		var vars []snapshot.Variable
 		for _, v := range variables {
@@ -94,7 +97,9 @@ func (s *suite) generate(r *release, count int) (saves []snapshot.Snapshot, _ er
 			drawn := g.draw(spot{}.enter(r.root.shape, paths.Segment{Name: v.Name}), shapeOf(v), value.Value(v.Default))
 			vars = append(vars, snapshot.Variable{Name: v.Name, Value: coerce.Value(drawn)})
 		}
-		saves = append(saves, snapshot.Snapshot{}.WithGame(r.decls.Game()).WithVersion(r.version).WithVariables(vars...))
+		save := snapshot.Snapshot{}.WithGame(r.decls.Game()).WithVersion(r.version).WithVariables(vars...)
+		history.Set(&save, ranAll)
+		saves = append(saves, save)
 	}
 	return saves, g.err
 }

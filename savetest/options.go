@@ -8,6 +8,7 @@ import (
 
 	"github.com/carryover-go/carryover"
 	"github.com/carryover-go/carryover/internal/bind"
+	"github.com/carryover-go/carryover/internal/history"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/value"
 	"github.com/carryover-go/carryover/migrate"
@@ -44,6 +45,7 @@ type expectation struct {
 
 // view reads the fields of T, each of which the save must have.
 func view[T any](snap snapshot.Snapshot, types []carryover.Type) (*T, error) {
+	history.Set(&snap, nil) // this schema has none of the steps that the save has run
 	game, report, err := carryover.Schema[T]{Version: snap.Version(), Types: types}.Decode(snap)
 	for _, c := range report.Changes {
 		if c.Kind == migrate.Added || c.Kind == migrate.FellBack {

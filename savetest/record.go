@@ -18,8 +18,8 @@ import (
 func (s *suite) record(dir string) error {
 	r := &release{dir: filepath.Join(dir, fmt.Sprint("v", s.decls.Version())), version: s.decls.Version(), decls: s.decls, root: s.root}
 	files := map[string][]byte{}
-	var err error
-	if s.source != nil {
+	declarations, err := s.decls.MarshalJSON()
+	if s.source != nil && err == nil {
 		r.types = s.describeTypes()
 		files[typesFile], err = indented(r.types)
 	}
@@ -30,6 +30,9 @@ func (s *suite) record(dir string) error {
 	}
 	if isNew && err == nil {
 		files[callsFile], err = s.recordCalls()
+	}
+	if err == nil {
+		files[resultsFile], err = s.recordResults(declarations)
 	}
 	if err != nil {
 		return err
@@ -44,11 +47,7 @@ func (s *suite) record(dir string) error {
 		return err
 	}
 	// The declarations go last, since they are what makes the folder a release.
-	text, err := s.decls.MarshalJSON()
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(r.dir, declarationsFile), append(bytes.TrimSpace(text), '\n'), 0o666)
+	return os.WriteFile(filepath.Join(r.dir, declarationsFile), append(bytes.TrimSpace(declarations), '\n'), 0o666)
 }
 
 // addSaves adds a new game, the game's own samples and a few generated saves.

@@ -62,6 +62,10 @@ func (s *suite) readReleases(dir string) (releases []*release, _ error) {
 		if r.version, err = strconv.Atoi(strings.TrimPrefix(entry.Name(), "v")); err != nil || r.version < 1 {
 			return nil, fmt.Errorf("%s is not a release; put each save in the folder of its version, such as v1", r.dir)
 		}
+		if r.version < s.decls.Oldest() { // its saves are refused on purpose
+			s.hasTooOld = true
+			continue
+		}
 		if err := s.read(r); err != nil {
 			return nil, err
 		}
@@ -164,6 +168,14 @@ func readFile(path string, into any) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
+}
+
+// allSaves returns the saves in the folder, and then the generated ones.
+func (r *release) allSaves() (saves []snapshot.Snapshot) {
+	for _, save := range r.saves {
+		saves = append(saves, save.snap)
+	}
+	return append(saves, r.generated...)
 }
 
 // latest returns the highest release that has declarations, or nil.

@@ -110,12 +110,7 @@ func (s *suite) writeFixes(text *strings.Builder, changes []review) {
 		return
 	}
 	version := max(s.decls.Version(), latest.version+1)
-	var steps []decl.StepSpec
-	for _, step := range s.decls.Steps() {
-		if step.Version == version {
-			steps = append(steps, step.Spec())
-		}
-	}
+	steps := specsOf(s.decls, version)
 	own, isFixed := len(steps), false
 	var types []string
 	for _, c := range changes {

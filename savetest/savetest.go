@@ -78,6 +78,7 @@ type suite struct {
 	expectations []expectation
 	samples      []snapshot.Snapshot
 	releases     []*release
+	hasTooOld    bool // some folder is below the oldest version that still loads
 
 	reviews []review
 }
@@ -126,7 +127,7 @@ func (s *suite) prepare(dir string, options []Option) (err error) {
 	if s.releases, err = s.readReleases(dir); err != nil {
 		return err
 	}
-	if len(s.releases) == 0 && !*recording {
+	if len(s.releases) == 0 && !s.hasTooOld && !*recording {
 		return fmt.Errorf("%s records no release; run this test once with -savetest.release, and commit that folder", dir)
 	}
 	if !s.isGo() {
@@ -165,6 +166,7 @@ func (s *suite) failures() (failures []error) {
 	}
 	add(s.checkFilters())
 	add(s.checkOptionsWereUsed())
+	add(errors.Join(s.checkReleasedSteps()...))
 	s.checkGaps()
 	add(s.checkEarlySteps())
 	if declared == nil { // until then it is not known where values go

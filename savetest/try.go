@@ -173,7 +173,7 @@ func (s *suite) checkFilters() (failures error) {
 
 // withSteps returns the declarations with their steps edited.
 func (s *suite) withSteps(edit func([]decl.StepSpec)) (*decl.Set, error) {
-	spec := decl.Spec{Version: s.decls.Version(), Variables: s.decls.Variables()}
+	spec := decl.Spec{Version: s.decls.Version(), Oldest: s.decls.Oldest(), Variables: s.decls.Variables()}
 	for _, step := range s.decls.Steps() {
 		spec.Steps = append(spec.Steps, step.Spec())
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/history"
 	"github.com/carryover-go/carryover/internal/hook"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/persist/snapshot"
@@ -78,6 +79,7 @@ func New(decls *decl.Set) *Store {
 		defaults[i] = snapshot.Variable{Name: d.Name, Value: d.Default}
 	}
 	s.defaults = snapshot.Snapshot{}.WithGame(decls.Game()).WithVersion(decls.Version()).WithVariables(defaults...)
+	history.Set(&s.defaults, history.TimelineOf(decls).Begin())
 	s.base = s.defaults
 	return s
 }

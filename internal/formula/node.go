@@ -34,7 +34,8 @@ func literal(at int, v any) *node {
 	return &node{op: opLiteral, at: at, value: v, run: func(*evaluation, *node) (any, error) { return v, nil }}
 }
 
-// appendCanonical writes the tree in prefix form.
+// appendCanonical writes the tree in prefix form. Saves hold digests of it, so it
+// must never change; docs/format.md defines it.
 func (n *node) appendCanonical(b []byte) []byte {
 	b = append(append(b, n.op...), "^^^"[:n.where]...)
 	if n.op == opLiteral || n.op == opVariable {
@@ -42,7 +43,7 @@ func (n *node) appendCanonical(b []byte) []byte {
 	}
 	b = append(b, '(')
 	for _, arg := range n.args {
-		b = append(arg.appendCanonical(b), ' ')
+		b = arg.appendCanonical(append(b, ' '))
 	}
 	return append(b, ')')
 }
@@ -54,12 +55,12 @@ func appendConstant(b []byte, v any) []byte {
 	case float64:
 		return strconv.AppendFloat(b, v, 'e', -1, 64)
 	case *collection:
-		b = append(b, kindOf(v).String()+"("...)
+		b = append(b, map[bool]string{false: "list(", true: "map("}[v.isMap]...)
 		for i, item := range v.items {
 			if v.isMap {
-				b = appendConstant(b, v.keys[i])
+				b = appendConstant(append(b, ' '), v.keys[i])
 			}
-			b = append(appendConstant(b, item), ' ')
+			b = appendConstant(append(b, ' '), item)
 		}
 		return append(b, ')')
 	}

@@ -20,8 +20,8 @@ import (
 
 const (
 	exportKey = "carryover_export"
-	// exportFormat is the newest. Format 2 added "shapes", and format 3 references and
-	// "objects". An export has the lowest that holds the save, so that a tree reads plainly.
+	// exportFormat is the newest. Format 2 added "shapes", and format 3 references,
+	// "objects" and "history". An export has the lowest that holds the save, so that a tree reads plainly.
 	exportFormat = 3
 )
 
@@ -43,7 +43,11 @@ func Export(snap snapshot.Snapshot) ([]byte, error) {
 		Shapes      json.RawMessage            `json:"shapes,omitempty"`
 		Undeclared  []string                   `json:"undeclared"`
 		Attachments map[string][]byte          `json:"attachments"`
-	}{1, snap.Game(), snap.Version(), snap.Labels(), map[string]json.RawMessage{}, map[string]json.RawMessage{}, map[string]string{}, nil, []string{}, map[string][]byte{}}
+		History     *exportedHistory           `json:"history,omitempty"`
+	}{1, snap.Game(), snap.Version(), snap.Labels(), map[string]json.RawMessage{}, map[string]json.RawMessage{}, map[string]string{}, nil, []string{}, map[string][]byte{}, exportHistory(snap)}
+	if doc.History != nil {
+		doc.Format = exportFormat
+	}
 	var shapes typedef.Writer
 	var vars []value.Variable
 	for v := range snap.Variables() {
@@ -119,6 +123,9 @@ func readExport(root *jsonfile.Node) (snap snapshot.Snapshot, err error) {
 		attachments[attachment.Key] = data
 	}
 	out = out.WithExtras(labels, attachments)
+	if err := readHistory(&out, parts["history"]); err != nil {
+		return snap, err
+	}
 	if _, err := out.MarshalBinary(); err != nil {
 		return snap, err
 	}
@@ -139,7 +146,7 @@ func exportParts(root *jsonfile.Node) (map[string]*jsonfile.Node, error) {
 	for key, kind := range map[string]jsonfile.Kind{
 		exportKey: jsonfile.Number, "game": jsonfile.String, "version": jsonfile.Number, "labels": jsonfile.Object,
 		"variables": jsonfile.Object, "types": jsonfile.Object, "undeclared": jsonfile.Array, "attachments": jsonfile.Object,
-		"shapes": jsonfile.Object, "objects": jsonfile.Object,
+		"shapes": jsonfile.Object, "objects": jsonfile.Object, "history": jsonfile.Object,
 	} {
 		parts[key] = &jsonfile.Node{Kind: kind, Pos: root.Pos}
 	}
@@ -152,7 +159,7 @@ func exportParts(root *jsonfile.Node) (map[string]*jsonfile.Node, error) {
 			return nil, faultAt(item, "%q must be %v, not %v", item.Key, want.Kind, item.Kind)
 		}
 		notText := slices.IndexFunc(item.Items, func(n jsonfile.Node) bool { return n.Kind != jsonfile.String })
-		if notText >= 0 && item.Key != "variables" && item.Key != "shapes" && item.Key != "objects" {
+		if notText >= 0 && item.Key != "variables" && item.Key != "shapes" && item.Key != "history" && item.Key != "objects" {
 			return nil, faultAt(&item.Items[notText], "everything in %q must be text", item.Key)
 		}
 		parts[item.Key] = item

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/internal/history"
 	"github.com/carryover-go/carryover/internal/jsonfile"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/shape"
@@ -58,7 +59,7 @@ func inferFlat(roots map[string]source) ([]byte, error) {
 		}
 		if len(nested) == settled {
 			vars, err := s.variables()
-			return declarations(s.game, s.version, vars), err
+			return declarations(s.game, s.version, s.oldest, vars), err
 		}
 	}
 }
@@ -87,6 +88,7 @@ type sighting struct {
 type survey struct {
 	game    string // that the exports among the saves name
 	version int    // their highest
+	oldest  int    // the last version whose steps they have run, which the result lacks
 	order   []*sighting
 	byName  map[string]*sighting
 	split   map[string]bool // the paths that nest in some save
@@ -137,6 +139,9 @@ func (s *survey) addExport(snap snapshot.Snapshot) error {
 		return fmt.Errorf("it is a save of the game %q, and another is of %q", snap.Game(), s.game)
 	}
 	s.version = max(s.version, snap.Version())
+	if past := history.Of(snap); past != nil && len(past.Digests) > 0 {
+		s.oldest = max(s.oldest, past.Digests[len(past.Digests)-1].Version)
+	}
 	for name, v := range snap.All() {
 		seen, t := s.sighting(name), v.Type()
 		if held := value.Value(v).Shape(); t == coerce.Other {
@@ -200,7 +205,7 @@ func (s *survey) variables() ([]shape.Member, error) {
 const guessed = "Empty in every save, so its type is a guess."
 
 // declarations lays the file out as a person would, a variable to a line.
-func declarations(game string, version int, vars []shape.Member) []byte {
+func declarations(game string, version, oldest int, vars []shape.Member) []byte {
 	var w typedef.Writer
 	lines := make([]string, len(vars))
 	for i, v := range vars {
@@ -212,6 +217,9 @@ func declarations(game string, version int, vars []shape.Member) []byte {
 	types := w.Types()
 	if types != "" {
 		types = `  "types": ` + types + ",\n"
+	}
+	if oldest > 0 {
+		types = fmt.Sprintf("  \"oldest\": %d,\n%s", oldest, types)
 	}
 	return fmt.Appendf(nil, "{\n%s  \"version\": %d,\n%s  \"variables\": [%s\n  ],\n  \"migrations\": []\n}\n", game, version, types, strings.Join(lines, ","))
 }

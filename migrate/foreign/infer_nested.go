@@ -43,7 +43,7 @@ func InferNested(saves map[string][]byte) ([]byte, error) {
 	if err := shape.Resolve(shapes...); err != nil {
 		return nil, fmt.Errorf("no declarations hold these saves: %w", err)
 	}
-	return declarations("", 1, vars), nil
+	return declarations("", 1, 0, vars), nil
 }
 
 func hasContent(n *jsonfile.Node) bool { return isScalar(n) || len(n.Items) > 0 }

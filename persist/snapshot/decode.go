@@ -33,7 +33,7 @@ func (s *Snapshot) UnmarshalBinary(data []byte) error {
 	if err != nil {
 		return err
 	}
-	h, err := decodeHeader(header)
+	h, past, err := decodeHeader(header)
 	if err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func (s *Snapshot) UnmarshalBinary(data []byte) error {
 	if err := r.end(); err != nil {
 		return err
 	}
-	*s = Snapshot{game: h.Game, version: h.Version, vars: newTable(vars), labels: h.Labels, attachments: attachments}
+	*s = Snapshot{game: h.Game, version: h.Version, vars: newTable(vars), labels: h.Labels, history: past, attachments: attachments}
 	return nil
 }
 

@@ -48,7 +48,7 @@ func (s Snapshot) AppendBinary(b []byte) ([]byte, error) {
 	}
 
 	out := append(slices.Grow(b, int(size)+2048), make([]byte, frameSize)...)
-	out, err := Header{s.game, s.version, all.fingerprint, s.labels}.append(out)
+	out, err := Header{s.game, s.version, all.fingerprint, s.labels}.append(out, s.history)
 	if err != nil {
 		return b, err
 	}

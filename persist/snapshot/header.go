@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/carryover-go/carryover/internal/history"
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
 )
@@ -27,16 +28,21 @@ func ReadHeader(data []byte) (Header, error) {
 	if err != nil {
 		return Header{}, err
 	}
-	return decodeHeader(header)
+	h, _, err := decodeHeader(header)
+	return h, err
 }
 
-func (h Header) append(b []byte) ([]byte, error) {
+func (h Header) append(b []byte, past *history.Record) ([]byte, error) {
 	out := bytes.NewBuffer(b)
 	e := msgpack.GetEncoder()
 	defer msgpack.PutEncoder(e)
 	e.Reset(out)
+	keys := 4
+	if past != nil {
+		keys++
+	}
 	err := errors.Join(
-		e.EncodeMapLen(4),
+		e.EncodeMapLen(keys),
 		e.EncodeString("game"), e.EncodeString(h.Game),
 		e.EncodeString("version"), e.EncodeInt(int64(h.Version)),
 		e.EncodeString("fingerprint"), e.EncodeUint64(h.Fingerprint),
@@ -45,16 +51,18 @@ func (h Header) append(b []byte) ([]byte, error) {
 	for _, name := range slices.Sorted(maps.Keys(h.Labels)) {
 		err = errors.Join(err, e.EncodeString(name), e.EncodeString(h.Labels[name]))
 	}
+	err = errors.Join(err, encodeHistory(e, past))
 	return out.Bytes(), err
 }
 
-func decodeHeader(data []byte) (Header, error) {
+func decodeHeader(data []byte) (_ Header, past *history.Record, _ error) {
 	r := headerReader{Decoder: msgpack.GetDecoder(), left: bytes.NewReader(data)}
 	defer msgpack.PutDecoder(r.Decoder)
 	r.Reset(r.left)
 
 	h := Header{Labels: map[string]string{}}
-	r.expect(next(&r, r.DecodeMapLen) == 4, "a map of 4 keys")
+	keys := next(&r, r.DecodeMapLen)
+	r.expect(keys == 4 || keys == 5, "a map of 4 or 5 keys")
 	r.key("game")
 	h.Game = r.text()
 	r.key("version")
@@ -72,11 +80,14 @@ func decodeHeader(data []byte) (Header, error) {
 		r.expect(name > previous, "a label in order")
 		h.Labels[name], previous = text, name
 	}
+	if keys == 5 {
+		past = r.history(h.Version)
+	}
 	r.expect(r.left.Len() == 0, "its end")
 	if r.err != nil {
-		return Header{}, damaged("%v", r.err)
+		return Header{}, nil, damaged("%v", r.err)
 	}
-	return h, nil
+	return h, past, nil
 }
 
 // headerReader makes the library's typed calls strict. By themselves they read

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/internal/history"
 	"github.com/carryover-go/carryover/internal/limit"
 )
 
@@ -25,6 +26,7 @@ type Snapshot struct {
 	vars        table
 	labels      map[string]string
 	attachments map[string]string // strings, because they are immutable
+	history     *history.Record
 }
 
 // Variable is one variable of a snapshot.
@@ -131,14 +133,17 @@ func (s Snapshot) WithGame(game string) Snapshot {
 }
 
 // WithVersion returns s marked as taken under that version. It runs no
-// migration step.
+// migration step, so another version also discards the record of those that have run.
 func (s Snapshot) WithVersion(version int) Snapshot {
+	if version != s.version {
+		s.history = nil
+	}
 	s.version = version
 	return s
 }
 
-// Equal reports whether two snapshots hold the same things, and so would give
-// the same bytes.
+// Equal reports whether two snapshots hold the same things. They may differ in the
+// steps that brought them there, which their bytes record too.
 func (s Snapshot) Equal(other Snapshot) bool {
 	return s.game == other.game && s.version == other.version && s.vars.equal(other.vars) &&
 		maps.Equal(s.labels, other.labels) && maps.Equal(s.attachments, other.attachments)
