@@ -157,7 +157,11 @@ func TestANestedConversionIsLosslessOrReported(t *testing.T) {
 
 		var excused []string
 		for _, c := range must(report.Itemized()) {
-			if names := must(paths.Parse(c.Where())); c.Lossy {
+			var names []string
+			for _, segment := range must(paths.ParsePath(c.Where())) {
+				names = append(names, segment.Name)
+			}
+			if c.Lossy {
 				if _, err := strconv.Atoi(names[len(names)-1]); err == nil && c.Kind == migrate.Dropped {
 					names = names[:len(names)-1] // the later elements move up
 				}

@@ -6,12 +6,6 @@ import (
 	"github.com/carryover-go/carryover/internal/shape"
 )
 
-// PathToField extends a path by a name: Party, Party.HP or Party["odd.name"].
-func PathToField(path, name string) string { return paths.Extend(path, paths.Join(name)) }
-
-// PathToItem extends a path by a key that [Value.Items] yields.
-func PathToItem(path string, key Value) string { return PathToField(path, key.KeyText()) }
-
 // Segment returns the step into v that one of its keys takes.
 func (v Value) Segment(key Value) paths.Segment {
 	if v.Kind() == shape.Record {
