@@ -93,6 +93,8 @@ func builtins() map[string]function {
 		"merge":   takes(merge, mapKind, mapKind).orAlso(ruleKind),
 		"rename":  takes(rename, textKind|intKind|listKind|mapKind, mapKind).orAlso(ruleKind),
 
+		"renamePrefix": takes(renamePrefix, textKind|listKind|mapKind, textKind, textKind).orAlso(ruleKind),
+
 		"map":     loops(mapElements, listKind|mapKind),
 		"filter":  loops(filter, listKind|mapKind),
 		"any":     loops(quantify, listKind|mapKind),

@@ -18,6 +18,8 @@ type evaluation struct {
 	overtime int64
 	steps    int64
 	current  cursor
+
+	discarded []Discarded
 }
 
 type variable struct {
@@ -106,6 +108,7 @@ func (e *evaluation) apply(n *node) (any, error) {
 	if err != nil {
 		return nil, n.locate(err)
 	}
+	e.collect(result)
 	if result, err = usable(result); err != nil {
 		return nil, err
 	}

@@ -34,7 +34,9 @@ func (e *evaluation) loop(n *node) (any, error) {
 	outer := e.current
 	defer func() { e.current = outer }()
 	e.current = cursor{over: over.(*collection), onKeys: n.op == "mapKeys"}
-	return n.fn.loop(e, n, e.current.over)
+	result, err := n.fn.loop(e, n, e.current.over)
+	e.collect(result)
+	return result, err
 }
 
 // results runs n's body on each element.

@@ -6,16 +6,17 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/internal/shape"
 )
 
-const ruleNames = `"sum", "min", "max", "any", "all", "first" or "last"`
+const ruleNames = `"sum", "min", "max", "any", "all", "join", "first" or "last"`
 
 // isRule reports whether v names a way to merge two values that land on one key.
 func isRule(v any) bool {
-	return slices.Contains([]any{"sum", "min", "max", "any", "all", "first", "last"}, v)
+	return slices.Contains([]any{"sum", "min", "max", "any", "all", "join", "first", "last"}, v)
 }
 
 func combine(rule string, a, b any) (any, error) {
@@ -24,6 +25,8 @@ func combine(rule string, a, b any) (any, error) {
 		return a, nil
 	case rule == "last":
 		return b, nil
+	case rule == "join" && both == listKind:
+		return concat(a.(*collection).opened(), b.(*collection).opened()), nil
 	case rule == "any" && both == boolKind:
 		return a.(bool) || b.(bool), nil
 	case rule == "all" && both == boolKind:
@@ -97,6 +100,7 @@ func newMap(keys, items []any, elem coerce.Type, rule string) (any, error) {
 		case rule == "":
 			err = fmt.Errorf("the map would have the key %s twice", describe(p.key))
 		default:
+			m.noteDiscarded(rule, p.key, m.items[last], p.item)
 			m.items[last], err = combine(rule, m.items[last], p.item)
 		}
 		if err != nil {
@@ -104,6 +108,34 @@ func newMap(keys, items []any, elem coerce.Type, rule string) (any, error) {
 		}
 	}
 	return m.measured(), nil
+}
+
+// Discarded is a value that the rule "first" or "last" gave up for another.
+type Discarded struct {
+	Rule, Key string
+	Value     Datum
+}
+
+func (c *collection) noteDiscarded(rule, key string, first, last Datum) {
+	if rule != "first" && rule != "last" {
+		return
+	}
+	if same, _ := equal(first, last); same {
+		return
+	}
+	lost := Discarded{rule, key, last}
+	if rule == "last" {
+		lost.Value = first
+	}
+	c.discarded = append(c.discarded, lost)
+}
+
+// collect takes over what the function that made a result has discarded.
+func (e *evaluation) collect(result Datum) {
+	if c, ok := result.(*collection); ok && c.discarded != nil {
+		e.discarded = append(e.discarded, c.discarded...)
+		c.discarded = nil
+	}
 }
 
 // mapLiteral takes keys and items in turn.
@@ -132,29 +164,42 @@ func values(args []any) (any, error) {
 	return newList(m.items, m.elem), nil
 }
 
-// ruleOf returns the optional third argument.
-func ruleOf(args []any) string {
-	if len(args) < 3 {
+// ruleOf returns the optional last argument, which is all that is left of a call's.
+func ruleOf(rest []any) string {
+	if len(rest) == 0 {
 		return ""
 	}
-	return args[2].(string)
+	return rest[0].(string)
 }
 
 func merge(args []any) (any, error) {
 	a, b := args[0].(*collection), args[1].(*collection)
 	keys := textList(slices.Concat(a.keys, b.keys)).items
-	return newMap(keys, slices.Concat(a.items, b.items), cmp.Or(a.elem, b.elem), ruleOf(args))
+	return newMap(keys, slices.Concat(a.items, b.items), cmp.Or(a.elem, b.elem), ruleOf(args[2:]))
 }
 
 func rename(args []any) (any, error) {
 	table := args[1].(*collection)
-	c, isCollection := args[0].(*collection)
-	ids := args[:1]
+	return renameBy(args[0], args[2:], func(id string) (Datum, bool) { return table.lookup(id) })
+}
+
+func renamePrefix(args []any) (any, error) {
+	from, to := args[1].(string), args[2].(string)
+	return renameBy(args[0], args[3:], func(id string) (Datum, bool) {
+		rest, found := strings.CutPrefix(id, from)
+		return to + rest, found
+	})
+}
+
+// renameBy renames one id, a list's ids or a map's keys. rule has the optional last argument.
+func renameBy(x Datum, rule []any, newID func(id string) (Datum, bool)) (any, error) {
+	c, isCollection := x.(*collection)
+	ids := []any{x}
 	switch {
 	case isCollection && c.isMap:
 		ids = textList(c.keys).items
-	case len(args) == 3:
-		return nil, mismatchf("rename merges only a map's keys, and was given %s", describe(args[0]))
+	case len(rule) > 0:
+		return nil, mismatchf("rename merges only a map's keys, and was given %s", describe(x))
 	case isCollection:
 		ids = c.items
 	}
@@ -168,10 +213,11 @@ func rename(args []any) (any, error) {
 		if !ok {
 			return nil, mismatchf("rename needs ids that are text or ints, not %s", describe(id))
 		}
-		if to, found := table.lookup(key); found {
+		if to, found := newID(key); found {
 			renamed[i] = to
 		}
-		if size += sizeOf(renamed[i]); size > maxSteps {
+		size += sizeOf(renamed[i])
+		if size > maxSteps {
 			return nil, errTooMuchRun
 		}
 	}
@@ -179,7 +225,7 @@ func rename(args []any) (any, error) {
 	case !isCollection:
 		return renamed[0], nil
 	case c.isMap:
-		return newMap(renamed, c.items, c.elem, ruleOf(args))
+		return newMap(renamed, c.items, c.elem, ruleOf(rule))
 	}
 	return newList(renamed, c.elem), nil
 }

@@ -132,6 +132,9 @@ func (r *Runner) Run(f *Formula, scope Scope) (Datum, error) {
 	return result, err
 }
 
+// Discarded lists the values that the last formula which ran gave up where two keys became one.
+func (r *Runner) Discarded() []Discarded { return r.e.discarded }
+
 // Load returns a stored value as formulas see it, which is much as JSON does.
 func Load(v value.Value) Datum { return LoadWith(v, loadLink) }
 

@@ -26,6 +26,8 @@ type collection struct {
 	// index has the first place of each item, once indexFor has found itemKinds to allow it.
 	index     map[Datum]int
 	itemKinds kind
+	// discarded is set in a map that has just been built, until the evaluation collects it.
+	discarded []Discarded
 }
 
 func newList(items []any, elem coerce.Type) *collection {
