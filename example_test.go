@@ -93,17 +93,18 @@ func ExampleUnion() {
 }
 
 func ExampleSchema_legacy() {
-	type Game struct{ Gold int }
+	type Game struct{ Gold, Lives int }
+	NewGame := func() *Game { return &Game{Lives: 3} }
 	path, remove := tempPath()
 	defer remove()
 	oldFolder := filepath.Dir(path)
 	check(os.WriteFile(filepath.Join(oldFolder, "slot1.json"), []byte(`{"Gold": 40}`), 0o600))
 
 	schema := carryover.Schema[Game]{
-		Game: "lantern", Version: 1,
+		Game: "lantern", Version: 1, New: NewGame,
 		Legacy: func(data []byte) (any, int, error) {
-			var old Game // once Game changes, a copy of it as it was
-			err := json.Unmarshal(data, &old)
+			old := NewGame() // once Game changes, a copy of it and its defaults as they were
+			err := json.Unmarshal(data, old)
 			return old, 1, err
 		},
 	}
@@ -116,6 +117,6 @@ func ExampleSchema_legacy() {
 	check(err)
 	defer saves.Close()
 	game, report, err := saves.Slot("slot1").Load()
-	fmt.Println(game.Gold, report.TakenOver, err)
-	// Output: 40 true <nil>
+	fmt.Println(game.Gold, game.Lives, report.TakenOver, err)
+	// Output: 40 3 true <nil>
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/bind"
 	"github.com/carryover-go/carryover/internal/history"
+	"github.com/carryover-go/carryover/internal/hook"
 	"github.com/carryover-go/carryover/internal/value"
 	"github.com/carryover-go/carryover/migrate"
 	"github.com/carryover-go/carryover/persist/snapshot"
@@ -207,7 +208,10 @@ func variables(plan *bind.Plan, values []value.Value) []snapshot.Variable {
 
 // decode also returns what is left of the snapshot without the game's fields.
 func (c *compiled[T]) decode(old snapshot.Snapshot) (*T, snapshot.Snapshot, migrate.Report, error) {
-	game, snap, report, err := c.fill(old)
+	game, snap, report, err := c.fill(old, reconcileTrustingIDs)
+	if errors.Is(err, bind.ErrUnknownID) {
+		game, snap, report, err = c.fill(old, migrate.Reconcile)
+	}
 	if err == nil {
 		game, err = c.loaded(game)
 	}
@@ -217,9 +221,16 @@ func (c *compiled[T]) decode(old snapshot.Snapshot) (*T, snapshot.Snapshot, migr
 	return game, snap.WithVariables(variables(c.plan, nil)...), report, nil
 }
 
+type reconciler func(snapshot.Snapshot, *decl.Set) (snapshot.Snapshot, migrate.Report, error)
+
+func reconcileTrustingIDs(old snapshot.Snapshot, decls *decl.Set) (snapshot.Snapshot, migrate.Report, error) {
+	snap, report, err := hook.ReconcileTrustingIDs(old, decls)
+	return snap, report.(migrate.Report), err
+}
+
 // fill migrates a snapshot, and writes it over a new game.
-func (c *compiled[T]) fill(old snapshot.Snapshot) (game *T, snap snapshot.Snapshot, report migrate.Report, err error) {
-	snap, report, err = migrate.Reconcile(old, c.decls)
+func (c *compiled[T]) fill(old snapshot.Snapshot, reconcile reconciler) (game *T, snap snapshot.Snapshot, report migrate.Report, err error) {
+	snap, report, err = reconcile(old, c.decls)
 	if err != nil {
 		return nil, snap, report, err
 	}
@@ -229,7 +240,7 @@ func (c *compiled[T]) fill(old snapshot.Snapshot) (game *T, snap snapshot.Snapsh
 	}
 	own, err := c.ownDefaults(game, report)
 	if own != nil {
-		snap, report, err = migrate.Reconcile(old, own)
+		snap, report, err = reconcile(old, own)
 	}
 	if err != nil {
 		return nil, snap, report, err

@@ -97,7 +97,7 @@ func (m *migration) fitDeclared(saved snapshot.Variable) error {
 		c.Kind, c.Reason, c.Lossy = FellBack, n.Failure(), true
 	case c.Old.IsZero():
 		c.Kind, c.Reason = Added, "not in the save"
-	case c.Old.Shape() == d.Shape:
+	case c.Old.Shape() == d.Shape && !m.reviews(d):
 		if n != nil || saved.Undeclared {
 			m.set(d.Name, c.Old)
 		}
@@ -118,10 +118,13 @@ func (m *migration) fitDeclared(saved snapshot.Variable) error {
 	return nil
 }
 
+// reviews reports whether a variable must be looked at although its shape is the same.
+func (m *migration) reviews(d decl.Variable) bool { return shapeOf(d).Reviews&m.review != 0 }
+
 func shapeOf(v decl.Variable) *shape.Shape { return shape.Ref(v.Definition).Shape() }
 
 func (m *migration) converter(d decl.Variable) *convert.Converter {
-	converter := &convert.Converter{Path: paths.Of(d.Name), To: shapeOf(d), Default: value.Value(d.Default).Tree().Packed(), Itemize: m.itemize}
+	converter := &convert.Converter{Path: paths.Of(d.Name), To: shapeOf(d), Default: value.Value(d.Default).Tree().Packed(), Itemize: m.itemize, Review: m.review}
 	if m.steps != nil {
 		converter.Embedded = &m.steps.Embedded
 	}

@@ -35,7 +35,7 @@ func (m *migration) startGraph() {
 		if value.Value(saved.Value).Objects() != nil {
 			d, _ := m.decls.Lookup(saved.Name)
 			linked = append(linked, saved)
-			isCurrent = isCurrent && (saved.Undeclared && d.Name == "" || d.Shape == saved.Value.Shape())
+			isCurrent = isCurrent && (saved.Undeclared && d.Name == "" || d.Shape == saved.Value.Shape() && !m.reviews(d))
 		}
 	}
 	if isCurrent {

@@ -11,6 +11,8 @@ import (
 	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/history"
+	"github.com/carryover-go/carryover/internal/hook"
+	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/migrate/internal/steps"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -33,10 +35,20 @@ var (
 // unless a script created it. The same goes for each field of a record. Labels and attachments pass through untouched,
 // and reconciling the result again changes nothing.
 func Reconcile(snap snapshot.Snapshot, decls *decl.Set) (snapshot.Snapshot, Report, error) {
+	return reconcile(snap, decls, false)
+}
+
+func init() {
+	hook.ReconcileTrustingIDs = func(snap snapshot.Snapshot, decls any) (snapshot.Snapshot, any, error) {
+		return reconcile(snap, decls.(*decl.Set), true)
+	}
+}
+
+func reconcile(snap snapshot.Snapshot, decls *decl.Set, trustIDs bool) (snapshot.Snapshot, Report, error) {
 	if err := admit(snap, decls); err != nil {
 		return snapshot.Snapshot{}, Report{}, err
 	}
-	m := &migration{decls: decls, snap: snap}
+	m := &migration{decls: decls, snap: snap, trustIDs: trustIDs}
 	if err := m.run(); err != nil {
 		return snapshot.Snapshot{}, Report{}, err
 	}
@@ -66,21 +78,27 @@ func admit(snap snapshot.Snapshot, decls *decl.Set) error {
 
 // migration is one snapshot on its way through Reconcile.
 type migration struct {
-	decls   *decl.Set
-	snap    snapshot.Snapshot
-	itemize bool
-	steps   *steps.Run
-	touched map[string]*steps.Node // what steps computed, changed inside or failed for
-	edits   []snapshot.Variable    // what fit has decided
-	changes []Change
-	inner   []*change.Change // those that the converter made, before their paths became text
+	decls    *decl.Set
+	snap     snapshot.Snapshot
+	itemize  bool
+	trustIDs bool // see hook.ReconcileTrustingIDs
+	review   shape.Review
+	steps    *steps.Run
+	touched  map[string]*steps.Node // what steps computed, changed inside or failed for
+	edits    []snapshot.Variable    // what fit has decided
+	changes  []Change
+	inner    []*change.Change // those that the converter made, before their paths became text
 
 	graph  *convert.Graph // nil unless shared objects must be converted
 	linked []linkedVariable
 }
 
 func (m *migration) run() error {
+	if !m.trustIDs {
+		m.review = shape.ReviewIDs
+	}
 	if m.snap.Version() < m.decls.Version() {
+		m.review = shape.ReviewIDs | shape.ReviewJSON
 		if err := m.runSteps(m.decls.Steps()); err != nil {
 			return err
 		}

@@ -109,7 +109,7 @@ func (s *survey) walk(path paths.Pattern, n *steps.Node, declared, record *shape
 	switch {
 	case n.Traced().Set:
 		s.results = append(s.results, result{path, n, declared})
-	case n.Traced().Repeats, to.Kind == shape.Any:
+	case n.Traced().Repeats, to.Kind == shape.Any, to.Via == shape.JSON && from.Content() == to.Stored:
 	case n.Form == steps.Record && to.Kind == shape.Record, n.Form == steps.Variant && to.Kind == shape.Union,
 		n.Form == steps.Object && to.Kind == shape.Record && n.Dirty:
 		s.members(path, n, from, to, record)

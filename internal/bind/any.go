@@ -11,6 +11,14 @@ import (
 	"github.com/carryover-go/carryover/internal/value"
 )
 
+// element appends a part of a value that has no plan. Only an interface needs to name its Go type.
+func (e *encoder) element(b []byte, part reflect.Value, depth int) []byte {
+	if part.Kind() == reflect.Interface && e.reading == toStore {
+		b = appendGoType(b, part.Interface())
+	}
+	return e.any(b, part.Interface(), depth)
+}
+
 // any appends a Go value whose type is known only now.
 func (e *encoder) any(b []byte, v any, depth int) []byte {
 	r := reflect.ValueOf(v)
@@ -18,7 +26,7 @@ func (e *encoder) any(b []byte, v any, depth int) []byte {
 	switch {
 	case depth > limit.Nesting:
 		e.err = errTooDeep
-	case v == nil:
+	case v == nil, e.reading == toStore && empty != "" && r.Kind() != reflect.Array && r.IsNil():
 		b = append(b, pack.Nil)
 	case r.Type() == numberType && (e.reading == toStore || scalar.IsZero()):
 		b = e.number(b, r.String())
@@ -36,13 +44,13 @@ func (e *encoder) any(b []byte, v any, depth int) []byte {
 		b = e.anyList(b, r, depth)
 	case empty != "" && (e.reading == byKind || r.Type().Key().Kind() == reflect.String):
 		b = e.sorted(b, r, shape.String.Shape(), depth, e.textKey,
-			func(b []byte, entry *reflect.MapIter) []byte { return e.any(b, entry.Value().Interface(), depth+1) })
+			func(b []byte, entry *reflect.MapIter) []byte { return e.element(b, entry.Value(), depth+1) })
 	case e.reading == asJSON, e.reading == byKind && r.CanConvert(valueType):
 		b = e.typed(b, r)
 	case e.reading == byKind:
 		e.fail("a Go %T fits none of the twelve types", v)
 	default:
-		e.fail("an any holds what JSON can, and not a %T; use that type, or an interface with carryover.Union", v)
+		e.fail("an any holds what JSON can, and not a %T; give the field that type, or an interface and carryover.Union(map[string]Interface{\"name\": %s})", v, literalOf(r.Type()))
 	}
 	return b
 }
@@ -71,7 +79,7 @@ func (e *encoder) number(b []byte, text string) []byte {
 func (e *encoder) anyList(b []byte, list reflect.Value, depth int) []byte {
 	b = pack.AppendList(b, list.Len())
 	for i := range list.Len() {
-		if b = e.any(b, list.Index(i).Interface(), depth+1); !e.fits(b, 0) {
+		if b = e.element(b, list.Index(i), depth+1); !e.fits(b, 0) {
 			e.inIndex(i)
 			break
 		}
@@ -105,6 +113,9 @@ func Any(v value.Value) any {
 }
 
 func readAny(data string) (v any, rest string) {
+	if goType, held := value.CutGoType(data); goType != "" {
+		return readAs(goType, held)
+	}
 	t, rest := pack.Next(data)
 	switch t.Class {
 	case pack.Bool:

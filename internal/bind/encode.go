@@ -145,7 +145,7 @@ func (e *encoder) other(b []byte, n *node, a address, depth int) []byte {
 	case opUnion:
 		return e.union(b, n, a.pointer(n.typ).Elem().Elem(), depth+1)
 	case opAny:
-		return e.any(b, *as[any](a), depth)
+		return e.any(appendGoType(b, *as[any](a)), *as[any](a), depth)
 	case opTable:
 		return e.id(b, n, *as[address](a))
 	case opStandIn:

@@ -92,12 +92,20 @@ func (p *place) convert(b []byte, data string) (_ []byte, rest string, _ Outcome
 			return append(b, first...), rest, Kept
 		}
 	}
-	if p.method == same {
+	if p.method == same && !p.unmarshals {
 		rest = pack.Skip(data, 1)
 		return append(b, data[:len(data)-len(rest)]...), rest, Kept
 	}
 	p.run.detail = nil
+	if p.unmarshals {
+		if b, rest, outcome, done := p.unmarshal(b, data); done {
+			return b, rest, outcome
+		}
+	}
 	switch p.method {
+	case same:
+		first, rest := pack.Cut(data)
+		return append(b, first...), rest, Kept
 	case scalar:
 		return p.scalar(b, data)
 	case fields:
@@ -124,6 +132,9 @@ func (p *place) convert(b []byte, data string) (_ []byte, rest string, _ Outcome
 		return p.toAny(b, data)
 	case recode:
 		return p.recode(b, data)
+	case reviewJSON:
+		text, rest := pack.Text(data)
+		return pack.AppendText(b, p.reviewJSON(text)), rest, Kept
 	}
 	if p.json && data[0] == pack.FixMap && (p.to.Kind == shape.List || p.to.Kind == shape.Array) {
 		// Lua writes every empty table alike.
@@ -155,6 +166,9 @@ func (p *place) scalar(b []byte, data string) ([]byte, string, Outcome) {
 		return v.Append(b), rest, Kept // JSON has a number for one that has no name
 	case ok:
 		return v.Append(b), rest, Retyped
+	case p.to.Table != "" && p.from.Kind == shape.String:
+		p.run.detail = func() string { return "the table has no such id" }
+		return b, "", Gone
 	case p.to.Kind == shape.Enum && (p.from.Kind == shape.Enum || p.from.Kind == shape.String):
 		return b, "", Gone
 	}
@@ -188,6 +202,11 @@ var nilMarks = map[shape.Kind]string{shape.List: pack.NilList, shape.Map: pack.N
 
 func (p *place) fromAny(b []byte, data string) ([]byte, string, Outcome) {
 	input, optional := p.from.Kind == shape.Input, p.to.Kind == shape.Optional
+	if input {
+		data = p.run.Embedded.withoutGoType(data)
+	} else {
+		_, data = value.CutGoType(data)
+	}
 	switch {
 	case input && isEmbedded(data):
 		return p.fromEmbedded(b, data)
@@ -213,48 +232,11 @@ func (p *place) fromAny(b []byte, data string) ([]byte, string, Outcome) {
 	return p.holding(value.ShapeOfAny(p.from.Kind, data)).convert(b, data)
 }
 
-func (p *place) toAny(b []byte, data string) ([]byte, string, Outcome) {
-	if failure := p.failure(data); failure != "" {
-		p.run.detail = func() string { return failure }
-		return b, "", Misfit
-	}
-	v, rest, ok := p.readWhole(data)
-	if !ok {
-		return b, "", Misfit
-	}
-	if v.Kind() != shape.Input && !p.json {
-		return v.AppendView(b, value.Stored), rest, Kept
-	}
-	// An Input differs from an any only in its numbers.
-	for left := string(v.AppendView(nil, value.Shown)); left != ""; {
-		t, after := pack.Next(left)
-		number, ok := value.Value{}, true
-		switch t.Class {
-		case pack.Bytes:
-			number, ok = AnyNumber(t.Text)
-		case pack.Float:
-			number, _ = value.Read(shape.Float.Shape(), left)
-			ok = value.Finite(number.Float())
-		}
-		switch {
-		case t.Class == pack.String && t.Text == referenceKey:
-			p.run.detail = func() string { return "an any cannot hold a reference" }
-			return b, "", Misfit
-		case !ok:
-			p.run.detail = func() string { return "it has a number that is no int and no finite float" }
-			return b, "", Misfit
-		case number.IsZero():
-			b = append(b, left[:len(left)-len(after)]...)
-		default:
-			b = number.Append(b)
-		}
-		left = after
-	}
-	return b, rest, Kept
-}
-
 // recode gives a value to a Go type that has a marshaler.
 func (p *place) recode(b []byte, data string) ([]byte, string, Outcome) {
+	if p.hasFailure(data) {
+		return b, "", Misfit
+	}
 	v, rest, ok := p.readWhole(data)
 	if !ok {
 		return b, "", Misfit
@@ -271,6 +253,9 @@ func (p *place) recode(b []byte, data string) ([]byte, string, Outcome) {
 			return b, "", Misfit
 		}
 		return v.Append(b), rest, Kept
+	}
+	if p.json && p.to.Via == shape.JSON {
+		v = value.String(p.reviewJSON(v.Text())).As(v.Shape())
 	}
 	packed, err := p.to.Recode(v.Shape(), v.Packed())
 	if err != nil && p.json {

@@ -33,6 +33,8 @@ type Converter struct {
 	Embedded *Embeddings
 	// Graph is set for the variables of a save that shares objects.
 	Graph *Graph
+	// Review says what must be looked at although its shape has not changed.
+	Review shape.Review
 	// Changes are in the order in which each first happened.
 	Changes []*change.Change
 
@@ -83,7 +85,7 @@ func (c *Converter) Try(b []byte, v value.Value) ([]byte, Outcome, error) {
 
 // Convert is Append for one value, with all that it leads to.
 func (c *Converter) Convert(v value.Value) (value.Value, error) {
-	if v.Shape() == c.To.Stored {
+	if v.Shape() == c.To.Stored && c.To.Reviews&c.Review == 0 {
 		return v, nil
 	}
 	if v.Objects() != nil {

@@ -25,6 +25,7 @@ type Embeddings struct {
 type embedding struct {
 	shape   *shape.Shape // nil if a failure has no value
 	failure string
+	goType  string // see AppendGoType
 }
 
 const embedMark = "\xdc\x00\x02"
@@ -36,7 +37,7 @@ func isEmbedded(data string) bool {
 // Append embeds v. With a failure, which says why a step could not compute it,
 // v fits nowhere and may be absent.
 func (e *Embeddings) Append(b []byte, v value.Value, failure string) []byte {
-	b = pack.AppendInt(append(b, embedMark...), int64(e.number(embedding{v.Shape(), failure})))
+	b = pack.AppendInt(append(b, embedMark...), int64(e.number(embedding{shape: v.Shape(), failure: failure})))
 	if v.IsZero() {
 		return append(b, pack.Nil)
 	}
@@ -46,7 +47,7 @@ func (e *Embeddings) Append(b []byte, v value.Value, failure string) []byte {
 func (e *Embeddings) number(of embedding) int {
 	// Most saves embed a handful of shapes, and a search beats a map there.
 	for i := range e.list[:min(len(e.list), 16)] {
-		if e.list[i].shape == of.shape && e.list[i].failure == of.failure {
+		if e.list[i].shape == of.shape && e.list[i].failure == of.failure && e.list[i].goType == of.goType {
 			return i
 		}
 	}
@@ -83,7 +84,7 @@ func (e *Embeddings) plain(v value.Value, links *value.Objects) (_ value.Value, 
 	if e == nil || !holdsInput(v.Shape()) {
 		return v, ""
 	}
-	data := v.Packed()
+	data := e.withoutGoType(v.Packed())
 	if isEmbedded(data) {
 		v, failure, _ = e.read(data, e.Objects)
 		return v, failure
@@ -93,6 +94,7 @@ func (e *Embeddings) plain(v value.Value, links *value.Objects) (_ value.Value, 
 	}
 	var b []byte
 	for data != "" {
+		data = e.withoutGoType(data)
 		if !isEmbedded(data) {
 			_, rest := pack.Next(data)
 			b, data = append(b, data[:len(data)-len(rest)]...), rest
@@ -115,6 +117,8 @@ func holdsInput(s *shape.Shape) bool {
 func (e *Embeddings) IsHollow(s *shape.Shape, data string) bool {
 	switch {
 	case e == nil || s.Kind != shape.Input:
+	case e.withoutGoType(data) != data:
+		return e.IsHollow(s, e.withoutGoType(data))
 	case isEmbedded(data):
 		v, failure, _ := e.read(data, e.Objects)
 		return failure == "" && v.Inner().IsZero()
@@ -168,4 +172,13 @@ func (p *place) fromEmbedded(b []byte, data string) ([]byte, string, Outcome) {
 		p.embedded[number] = (&place{run: p.run, parent: p, slot: -1, from: embedded.shape, to: p.to, depth: p.depth, inArray: p.inArray}).choose()
 	}
 	return p.embedded[number].convert(b, data)
+}
+
+// hasFailure is failure for a place that takes its value whole, and so cannot fit with one.
+func (p *place) hasFailure(data string) bool {
+	failure := p.failure(data)
+	if failure != "" {
+		p.run.detail = func() string { return failure }
+	}
+	return failure != ""
 }

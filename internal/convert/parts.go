@@ -21,7 +21,7 @@ func (p *place) fields(b []byte, data string) ([]byte, string, Outcome) {
 			b = field.add(b)
 		case field.to == nil:
 			data = field.drop(data, NotDeclared)
-		case field.method == same && p.run.Graph == nil: // most are, so spare them two calls
+		case field.method == same && !field.unmarshals && p.run.Graph == nil: // most are, so spare them two calls
 			rest := pack.Skip(data, 1)
 			b, data = append(b, data[:len(data)-len(rest)]...), rest
 		default:
@@ -231,7 +231,7 @@ func (p *place) entries(b []byte, data string) ([]byte, string, Outcome) {
 	c, start := items{item: item, whole: p.whole()}, len(b)
 	var order []pack.Entry
 	var taken map[string]bool
-	if key.method != same || p.method == pairsToMap {
+	if key.method != same || key.unmarshals || p.method == pairsToMap {
 		taken = make(map[string]bool, n)
 	}
 	for range n {

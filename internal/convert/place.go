@@ -18,6 +18,7 @@ const (
 	same                        // the bytes pass untouched
 	scalar                      // by the table in Scalar
 	recode                      // through the methods of a Go type
+	reviewJSON                  // equal shapes, but the Go type may read other keys now
 	fromAny                     // by what each value holds
 	toAny                       // as JSON sees it
 	unwrap                      // from an optional
@@ -51,6 +52,8 @@ func choose(from, to *shape.Shape, json bool) method {
 	case to.Kind == shape.Optional && !onlyOptionals(to):
 		return wrap
 	case to.Via != 0 && (to.Recode != nil || from.Via != 0 || json && to.Via == shape.JSON):
+		return recode
+	case from.Via != 0 && to.Recode != nil: // The type is now saved by its fields, or as another.
 		return recode
 	case from.Kind.IsScalar() && to.Kind.IsScalar():
 		return scalar
@@ -101,21 +104,22 @@ const (
 // place is the converter for one pair of shapes at one path. Its children are
 // compiled as values first reach them, so a recursive shape needs no special care.
 type place struct {
-	run      *Converter
-	parent   *place
-	from, to *shape.Shape // from is nil where a field is added, and to where one is dropped
-	method   method
-	json     bool
-	isAlike  bool // the shapes are the same, so only links need converting
-	isObject bool // it is what its parent links to
-	inArray  bool
-	depth    int
-	role     role
-	name     string      // if named
-	slot     int         // which field or array element of the parent's default is this one's, or -1
-	preset   string      // its default, once that is known to be the same each time
-	key      value.Value // if element: the current one's index or key
-	fault    keyFault    // if a key: the current one's
+	run        *Converter
+	parent     *place
+	from, to   *shape.Shape // from is nil where a field is added, and to where one is dropped
+	method     method
+	json       bool
+	isAlike    bool // the shapes are the same, so only links need converting
+	unmarshals bool // see unmarshal
+	isObject   bool // it is what its parent links to
+	inArray    bool
+	depth      int
+	role       role
+	name       string      // if named
+	slot       int         // which field or array element of the parent's default is this one's, or -1
+	preset     string      // its default, once that is known to be the same each time
+	key        value.Value // if element: the current one's index or key
+	fault      keyFault    // if a key: the current one's
 
 	children []*place
 	inner    map[*shape.Shape]*place // by what an any holds
@@ -145,7 +149,16 @@ func (p *place) child(role role, name string, slot int, from, to *shape.Shape) *
 // choose sets p's method. In a graph, equal shapes may still hold objects that have changed.
 func (p *place) choose() *place {
 	p.method = choose(p.from, p.to, p.json)
-	if p.method == same && p.run.Graph != nil && alikeMethods[p.from.Kind] != never {
+	p.unmarshals = p.to.FromJSON != nil && p.isInStoredAny()
+	switch isReviewed := p.to.Reviews&p.run.Review != 0; {
+	case p.method != same:
+	case isReviewed && p.to.Table != "":
+		p.method = scalar
+	case isReviewed && p.to.Via == shape.JSON:
+		p.method = reviewJSON
+	case isReviewed:
+		p.method = alikeMethods[p.from.Kind]
+	case p.run.Graph != nil && alikeMethods[p.from.Kind] != never:
 		p.method, p.isAlike = alikeMethods[p.from.Kind], true
 	}
 	return p
@@ -283,6 +296,9 @@ func (p *place) given() string {
 func (p *place) appendDefault(b []byte) []byte {
 	if p.preset != "" {
 		return append(b, p.preset...)
+	}
+	if p.role == named && p.slot >= 0 && p.parent.to.Members[p.slot].Fresh != nil && p.parent.given() == "" {
+		return append(b, p.parent.to.Members[p.slot].Fresh()...)
 	}
 	start := len(b)
 	if given := p.given(); given != "" {

@@ -25,7 +25,8 @@ type replacer struct {
 // replace goes on from v, to which the first depth segments of the path lead.
 func (r replacer) replace(v value.Value, s *shape.Shape, depth int) (value.Value, error) {
 	if depth == len(r.path) {
-		return r.makePart(s)
+		part, err := r.makePart(s)
+		return part.WithGoTypeOf(v), err
 	}
 	name := r.path[depth].Name
 	parts := slices.Collect(v.Parts())

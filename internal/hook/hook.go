@@ -31,3 +31,7 @@ type StoreValues struct {
 
 // ValuesOf returns the values of a *store.Store.
 var ValuesOf func(store any) StoreValues
+
+// ReconcileTrustingIDs is migrate.Reconcile, and returns its Report. For a save of today's
+// version it does not look for ids that a table has lost, which the binder finds for free.
+var ReconcileTrustingIDs func(snap snapshot.Snapshot, decls any) (snapshot.Snapshot, any, error)

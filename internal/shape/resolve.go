@@ -47,7 +47,33 @@ func Resolve(roots ...*Shape) error {
 	for _, s := range r.order {
 		s.Type = s.Stored.Type
 	}
+	spreadReviews(r.order)
 	return nil
+}
+
+// spreadReviews sets Reviews. Parts come before their holders except around a cycle,
+// so few rounds are needed.
+func spreadReviews(shapes []*Shape) {
+	for _, s := range shapes {
+		if s.HasID != nil {
+			s.Reviews |= ReviewIDs
+		}
+		if s.Via == JSON && s.Recode != nil {
+			s.Reviews |= ReviewJSON
+		}
+		if s.FromJSON != nil {
+			s.Reviews |= ReviewUnmarshalers
+		}
+	}
+	for changed := slices.ContainsFunc(shapes, func(s *Shape) bool { return s.Reviews != 0 }); changed; {
+		changed = false
+		for _, s := range shapes {
+			for _, part := range s.Parts() {
+				changed = changed || part.Reviews&^s.Reviews != 0
+				s.Reviews |= part.Reviews
+			}
+		}
+	}
 }
 
 type resolver struct {

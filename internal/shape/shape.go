@@ -60,6 +60,16 @@ const (
 	JSON
 )
 
+// Review is a set of things that the game can change without changing a stored shape.
+type Review uint8
+
+// The things to review.
+const (
+	ReviewIDs          Review = 1 << iota // a table may have lost ids
+	ReviewJSON                            // a JSON marshaler may read other keys
+	ReviewUnmarshalers                    // JSON from elsewhere is read by a type's own method
+)
+
 // Other is the Type of every shape that is not one of the twelve.
 const Other = 13
 
@@ -102,6 +112,8 @@ type Shape struct {
 	// HasID and IDs are set on a Go type with a Table. They read the game's table as it is now.
 	HasID func(id string) bool
 	IDs   func() []string
+	// Reviews says what a declared shape is or holds that may need a look.
+	Reviews Review
 
 	id       uint64        // never used twice
 	finite   bool          // it neither is nor holds a recursive shape

@@ -84,6 +84,7 @@ func Identifier(text string) string {
 // Field writes a variable or a field on one line.
 func (w *Writer) Field(m shape.Member, preset value.Value) string {
 	line := fmt.Sprintf(`{"name": %s, "type": %s`, jsonfile.Quote(m.Name), jsonfile.Quote(w.Spell(m.Shape, m.Name)))
+	preset = preset.Tree() // JSON declarations have no references.
 	if !preset.IsZero() && preset.Packed() != m.Shape.Default() {
 		line += `, "default": ` + string(preset.AppendJSON(nil, value.Exact))
 	}

@@ -242,6 +242,9 @@ func (c *checker) nullable(s *shape.Shape, data string, depth int) string {
 		}
 		return c.value(s.Members[t.Bits].Shape, rest, depth+1)
 	}
+	if hasGoType(data) {
+		return c.nullable(s, c.goType(data), depth)
+	}
 	t, _ := pack.Next(data)
 	if t.Class == pack.Invalid || t.Class == pack.Bytes || t.Class == pack.Float && !Finite(math.Float64frombits(t.Bits)) {
 		return c.missing("what JSON can hold", data)

@@ -267,6 +267,9 @@ func (v Value) Inner() Value {
 	case k == shape.Union:
 		i, rest := pack.Int(v.text[1:])
 		return t.Packed(v.shape.Members[i].Shape, rest)
+	case k == shape.Any && hasGoType(v.text):
+		_, held := CutGoType(v.text)
+		return Packed(v.shape, held).Inner()
 	case k != shape.Optional:
 		return Packed(ShapeOfAny(k, v.text), v.text)
 	case v.shape.Elem.Kind.IsNullable():

@@ -75,6 +75,9 @@ func (v Value) appendScalar(b []byte, view View) []byte {
 
 func (v Value) appendInner(b []byte, view View) []byte {
 	inner := v.Inner()
+	if v.shape.Kind == shape.Any && view.isExact() {
+		b = v.appendGoTypeView(b)
+	}
 	switch k := v.shape.Kind; {
 	case inner.IsZero():
 	case k == shape.Union:

@@ -66,6 +66,8 @@ func (v Value) WithParts(parts []Part) Value {
 		b = AppendVariant(b, v.shape.Find(parts[0].Step[0].Name))
 	case k == shape.Map:
 		b = pack.AppendMap(b, len(parts))
+	case v.GoType() != "":
+		b = AppendGoType(b, v.GoType())
 	case !k.IsDynamic():
 		b = pack.AppendList(b, len(parts))
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/hook"
 	"github.com/carryover-go/carryover/internal/jsonfile"
+	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/migrate/internal/steps"
 )
 
@@ -39,18 +40,26 @@ func newDeclared(decls *decl.Set, version int) declared {
 func (d declared) follow(name string) fate {
 	if _, named := slices.BinarySearch(d.named, name); !named && !d.all {
 		v, _ := d.decls.Lookup(name)
-		return fate{typ: v.Type}
+		return fate{typ: importedAs(v)}
 	}
 	f, known := d.fates[name]
 	if !known {
 		var final string
 		final, f.used, f.opened = steps.Fate(d.steps, d.version, name)
 		if v, _ := d.decls.Lookup(final); !f.used || v.Type == coerce.Other {
-			f.typ = v.Type
+			f.typ = importedAs(v)
 		}
 		d.fates[name] = f
 	}
 	return f
+}
+
+// importedAs is Other for a type that reads JSON by a method of its own, which must get it whole.
+func importedAs(v decl.Variable) coerce.Type {
+	if s := shape.Ref(v.Definition).Shape(); s != nil && s.Reviews&shape.ReviewUnmarshalers != 0 {
+		return coerce.Other
+	}
+	return v.Type
 }
 
 func (d declared) isWhole(path string, n *jsonfile.Node) bool {

@@ -77,6 +77,10 @@ func (n *Node) repack() {
 		}
 		b = kid.Value.Append(b)
 	}
+	if goType := n.Value.GoType(); goType != "" {
+		n.Value, n.Dirty = value.Packed(shape.Any.Shape(), string(append(value.AppendGoType(nil, goType), b...))), false
+		return
+	}
 	n.Value, n.Dirty = table.Packed(s, string(b)), false
 }
 
@@ -84,12 +88,23 @@ func (r *Run) appendNode(b []byte, n *Node) []byte {
 	switch {
 	case n.marks != nil && n.marks.failure != "":
 		return r.Embedded.Append(b, r.Shown(n), n.marks.failure)
-	case n.Dirty:
-		return r.appendKids(b, n)
-	case n.Computed:
-		return n.Value.Append(b)
+	case !n.Dirty && !n.Computed:
+		return r.Embedded.Append(b, n.Value, "")
+	case n.goType() != "":
+		b = r.Embedded.AppendGoType(b, n.goType())
 	}
-	return r.Embedded.Append(b, n.Value, "")
+	if n.Dirty {
+		return r.appendKids(b, n)
+	}
+	return n.Value.Append(b)
+}
+
+// goType returns the Go type that n is to keep if it stays an any, or "". n may be nil.
+func (n *Node) goType() string {
+	if n == nil {
+		return ""
+	}
+	return cmp.Or(n.read().goType, n.Value.GoType())
 }
 
 func (r *Run) appendKids(b []byte, n *Node) []byte {

@@ -152,6 +152,9 @@ func (r *Run) assign(s *scope, i int, name string, o outcome) {
 	if was := old.read(); was.wanted != "" || was.undeclared {
 		n.mark().wanted, n.mark().undeclared = was.wanted, was.undeclared
 	}
+	if goType := old.goType(); goType != "" {
+		n.mark().goType = goType
+	}
 	r.trace.computed(r, n, old, i)
 	if r.step.Func != nil && old.Exists() {
 		r.noteReplaced(s, old)

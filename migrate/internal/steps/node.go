@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/formula"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
@@ -48,6 +49,7 @@ type Node struct {
 type marks struct {
 	failure    string      // why its formula failed; the value is then the one from before
 	wanted     string      // why a formula that reads it did not run to the end
+	goType     string      // that of the any which a formula has replaced
 	undeclared bool        // a script created it
 	inferred   value.Value // what later formulas read of a list that mixes ints and floats
 	Traced
@@ -83,6 +85,9 @@ func (n *Node) remove() { *n = Node{Name: n.Name} }
 // content is n's value, seen through optionals and anys.
 func (n *Node) content() value.Value { return n.Value.Content() }
 
+// holdsJSON reports whether n is the text that a JSON marshaler wrote.
+func (n *Node) holdsJSON() bool { return n.content().Shape() == shape.JSON.Shape() }
+
 // slab hands out memory in pieces, since a step can open a million nodes.
 type slab[T any] struct{ free []T }
 
@@ -108,6 +113,12 @@ func (r *Run) open(n *Node) bool {
 	}
 	if r.trace != nil && !n.Computed {
 		return r.trace.open(n)
+	}
+	if n.holdsJSON() {
+		// From now on it is an any, which the converter hands back to the type's unmarshaler.
+		if parsed, ok := convert.ParseJSON(n.content().Text()); ok && formOf(parsed.Content().Shape()) != Closed {
+			n.Value = parsed
+		}
 	}
 	v := n.content()
 	if n.Form = formOf(v.Shape()); n.Form == Variant && v.Member() == "" {

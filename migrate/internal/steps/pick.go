@@ -5,6 +5,7 @@ import (
 
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/paths"
+	"github.com/carryover-go/carryover/internal/shape"
 )
 
 // picker finds what one pattern names. It meets each node once, however many **
@@ -62,7 +63,8 @@ func (p *picker) walk(s *scope, at paths.Progress) {
 
 func (p *picker) walkParts(s *scope, at paths.Progress) {
 	n, r := s.node, s.run
-	if !r.open(n) {
+	// A ** stops at JSON text, in which nothing tells a record from a map or raw data.
+	if p.pattern.IsDeep(at) && n.holdsJSON() || !r.open(n) {
 		return
 	}
 	r.runner.Spend(1)
@@ -82,7 +84,7 @@ func (p *picker) walkParts(s *scope, at paths.Progress) {
 			into = n.segment(kid, index)
 		}
 		next := p.pattern.Advance(at, into)
-		if next != 0 && kid.Exists() && (p.pattern.Picks(next) || kid.Dirty || !kid.Value.Kind().IsScalar()) {
+		if next != 0 && kid.Exists() && (p.pattern.Picks(next) || kid.Dirty || !kid.Value.Kind().IsScalar() || kid.holdsJSON()) {
 			p.walk(s.child(kid, index), next)
 		}
 		if n.Form == Pairs && kid.Exists() && p.pattern.IsDeep(at) {
@@ -114,7 +116,7 @@ func isRecord(n *Node) bool {
 
 func holdsScalars(n *Node) bool {
 	s := n.content().Shape()
-	return !n.Dirty && n.Value.Objects() == nil && s != nil && s.Elem != nil && s.Elem.Kind.IsScalar()
+	return !n.Dirty && n.Value.Objects() == nil && s != nil && s.Elem != nil && s.Elem.Kind.IsScalar() && s.Elem.Via != shape.JSON
 }
 
 // pick returns the scopes of a step, each once.

@@ -150,8 +150,8 @@ func (t *Trace) open(n *Node) bool {
 	case n.Form != Closed:
 		n.Kids = []*Node{t.node("", s.Elem, origin.Each())}
 		n.Kids[0].marks.Each = true
-	case s.Kind == shape.Any:
-		n.Form, n.Kids = Object, []*Node{t.node("", s, origin.Each())}
+	case s.Kind == shape.Any, s.Via == shape.JSON:
+		n.Form, n.Kids = Object, []*Node{t.node("", shape.Any.Shape(), origin.Each())}
 		n.Kids[0].marks.Each = true
 	}
 	return n.Form != Closed
