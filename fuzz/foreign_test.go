@@ -1,14 +1,16 @@
 package fuzz_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
-	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/migrate/foreign"
 )
@@ -44,7 +46,7 @@ func drawJSON(t *rapid.T, depth int, scalars *int) any {
 		return list
 	case 7:
 		object := map[string]any{}
-		for _, key := range rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"a", "b", "0", "", " a", "\n"}), 0, 3, rapid.ID).Draw(t, "keys") {
+		for _, key := range rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"a", "b", "0", "[0, 1]", "items", "", " a", "\n"}), 0, 3, rapid.ID).Draw(t, "keys") {
 			object[key] = drawJSON(t, depth+1, scalars)
 		}
 		return object
@@ -61,8 +63,8 @@ func drawJSON(t *rapid.T, depth int, scalars *int) any {
 	}[kind]()
 }
 
-func inferDecls(saves map[string][]byte) (*decl.Set, error) {
-	text, err := foreign.Infer(saves)
+func inferDecls(infer func(map[string][]byte) ([]byte, error), saves map[string][]byte) (*decl.Set, error) {
+	text, err := infer(saves)
 	if err != nil {
 		return nil, err
 	}
@@ -71,19 +73,38 @@ func inferDecls(saves map[string][]byte) (*decl.Set, error) {
 
 // importWhole returns how many scalars came in, and fails if any is then lost.
 func importWhole(t failer, data []byte, decls *decl.Set) (scalars int) {
-	snap, _, err := foreign.Import(data, decls, nil)
-	if err != nil {
-		t.Fatalf("Import(%s): %v", data, err)
+	snap, notes, err := foreign.Import(data, decls, nil)
+	if err != nil || slices.ContainsFunc(notes, func(n foreign.Note) bool { return n.Lossy }) {
+		t.Fatalf("Import(%s): %v, %v", data, notes, err)
 	}
 	if _, report := reconcile(t, snap, decls); report.Lossy() {
 		t.Fatalf("importing %s loses %v", data, report.Changes)
 	}
 	for _, v := range snap.All() {
-		if scalars += v.Len(); v.Type() <= coerce.String {
-			scalars++
+		var plain any
+		decoder := json.NewDecoder(bytes.NewReader(must(v.MarshalJSON())))
+		decoder.UseNumber()
+		if err := decoder.Decode(&plain); err != nil {
+			t.Fatalf("%v", err)
 		}
+		scalars += countScalars(plain)
 	}
 	return scalars
+}
+
+func countScalars(v any) (n int) {
+	switch v := v.(type) {
+	case nil:
+	case []any:
+		for _, item := range v {
+			n += countScalars(item)
+		}
+	case map[string]any:
+		return countScalars(slices.Collect(maps.Values(v)))
+	default:
+		return 1
+	}
+	return n
 }
 
 func TestInferredDeclarationsImportWithoutLoss(t *testing.T) {
@@ -94,7 +115,11 @@ func TestInferredDeclarationsImportWithoutLoss(t *testing.T) {
 			saves[name] = must(json.Marshal(drawJSON(t, 0, &scalars)))
 			want[name] = scalars
 		}
-		decls, err := inferDecls(saves)
+		infer := foreign.Infer
+		if rapid.Bool().Draw(t, "nested") {
+			infer = foreign.InferNested
+		}
+		decls, err := inferDecls(infer, saves)
 		if err != nil {
 			t.Fatalf("Infer(%s): %v", saves, err)
 		}
@@ -119,7 +144,7 @@ func FuzzImport(f *testing.F) {
 				checkOneLine(t, strings.ReplaceAll(err.Error(), "\n", " "))
 			}
 		}
-		if decls, err := inferDecls(map[string][]byte{"save": data}); err == nil {
+		if decls, err := inferDecls(foreign.Infer, map[string][]byte{"save": data}); err == nil {
 			importWhole(t, data, decls)
 		}
 	})

@@ -13,10 +13,10 @@ import (
 	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/diff"
 	"github.com/carryover-go/carryover/internal/formula"
+	"github.com/carryover-go/carryover/internal/notes"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/value"
 	"github.com/carryover-go/carryover/migrate"
-	"github.com/carryover-go/carryover/migrate/foreign"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
@@ -32,7 +32,7 @@ func (s *suite) try(save found) (err error) {
 	if err != nil {
 		return fmt.Errorf("it does not load: %w", err)
 	}
-	for _, c := range foreign.WithNotes(save.notes, report.Changes) {
+	for _, c := range notes.Prepend(save.notes, report.Changes) {
 		if c.Lossy && (!save.generated || !s.acceptsFallback(c, old.Version())) {
 			return fmt.Errorf("it loses a value: %v", c)
 		}

@@ -140,6 +140,9 @@ func (r *rules) savedName(f reflect.StructField) (name string, tagged bool) {
 		if tag == "-" {
 			return "", true
 		}
+		if key == "save" && len(tag) > 2 && tag[0] == '\'' && tag[len(tag)-1] == '\'' {
+			return tag[1 : len(tag)-1], true // In quotes, a name may have commas.
+		}
 		if name, _, _ = strings.Cut(tag, ","); name != "" {
 			return name, true
 		}

@@ -1,6 +1,6 @@
 // Package jsonfile reads JSON as people save it: with comments, trailing
-// commas, a bare NaN or Infinity, a byte-order mark, or in UTF-16. Numbers keep
-// their exact text, and every value knows its line and column.
+// commas, a bare NaN or Infinity, a code fence, a byte-order mark, or in UTF-16.
+// Numbers keep their exact text, and every value knows its line and column.
 package jsonfile
 
 import (
@@ -42,7 +42,10 @@ type Position struct{ Line, Column int }
 
 // Node is a JSON value.
 type Node struct {
-	Kind  Kind
+	Kind Kind
+	// IsLines marks a list that is a file with one object on each line.
+	IsLines bool
+
 	Pos   Position
 	Text  string // a string's contents, or a number or bool as written
 	Items []Node // an array's elements or an object's members, in order

@@ -23,7 +23,8 @@ import (
 func Parse(data []byte) (*Node, []Error) { return new(parser).parse(data) }
 
 // ParseSave is [Parse] for what a program wrote. A key that an object has twice
-// with the same value is no fault; repeats has the path of each, with dots.
+// with the same value is no fault; repeats has the path of each, with dots. A file
+// with one object on each line is a list of them.
 func ParseSave(data []byte) (root *Node, repeats []string, faults []Error) {
 	p := parser{allowRepeats: true}
 	root, faults = p.parse(data)
@@ -45,10 +46,16 @@ func (p *parser) parse(data []byte) (*Node, []Error) {
 	// The newline ends a comment on the last line.
 	p.text, p.pos = append(text, '\n'), start
 	prepared := bytes.Clone(p.text)
+	blankFence(prepared)
 	if offset, fault := prepare(prepared); fault != "" {
 		return nil, []Error{{p.advance(offset), fault}}
 	}
 	value, err := hujson.Parse(prepared)
+	if err != nil && p.allowRepeats {
+		if list := p.lines(prepared); list != nil {
+			return list, p.errs
+		}
+	}
 	if err != nil {
 		return nil, []Error{p.syntaxError(err)}
 	}
@@ -58,6 +65,7 @@ func (p *parser) parse(data []byte) (*Node, []Error) {
 
 type parser struct {
 	text   []byte
+	base   int // where in text the part that hujson was given begins
 	offset int
 	pos    Position // of offset
 	errs   []Error
@@ -79,20 +87,26 @@ func (p *parser) advance(offset int) Position {
 }
 
 func (p *parser) node(v *hujson.Value) Node {
-	n := Node{Pos: p.advance(v.StartOffset)}
+	n := Node{Pos: p.advance(p.base + v.StartOffset)}
 	switch v := v.Value.(type) {
 	case *hujson.Array:
 		n.Kind, n.Items = Array, make([]Node, len(v.Elements))
 		for i := range v.Elements {
-			before := len(p.repeats)
-			if n.Items[i] = p.node(&v.Elements[i]); len(p.repeats) > before {
-				p.prefixRepeats(before, strconv.Itoa(i))
-			}
+			n.Items[i] = p.element(i, &v.Elements[i])
 		}
 	case *hujson.Object:
 		n.Kind, n.Items = Object, p.members(v)
 	case hujson.Literal:
 		p.literal(&n, v)
+	}
+	return n
+}
+
+func (p *parser) element(i int, v *hujson.Value) Node {
+	before := len(p.repeats)
+	n := p.node(v)
+	if len(p.repeats) > before {
+		p.prefixRepeats(before, strconv.Itoa(i))
 	}
 	return n
 }
@@ -152,7 +166,7 @@ func (p *parser) syntaxError(err error) Error {
 	if line == 0 || column == 0 {
 		return Error{p.pos, err.Error()}
 	}
-	offset := 0
+	offset := p.base
 	for range line - 1 {
 		offset += bytes.IndexByte(p.text[offset:], '\n') + 1
 	}
@@ -161,6 +175,10 @@ func (p *parser) syntaxError(err error) Error {
 	switch literal, bad := strings.CutPrefix(message, "invalid literal: "); {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		message = "the file ends too soon; a bracket, quote or comment is not closed"
+		if p.base > 0 {
+			message = "the line ends too soon, in a file that has one object on each line"
+			offset = p.base
+		}
 	case strings.HasPrefix(message, "invalid UTF-8"):
 		message += "; save the file as UTF-8"
 	case bad && literal[0] == '"':

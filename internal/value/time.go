@@ -47,16 +47,37 @@ func timeText(t time.Time) string {
 	return fmt.Sprintf(rawTime, t.Unix(), t.Nanosecond(), offset)
 }
 
-// ParseTime reads a time's text.
+// timeLayouts are RFC 3339 and the other ways in which programs write a date, a time
+// and an offset from UTC. The last is that of Go's Time.String.
+var timeLayouts = []string{
+	time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07",
+	"2006-01-02T15:04:05 Z07:00", "2006-01-02T15:04:05 Z0700", "2006-01-02T15:04:05 UTC",
+	"2006-01-02T15:04Z07:00", "2006-01-02T15:04Z0700", "2006-01-02T15:04:05 -0700 MST",
+}
+
+// LacksOffset reports whether text is a date, or a date and a time, with no offset
+// from UTC. It could be any of a day's worth of instants.
+func LacksOffset(text string) bool {
+	_, isTime := ParseTime(text + "Z")
+	_, isDate := ParseTime(text + "T00:00Z")
+	return isTime || isDate
+}
+
+// ParseTime reads a time's text, which must have an offset from UTC.
 func ParseTime(text string) (Value, bool) {
-	t, err := time.Parse(time.RFC3339, text)
-	if err == nil {
-		return Time(t), true
+	standard := strings.ToUpper(text)
+	if date := len(time.DateOnly); len(standard) > date && standard[date] == ' ' {
+		standard = standard[:date] + "T" + standard[date+1:]
+	}
+	for _, layout := range timeLayouts {
+		if t, err := time.ParseInLocation(layout, standard, time.UTC); err == nil {
+			return Time(t), true
+		}
 	}
 	var numbers [3]int64 // of rawTime; text that is not of that form fails to match below
 	for i, field := range strings.FieldsFunc(text, func(r rune) bool { return r != '-' && (r < '0' || r > '9') }) {
 		numbers[min(i, 2)], _ = strconv.ParseInt(field, 10, 64)
 	}
-	t = inZone(time.Unix(numbers[0], numbers[1]), int(int32(numbers[2])))
+	t := inZone(time.Unix(numbers[0], numbers[1]), int(int32(numbers[2])))
 	return Time(t), timeText(t) == text
 }

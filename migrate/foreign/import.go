@@ -9,7 +9,6 @@ import (
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/jsonfile"
 	"github.com/carryover-go/carryover/internal/portable"
-	"github.com/carryover-go/carryover/migrate"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
@@ -18,7 +17,7 @@ type Format string
 
 // The formats.
 const (
-	JSON Format = "json" // any JSON object or array, or an export or a snapshot in any form
+	JSON Format = "json" // a JSON object or array, an object on each line, or an export or a snapshot in any form
 	Ink  Format = "ink"  // an ink story's state
 	Yarn Format = "yarn" // Yarn Spinner's variable storage
 )
@@ -40,29 +39,6 @@ type Note struct {
 	Reason string
 	// Lossy is true if it was meant for a declared variable, which could not use it.
 	Lossy bool
-}
-
-// change returns the note as a row of a migration's report.
-func (n Note) change() migrate.Change {
-	c := migrate.Change{Kind: migrate.Converted, Name: n.Name, New: n.Value, Reason: n.Reason, Lossy: n.Lossy}
-	if n.Lossy {
-		c.Kind = migrate.Dropped
-	} else if n.Value.IsZero() {
-		c.Kind = migrate.Skipped
-	}
-	return c
-}
-
-// WithNotes puts the notes of an import before the changes of its migration.
-func WithNotes(notes []Note, changes []migrate.Change) []migrate.Change {
-	if len(notes) == 0 {
-		return changes
-	}
-	all := make([]migrate.Change, len(notes), len(notes)+len(changes))
-	for i, n := range notes {
-		all[i] = n.change()
-	}
-	return append(all, changes...)
 }
 
 // ReadExport is [Import] for an export or a snapshot alone, which needs no
@@ -97,8 +73,13 @@ func Import(data []byte, decls *decl.Set, opts *Options) (snapshot.Snapshot, []N
 		return src.own, src.notes, nil
 	}
 	version := cmp.Or(o.Version, decls.Version())
-	r := newReader(newDeclared(decls, version))
-	if err := r.read(src.root, o.Format); err != nil {
+	declared := newDeclared(decls, version)
+	root, err := declared.settleLines(src.root)
+	if err != nil {
+		return snapshot.Snapshot{}, nil, err
+	}
+	r := newReader(declared)
+	if err := r.read(root, o.Format); err != nil {
 		return snapshot.Snapshot{}, nil, err
 	}
 	values := make(map[string]coerce.Value, len(r.entries))

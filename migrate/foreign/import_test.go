@@ -130,8 +130,10 @@ func TestInfer(t *testing.T) {
 		"hero:string coins:int depth:float wet:bool carried:map<int> exit:string": {fixture("ink/marsh.json"), fixture("ink/cave.json")},
 		"coins:float depth:float hero:string wet:bool":                            {fixture("yarn.json")},
 		"a:string b:string c:list<float>":                                         {`{"a": 1, "b": 9007199254740993, "c": []}`, `{"a": "007", "b": 0.5, "c": [1, 0.5]}`},
-		"x:int x.0:int x.1:int":                                                   {`{"x": 5}`, `{"x": [1, 2]}`, `{"x": []}`},
-		"e:list<string> m:map<string> p.0.hp:int":                                 {`{"p": [], "e": [], "m": {}, "n": null}`, `{"p": [{"hp": 1}]}`},
+		"x:any":                                                                   {`{"x": 5}`, `{"x": [1, 2]}`, `{"x": []}`},
+		"p:list<P> e:list<string> m:map<string>":                                  {`{"p": [], "e": [], "m": {}, "n": null}`, `{"p": [{"hp": 1}]}`},
+		"a:map<int> b:map<int> c:map<int> d:map<int> e.x1:int e.y1:int n:optional<int>": {
+			`{"a": {"(0, 1)": 1}, "b": {"Vector2i(0, -1)": 1}, "c": {"3x4": 1}, "d": {"0|1": 1}, "e": {"x1": 1, "y1": 2}, "n": 1}`, `{"n": null}`},
 		"l:list<int> m:map<float>": {`{"carryover_export": 1, "version": 1, "variables": {"l": [], "m": {"a": "NaN"}},
 			"types": {"l": "list<int>", "m": "map<float>"}}`},
 	} {
@@ -141,7 +143,7 @@ func TestInfer(t *testing.T) {
 		}
 		var got []string
 		for _, v := range must(decl.Parse(must(foreign.Infer(named)))).Variables() {
-			got = append(got, v.Name+":"+v.Type.String())
+			got = append(got, v.Name+":"+v.Definition.String())
 		}
 		if strings.Join(got, " ") != want {
 			t.Errorf(" got %s\nwant [%s]", got, want)

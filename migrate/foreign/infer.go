@@ -21,6 +21,9 @@ import (
 // to edit, under which [Import] reads every one of saves without loss. The
 // map's keys name the saves in errors.
 //
+// The members of an object get dotted names. What those cannot keep is one variable
+// with a nested type: a list of objects, a map by ids, or a value that may be null.
+//
 // Variables are in the order first met, with no defaults: a save shows where a
 // player got to, not where the game starts.
 func Infer(saves map[string][]byte) ([]byte, error) {
@@ -38,51 +41,48 @@ func parseAll(saves map[string][]byte) (roots map[string]source, err error) {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
+	// Beside a file with an object on each line, a lone object is such a file too.
+	hasLines := slices.ContainsFunc(jsonRoots(roots), func(root *jsonfile.Node) bool { return root.IsLines })
+	for name, src := range roots {
+		if hasLines && src.root != nil && isObject(src.root) {
+			roots[name] = source{root: asLines(src.root)}
+		}
+	}
 	return roots, nil
 }
 
-func inferFlat(roots map[string]source) ([]byte, error) {
-	// A path that is a scalar in one save and a list in another has to nest.
-	// Its elements can clash in turn, at most once for each level of depth.
-	for nested := (nesting{}); ; {
-		s := survey{version: 1, byName: map[string]*sighting{}, split: map[string]bool{}}
-		for _, name := range slices.Sorted(maps.Keys(roots)) {
-			if err := s.add(roots[name], nested); err != nil {
-				return nil, fmt.Errorf("%s: %w", name, err)
-			}
-		}
-		settled := len(nested)
-		for _, seen := range s.order {
-			if seen.list && (seen.scalar || s.split[seen.name]) {
-				nested[seen.name] = true
-			}
-		}
-		if len(nested) == settled {
-			vars, err := s.variables()
-			return declarations(s.game, s.version, s.oldest, vars), err
+// jsonRoots returns the saves that are another system's JSON, in the order of their names.
+func jsonRoots(sources map[string]source) (roots []*jsonfile.Node) {
+	for _, name := range slices.Sorted(maps.Keys(sources)) {
+		if root := sources[name].root; root != nil {
+			roots = append(roots, root)
 		}
 	}
+	return roots
 }
 
-// nesting is the shapes of saves that have no declarations yet. It holds the
-// paths whose arrays nest.
-type nesting map[string]bool
-
-func (nesting) typeOf(string) coerce.Type { return 0 }
-
-func (nesting) isWhole(string, *jsonfile.Node) bool { return false }
-
-func (nesting) isMap(string) bool { return false }
-
-func (n nesting) isList(path string, empty bool) bool { return !empty && !n[path] }
+func inferFlat(roots map[string]source) ([]byte, error) {
+	s := survey{version: 1, byName: map[string]*sighting{}, whole: findWhole(jsonRoots(roots))}
+	for _, name := range slices.Sorted(maps.Keys(roots)) {
+		if err := s.add(roots[name]); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	vars, err := s.variables()
+	if err != nil {
+		return nil, err
+	}
+	return declarations(s.game, s.version, s.oldest, vars), nil
+}
 
 // sighting is all that the saves hold under one name.
 type sighting struct {
 	name                  string
 	scalar, list, mapping bool
 	scalars               []any
-	hollow                jsonfile.Kind // Array or Object, if it was seen empty
-	shape                 *shape.Shape  // if an export has it as none of the twelve types
+	whole                 []*jsonfile.Node // its values, if it is one of the whole paths
+	hollow                jsonfile.Kind    // Array or Object, if it was seen empty
+	shape                 *shape.Shape     // if an export has it as none of the twelve types
 }
 
 type survey struct {
@@ -91,7 +91,7 @@ type survey struct {
 	oldest  int    // the last version whose steps they have run, which the result lacks
 	order   []*sighting
 	byName  map[string]*sighting
-	split   map[string]bool // the paths that nest in some save
+	whole   wholePaths
 }
 
 func (s *survey) sighting(name string) *sighting {
@@ -102,16 +102,20 @@ func (s *survey) sighting(name string) *sighting {
 	return s.byName[name]
 }
 
-func (s *survey) add(src source, nested nesting) error {
+func (s *survey) add(src source) error {
 	if src.root == nil {
 		return s.addExport(src.own)
 	}
-	r := newReader(nested)
+	r := newReader(s.whole)
 	if err := r.read(src.root, ""); err != nil {
 		return err
 	}
 	for _, e := range r.entries {
 		seen := s.sighting(e.name)
+		if s.whole[e.name] {
+			seen.whole = append(seen.whole, e.node)
+			continue
+		}
 		if isScalar(e.node) {
 			seen.scalar, seen.scalars = true, append(seen.scalars, e.node.Any())
 			continue
@@ -124,9 +128,6 @@ func (s *survey) add(src source, nested nesting) error {
 		for i := range e.node.Items {
 			seen.scalars = append(seen.scalars, e.node.Items[i].Any())
 		}
-	}
-	for _, e := range r.split {
-		s.split[e.name] = true
 	}
 	for _, e := range r.hollow {
 		s.sighting(e.name).hollow = e.node.Kind
@@ -170,6 +171,13 @@ func (s *survey) variables() ([]shape.Member, error) {
 	names := slices.Sorted(maps.Keys(s.byName))
 	var vars []shape.Member
 	for _, seen := range s.order {
+		if len(seen.whole) > 0 && seen.shape == nil {
+			var err error
+			seen.shape, err = wholeShape(seen.whole)
+			if err != nil {
+				return nil, err
+			}
+		}
 		v, kind := shape.Member{Name: seen.name, Shape: seen.shape}, seen.hollow
 		switch {
 		case seen.scalar && (seen.list || seen.mapping), seen.list && seen.mapping, seen.shape != nil && (seen.scalar || seen.list || seen.mapping):
@@ -185,9 +193,6 @@ func (s *survey) variables() ([]shape.Member, error) {
 			kind = jsonfile.Object
 		case hasChildren(seen.name, len(names), func(i int) string { return names[i] }):
 			continue // empty here, and nested elsewhere
-		case s.split[seen.name] && (seen.name != topList || !hasIndexes(len(names), func(i int) string { return names[i] })): // empty here, and full of nulls elsewhere
-			vars = append(vars, shape.Member{Name: seen.name, Shape: shape.Any.Shape(), Description: guessed})
-			continue
 		}
 		elem := coerce.String // which holds any scalar
 		if all, err := coerce.Of(seen.scalars); err == nil {

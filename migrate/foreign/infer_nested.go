@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/carryover-go/carryover/internal/jsonfile"
 	"github.com/carryover-go/carryover/internal/limit"
@@ -26,7 +27,7 @@ func InferNested(saves map[string][]byte) ([]byte, error) {
 		if root == nil || isInk(root) || isYarn(root) {
 			return inferFlat(sources) // these say for themselves what their variables are
 		}
-		if root.Kind == jsonfile.Array || hasIDs(root) {
+		if isOneValue(root) {
 			root.Key = topList
 			root = &jsonfile.Node{Kind: jsonfile.Object, Items: []jsonfile.Node{*root}}
 		}
@@ -40,10 +41,17 @@ func InferNested(saves map[string][]byte) ([]byte, error) {
 			vars[i].Description = guessed
 		}
 	}
-	if err := shape.Resolve(shapes...); err != nil {
-		return nil, fmt.Errorf("no declarations hold these saves: %w", err)
+	if err := resolve(shapes...); err != nil {
+		return nil, err
 	}
 	return declarations("", 1, 0, vars), nil
+}
+
+func resolve(shapes ...*shape.Shape) error {
+	if err := shape.Resolve(shapes...); err != nil {
+		return fmt.Errorf("no declarations hold these saves: %w", err)
+	}
+	return nil
 }
 
 func hasContent(n *jsonfile.Node) bool { return isScalar(n) || len(n.Items) > 0 }
@@ -71,7 +79,7 @@ func itemsOf(nodes []*jsonfile.Node) (items []*jsonfile.Node) {
 
 // inferShape returns the narrowest shape that holds every one of nodes.
 func inferShape(nodes []*jsonfile.Node) *shape.Shape {
-	present := slices.DeleteFunc(slices.Clone(nodes), func(n *jsonfile.Node) bool { return n.Kind == jsonfile.Null })
+	present := slices.DeleteFunc(slices.Clone(nodes), isNull)
 	if len(present) == 0 {
 		return shape.Any.Shape()
 	}
@@ -120,15 +128,23 @@ func inferNumber(numbers []*jsonfile.Node) *shape.Shape {
 // manyKeys is more than most structs have fields.
 const manyKeys = 64
 
-func inferObject(objects []*jsonfile.Node) *shape.Shape {
-	keys, values := gather(objects)
+// hasMapKeys reports whether the keys of objects are data, and not the names of fields.
+func hasMapKeys(objects []*jsonfile.Node) bool {
+	keys, _ := gather(objects)
 	items := itemsOf(objects)
 	// Fields come again in object after object, and ids do not.
 	scattered := len(keys) > 8 && len(objects) > 2 && len(items)*4 < len(keys)*len(objects)
-	alike := !slices.ContainsFunc(items, func(n *jsonfile.Node) bool { return n.Kind != items[0].Kind })
-	if all(keys, isID) || alike && (scattered || len(keys) > manyKeys) || !all(keys, func(key string) bool { return limit.CheckName(key) == nil }) {
+	present := slices.DeleteFunc(items, isNull)
+	alike := every(present, func(n *jsonfile.Node) bool { return n.Kind == present[0].Kind })
+	return every(keys, isID) || alike && (scattered || len(keys) > manyKeys)
+}
+
+func inferObject(objects []*jsonfile.Node) *shape.Shape {
+	keys, values := gather(objects)
+	items := itemsOf(objects)
+	if hasMapKeys(objects) || !every(keys, func(key string) bool { return limit.CheckName(key) == nil }) {
 		s := &shape.Shape{Kind: shape.Map, Key: shape.String.Shape(), Elem: inferShape(items)}
-		if len(keys) > 0 && all(keys, isInt) {
+		if len(keys) > 0 && every(keys, isInt) {
 			s.Key = shape.Int.Shape()
 		}
 		return s
@@ -144,25 +160,31 @@ func inferObject(objects []*jsonfile.Node) *shape.Shape {
 	return record
 }
 
-func all(keys []string, test func(string) bool) bool {
-	return !slices.ContainsFunc(keys, func(key string) bool { return !test(key) })
-}
-
 func isInt(key string) bool {
 	n, err := strconv.ParseInt(key, 10, 64)
 	return err == nil && strconv.FormatInt(n, 10) == key
 }
 
-// isID reports whether a key is a number, coordinates, a date, a hash or a UUID,
-// or ends in a number as "item_1042" does.
+// isID reports whether a key is a number, a date, coordinates, a hash or a UUID, or
+// ends in a number as "item_1042" does.
 func isID(key string) bool {
 	const digits = "0123456789"
-	numbered := len(key)-len(strings.TrimRight(key, digits)) >= 3
-	return strings.ContainsAny(key, digits) &&
-		(numbered || strings.Trim(key, digits+"-,:._ ") == "" || len(key) >= 16 && strings.Trim(strings.ToLower(key), digits+"abcdef-") == "")
+	numbers := len(strings.FieldsFunc(key, func(r rune) bool { return r < '0' || r > '9' }))
+	letters := strings.ToLower(strings.Join(strings.FieldsFunc(key, func(r rune) bool { return !unicode.IsLetter(r) }), ""))
+	switch {
+	case numbers == 0:
+		return false
+	case letters == "": // "12", "2026-03-01", "[0, 1]"
+		return true
+	case numbers > 1 && (strings.ContainsAny(key, ",;([{") || strings.Trim(letters, "xyz") == ""): // "Vector2(0, 1)", "3x4"
+		return true
+	case len(key) >= 16 && strings.Trim(strings.ToLower(key), digits+"abcdef-{}") == "":
+		return true
+	}
+	return len(key)-len(strings.TrimRight(key, digits)) >= 3
 }
 
 // hasIDs reports whether n is an object whose keys are all ids.
 func hasIDs(n *jsonfile.Node) bool {
-	return len(n.Items) > 0 && !slices.ContainsFunc(n.Items, func(item jsonfile.Node) bool { return !isID(item.Key) })
+	return isObject(n) && len(n.Items) > 0 && !slices.ContainsFunc(n.Items, func(item jsonfile.Node) bool { return !isID(item.Key) })
 }

@@ -12,12 +12,12 @@ import (
 const topList = "items"
 
 func (r *reader) plain(root *jsonfile.Node) error {
-	isOne := r.shapes.isWhole(topList, root) && (root.Kind == jsonfile.Array || hasIDs(root) && !r.shapes.typeOf(topList).IsList())
-	if isOne || root.Kind == jsonfile.Array && allScalars(root) {
+	isWhole := r.shapes.isWhole(topList, root)
+	t := r.shapes.typeOf(topList)
+	isList := root.Kind == jsonfile.Array && (isWhole || allScalars(root))
+	isMap := hasIDs(root) && (isWhole && !t.IsList() || t.IsMap())
+	if isList || isMap {
 		return r.walk(topList, root)
-	}
-	if root.Kind == jsonfile.Array {
-		r.split = append(r.split, entry{topList, root})
 	}
 	return r.nest("", root)
 }
@@ -34,6 +34,9 @@ func (r *reader) walk(path string, n *jsonfile.Node) error {
 	case len(n.Items) == 0 && t != 0:
 		r.lose(path, fmt.Sprintf("it is declared as %v, and is null or empty in the save", t))
 		return nil
+	case n.Kind == jsonfile.Null && r.shapes.hasChildren(path):
+		r.lose(path, "it is null in the save, and its declared parts cannot be; declare it as an optional")
+		return nil
 	case n.Kind == jsonfile.Null:
 		r.leaveOut(path, "null holds no value")
 		return nil
@@ -46,7 +49,6 @@ func (r *reader) walk(path string, n *jsonfile.Node) error {
 		r.hollow = append(r.hollow, entry{path, n})
 		return nil
 	}
-	r.split = append(r.split, entry{path, n})
 	return r.nest(path+".", n)
 }
 

@@ -16,6 +16,8 @@ type shapes interface {
 	typeOf(name string) coerce.Type
 	// isWhole reports whether the value at a path is one variable, with all that is in it.
 	isWhole(path string, n *jsonfile.Node) bool
+	// hasChildren reports whether there are dotted names under a path.
+	hasChildren(path string) bool
 	// isMap reports whether the object at a path is one variable.
 	isMap(path string) bool
 	// isList reports whether the array of scalars at a path is one variable.
@@ -36,7 +38,6 @@ type reader struct {
 	byName    map[string]*jsonfile.Node
 	notes     []Note
 	hollow    []entry         // empty arrays and objects that gave no variable
-	split     []entry         // those that gave a variable for each part
 	holdsInts map[string]bool // ink's lists, even empty ones
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/notes"
 	"github.com/carryover-go/carryover/internal/portable"
 	"github.com/carryover-go/carryover/migrate"
 	"github.com/carryover-go/carryover/migrate/foreign"
@@ -64,6 +65,9 @@ func (a *app) importSave(path, slot, source string, flags importFlags) error {
 	done := outcome{file: path, slot: slot, report: report, outdated: true, written: !flags.dryRun && !refused}
 	var revision uint64
 	ending := "but nothing was written"
+	if refused {
+		ending += ", since --strict allows no loss (!)"
+	}
 	if done.written {
 		err = a.withNewSlot(path, slot, func(saves *persist.File) (err error) {
 			before, absent := newest(saves, slot)
@@ -106,13 +110,13 @@ func (a *app) convertForeign(path string, decls *decl.Set, opts *foreign.Options
 	if err != nil {
 		return snap, report, err
 	}
-	var notes []foreign.Note
+	var leftOut []foreign.Note
 	err = errors.ErrUnsupported
 	if _, isOwn, _ := foreign.ReadExport(data); a.usesSchema() && !isOwn && *opts == (foreign.Options{}) {
-		snap, notes, err = a.schema.Import(data)
+		snap, leftOut, err = a.schema.Import(data)
 	}
 	if errors.Is(err, errors.ErrUnsupported) {
-		snap, notes, err = foreign.Import(data, decls, opts)
+		snap, leftOut, err = foreign.Import(data, decls, opts)
 	}
 	if err == nil {
 		snap, report, err = migrate.Reconcile(snap, decls)
@@ -123,7 +127,7 @@ func (a *app) convertForeign(path string, decls *decl.Set, opts *foreign.Options
 	if err != nil {
 		return snap, report, fmt.Errorf("%s: %w", path, err)
 	}
-	report.Changes = foreign.WithNotes(notes, report.Changes)
+	report.Changes = notes.Prepend(leftOut, report.Changes)
 	return snap, report, nil
 }
 

@@ -4,17 +4,12 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"iter"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/carryover-go/carryover/decl"
-	"github.com/carryover-go/carryover/internal/jsonfile"
 	"github.com/carryover-go/carryover/migrate/foreign"
 )
 
@@ -39,7 +34,8 @@ func (a *app) initCommand() *cobra.Command {
 
 With --from, its names and types are inferred from JSON, ink or Yarn Spinner
 saves, so that those saves import without loss. Defaults are left to you.
---nested keeps the saves' structure, as records, lists and maps.`,
+Lists, maps and nulls keep their structure, and an object's members get dotted
+names. --nested makes those objects records too.`,
 		Example: "  savetool init\n  savetool init --from old-saves/*.json\n  savetool init --from old-saves/*.json --nested --go",
 		RunE: func(cmd *cobra.Command, more []string) error {
 			if len(from) == 0 && len(more) > 0 {
@@ -54,7 +50,7 @@ saves, so that those saves import without loss. Defaults are left to you.
 		},
 	}
 	cmd.Flags().StringArrayVar(&from, "from", nil, "a `save` to infer from; more may follow")
-	cmd.Flags().BoolVar(&nested, "nested", false, "infer records, lists and maps in place of dotted names")
+	cmd.Flags().BoolVar(&nested, "nested", false, "infer records in place of dotted names")
 	cmd.Flags().BoolVar(&asGo, "go", false, "print the nested result as Go structs, and write no file")
 	return cmd
 }
@@ -119,42 +115,5 @@ func (a *app) infer(args []string, nested bool) (text []byte, err error) {
 	if nested {
 		return foreign.InferNested(saves)
 	}
-	if text, err = foreign.Infer(saves); err == nil {
-		a.warnOfArrays(saves, text)
-	}
-	return text, err
-}
-
-// warnOfArrays speaks of the first array whose elements became variables of their own.
-func (a *app) warnOfArrays(saves map[string][]byte, inferred []byte) {
-	for _, path := range slices.Sorted(maps.Keys(saves)) {
-		root, faults := jsonfile.Parse(saves[path])
-		if len(faults) > 0 { // a snapshot as text
-			continue
-		}
-		for name := range arrays("", root) {
-			if bytes.Contains(inferred, []byte(`"`+name+`0"`)) || bytes.Contains(inferred, []byte(`"`+name+`0.`)) {
-				a.warnf("each element of the array %q became variables of its own, which fixes its length: "+
-					"a longer one will lose elements, and a shorter one gain blank ones; --nested makes it a list", strings.TrimSuffix(name, "."))
-				return
-			}
-		}
-	}
-}
-
-// arrays yields the dotted name of each outermost array, with a dot at its end.
-func arrays(prefix string, n *jsonfile.Node) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		if n.Kind == jsonfile.Array {
-			yield(prefix)
-			return
-		}
-		for i := range n.Items {
-			for name := range arrays(prefix+n.Items[i].Key+".", &n.Items[i]) {
-				if !yield(name) {
-					return
-				}
-			}
-		}
-	}
+	return foreign.Infer(saves)
 }
