@@ -52,10 +52,10 @@ func FormOf(data []byte) Form {
 	switch {
 	case len(data) == 0:
 		return 0
-	case beginsLike(data, snapshotStart):
-		return Snapshot
 	case beginsLike(data, exportStart):
 		return Export
+	case beginsLike(data, snapshotStart):
+		return Snapshot
 	case pasted.Holds(data, exportTextStart):
 		return ExportText
 	case pasted.Holds(data, snapshotTextStart):
