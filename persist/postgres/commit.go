@@ -47,6 +47,9 @@ func (db *DB) Commit(ctx context.Context, writes []backend.Write) error {
 type commit struct {
 	sql  string
 	args []any
+	// isUsual means that it touches no piece and erases nothing. Any other is planned
+	// each time, since the best plan depends on how many pieces there are.
+	isUsual bool
 }
 
 // send tries a commit. When two servers create one slot at the same time, the slower
@@ -75,7 +78,11 @@ func (db *DB) sendOnce(ctx context.Context, c commit) error {
 
 	var verdict string
 	var highestErased int64
-	err = db.query(ctx, conn, c.sql, c.args, func(rows pgx.Rows) error {
+	run := db.queryAfresh
+	if c.isUsual {
+		run = db.query
+	}
+	err = run(ctx, conn, c.sql, c.args, func(rows pgx.Rows) error {
 		_, err := pgx.ForEachRow(rows, []any{&verdict, &highestErased}, func() error { return nil })
 		return err
 	})
@@ -119,7 +126,8 @@ func withGrace(ctx context.Context, grace time.Duration) (context.Context, conte
 // newCommit numbers the writes, and makes the arguments of commitWrites: an array
 // for each column of the slots, of the revisions to drop, and of those to add.
 func (db *DB) newCommit(writes []backend.Write) commit {
-	sql, highestErased := db.sql.commit, db.highestErased.Load()
+	highestErased := db.highestErased.Load()
+	extraSQL := ""
 	var (
 		slots, records, droppedSlots, addedSlots, addedData [][]byte
 		expects, stamps, newests, fingerprints              []int64
@@ -137,7 +145,7 @@ func (db *DB) newCommit(writes []backend.Write) commit {
 		record, _ := w.Record.MarshalBinary() // which never fails
 		newest, _ := w.Record.Newest()        // which is zero for a deleted slot
 		if w.Erase {
-			sql, record = db.sql.commitAndErase, nil
+			extraSQL, record = eraseSlots, nil
 		}
 
 		slots = append(slots, slot)
@@ -159,10 +167,18 @@ func (db *DB) newCommit(writes []backend.Write) commit {
 			addedData = append(addedData, w.Add[j])
 		}
 	}
-	return commit{sql, []any{
+	args := []any{
 		slots, expects, stamps, newests, versions, fingerprints, records,
 		droppedSlots, droppedNumbers,
 		addedSlots, addedNumbers, headerSizes, addedData,
 		highestErased,
-	}}
+	}
+	if more := pieceArgs(writes); more != nil {
+		extraSQL += changePieces
+		args = append(args, more...)
+	}
+	if extraSQL == "" {
+		return commit{sql: db.sql.commit, args: args, isUsual: true}
+	}
+	return commit{sql: db.qualify(commitWrites + extraSQL + selectVerdict), args: args}
 }

@@ -53,8 +53,8 @@ const commitWrites = `WITH settings AS MATERIALIZED (
 	SELECT * FROM unnest($10::bytea[], $11::bigint[], $12::integer[], $13::bytea[]) WHERE (SELECT verdict FROM result) = 'stored'
 )`
 
-// eraseSlots follows commitWrites in a commit that erases. Most do not, and they are
-// quicker without it. A claim that a migration holds makes the commit try again.
+// eraseSlots follows commitWrites in a commit that erases. A claim that a migration
+// holds makes the commit try again.
 const eraseSlots = `, erased AS (
 	DELETE FROM carryover_slots
 	WHERE slot = ANY(ARRAY(SELECT slot FROM writes WHERE record IS NULL)) AND (SELECT verdict FROM result) = 'stored'
@@ -67,6 +67,21 @@ const eraseSlots = `, erased AS (
 	ON CONFLICT DO NOTHING RETURNING number
 ), outdone AS (
 	DELETE FROM carryover_revisions WHERE slot = '' AND number < (SELECT number FROM raised)
+)`
+
+// changePieces follows commitWrites in a commit that adds or drops pieces.
+const changePieces = `, emptied AS (
+	DELETE FROM carryover_pieces p
+	WHERE slot = ANY($15::bytea[]) AND (SELECT verdict FROM result) = 'stored'
+		AND NOT EXISTS (SELECT FROM unnest($18::bytea[], $19::bytea[]) a(slot, id) WHERE a.slot = p.slot AND a.id = p.id)
+), dropped_pieces AS (
+	DELETE FROM carryover_pieces p USING unnest($16::bytea[], $17::bytea[]) d(slot, id)
+	WHERE p.slot = d.slot AND p.id = d.id AND (SELECT verdict FROM result) = 'stored'
+), added_pieces AS (
+	INSERT INTO carryover_pieces (slot, id, data)
+	SELECT * FROM unnest($18::bytea[], $19::bytea[], $20::bytea[]) a(slot, id, data)
+	WHERE (SELECT verdict FROM result) = 'stored'
+	ON CONFLICT (slot, id) DO UPDATE SET data = excluded.data
 )`
 
 // selectVerdict ends a commit.

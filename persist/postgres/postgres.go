@@ -30,7 +30,8 @@ type DB struct {
 	readOnly bool
 
 	// mode is how statements are sent, which depends on whether there is a pooler.
-	mode pgx.QueryExecMode
+	// unpreparedMode is for those that PostgreSQL should plan each time.
+	mode, unpreparedMode pgx.QueryExecMode
 	// schema is the quoted name of the schema that has the tables.
 	schema string
 	sql    statements
@@ -105,17 +106,23 @@ func (db *DB) start(ctx context.Context) error {
 	db.schema = pgx.Identifier{*schema}.Sanitize()
 	db.sql = db.newStatements()
 
-	// A pooler greets its client with a process id of its own making.
-	db.mode = chooseMode(conn.Conn().Config(), process != conn.Conn().PgConn().PID())
+	// A named prepared statement belongs to one server connection, and a pooler may give
+	// each transaction a different one. A pooler shows itself by greeting its client
+	// with a process id of its own making.
+	config := conn.Conn().Config()
+	hasPooler := process != conn.Conn().PgConn().PID()
+	db.mode, db.unpreparedMode = config.DefaultQueryExecMode, unpreparedMode(config)
+	if hasPooler {
+		db.mode = db.unpreparedMode
+	}
 	return db.ensureTables(ctx, conn.Conn())
 }
 
-// chooseMode avoids named prepared statements behind a pooler. They belong to one
-// server connection, and a pooler may give each transaction a different one.
-func chooseMode(config *pgx.ConnConfig, hasPooler bool) pgx.QueryExecMode {
+// unpreparedMode returns the quickest way to send a statement without naming it.
+func unpreparedMode(config *pgx.ConnConfig) pgx.QueryExecMode {
 	switch {
-	case !hasPooler:
-		return config.DefaultQueryExecMode
+	case config.DefaultQueryExecMode == pgx.QueryExecModeSimpleProtocol:
+		return pgx.QueryExecModeSimpleProtocol
 	case config.DescriptionCacheCapacity > 0:
 		return pgx.QueryExecModeCacheDescribe
 	}

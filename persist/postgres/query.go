@@ -19,8 +19,6 @@ type querier interface {
 	SendBatch(context.Context, *pgx.Batch) pgx.BatchResults
 }
 
-var readCommitted = pgx.TxOptions{IsoLevel: pgx.ReadCommitted}
-
 // planOnce makes PostgreSQL plan a prepared statement once, and by the indexes. Left
 // alone it plans one that takes an array at every call, which costs more than running
 // it, and a plan kept from when the tables were small would scan them. The settings
@@ -31,17 +29,22 @@ const planOnce = `SELECT set_config('plan_cache_mode', 'force_generic_plan', tru
 // round trip. It returns nil only once that transaction has committed.
 func (db *DB) query(ctx context.Context, q querier, sql string, args []any, read func(pgx.Rows) error) error {
 	if db.mode != pgx.QueryExecModeCacheStatement {
-		rows, err := q.Query(ctx, sql, append([]any{db.mode}, args...)...)
-		if err != nil {
-			return err
-		}
-		defer rows.Close()
-		return read(rows)
+		return db.queryAfresh(ctx, q, sql, args, read)
 	}
 	var batch pgx.Batch
 	batch.Queue(planOnce)
 	batch.Queue(sql, args...).Query(read)
 	return q.SendBatch(ctx, &batch).Close()
+}
+
+// queryAfresh is query with a plan made for these arguments.
+func (db *DB) queryAfresh(ctx context.Context, q querier, sql string, args []any, read func(pgx.Rows) error) error {
+	rows, err := q.Query(ctx, sql, append([]any{db.unpreparedMode}, args...)...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	return read(rows)
 }
 
 // These are PostgreSQL's error codes.
@@ -51,7 +54,6 @@ const (
 	deadlockDetected      = "40P01"
 	insufficientPrivilege = "42501"
 	undefinedTable        = "42P01"
-	duplicateTable        = "42P07"
 	tooManyConnections    = "53300"
 	lockNotAvailable      = "55P03"
 

@@ -164,6 +164,29 @@ func sqlInTheManual() (blocks []string) {
 	return blocks
 }
 
+func TestTheTablesOfTheLastReleaseGainWhatTheyLack(t *testing.T) {
+	owner := must(server.NewDatabase())
+	tables := sqlInTheManual()[0]
+	split := strings.Index(tables, "CREATE TABLE carryover_pieces")
+	check(server.RunSQL(owner, tables[:split]+`REVOKE CREATE ON SCHEMA public FROM PUBLIC;
+		CREATE ROLE writer LOGIN PASSWORD '`+pgtest.Password+`'; GRANT ALL ON ALL TABLES IN SCHEMA public TO writer;
+		CREATE ROLE reader LOGIN PASSWORD '`+pgtest.Password+`'; GRANT SELECT ON ALL TABLES IN SCHEMA public TO reader`))
+	as := func(role string) string { return strings.Replace(owner, "//game:", "//"+role+":", 1) }
+
+	wantGold(t, openSaves(t, as("reader")), "a", 0)
+	_, err := postgres.Open(t.Context(), as("writer"))
+	if err == nil || !strings.HasSuffix(strings.ReplaceAll(err.Error(), `"public".`, ""), ":\n"+tables[split:]) {
+		t.Errorf("before the table exists: %v", err)
+	}
+	openSaves(t, owner)
+	_, err = postgres.Open(t.Context(), as("writer"))
+	if err == nil || !strings.Contains(err.Error(), "grant it") {
+		t.Errorf("before the grant: %v", err)
+	}
+	check(server.RunSQL(owner, `GRANT ALL ON carryover_pieces TO writer`))
+	check(grant(openSaves(t, as("writer")).Slot("a"), 1, ""))
+}
+
 func TestTheManualsTablesAndRightsAreEnough(t *testing.T) {
 	owner := must(server.NewDatabase())
 	check(server.RunSQL(owner, `CREATE ROLE game_server LOGIN PASSWORD '`+pgtest.Password+`'; REVOKE CREATE ON SCHEMA public FROM PUBLIC`))

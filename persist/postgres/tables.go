@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -38,6 +39,16 @@ CREATE TABLE carryover_layout (layout integer NOT NULL);
 INSERT INTO carryover_layout VALUES (1);
 `
 
+// createPieces is apart because a database of an earlier release lacks only this table.
+const createPieces = `CREATE TABLE carryover_pieces (
+  slot bytea,
+  id bytea,
+  data bytea NOT NULL,
+  PRIMARY KEY (slot, id)
+);
+ALTER TABLE carryover_pieces ALTER data SET STORAGE EXTERNAL;
+`
+
 // qualify puts the schema before the name of each table in a statement. Without it,
 // PostgreSQL would go on along the search_path and find another game's tables.
 func (db *DB) qualify(sql string) string {
@@ -46,15 +57,16 @@ func (db *DB) qualify(sql string) string {
 
 // statements has the SQL of the frequent calls, qualified once.
 type statements struct {
-	list, read                       [len(selectSlots)]string // by backend.Part
-	revision, commit, commitAndErase string
+	list, read                           [len(selectSlots)]string // by backend.Part
+	revision, commit, pieces, listPieces string
 }
 
 func (db *DB) newStatements() statements {
 	s := statements{
-		revision:       db.qualify(selectRevision),
-		commit:         db.qualify(commitWrites + selectVerdict),
-		commitAndErase: db.qualify(commitWrites + eraseSlots + selectVerdict),
+		revision:   db.qualify(selectRevision),
+		commit:     db.qualify(commitWrites + selectVerdict),
+		pieces:     db.qualify(selectPieces),
+		listPieces: db.qualify(listPieces),
 	}
 	for part, start := range selectSlots {
 		s.list[part] = db.qualify(start + ` WHERE slot >= $1 AND slot < $2 ORDER BY slot LIMIT $3`)
@@ -63,50 +75,66 @@ func (db *DB) newStatements() statements {
 	return s
 }
 
-// ensureTables needs no right to create tables if they are there.
+// ensureTables creates what is missing, and needs no right to do so if nothing is.
 func (db *DB) ensureTables(ctx context.Context, conn *pgx.Conn) error {
-	err := db.checkLayout(ctx, conn)
-	if code(err) != undefinedTable {
+	ddl, err := db.missingTables(ctx, conn)
+	if err != nil || ddl == "" || db.readOnly {
 		return err
 	}
-	if db.readOnly {
-		return nil
-	}
-	ddl := db.qualify(createTables)
-	err = pgx.BeginTxFunc(ctx, conn, readCommitted, func(tx pgx.Tx) error {
-		// Servers that start together take turns, and all but the first find the tables.
-		// One that vanishes here holds the lock only until the timeout.
-		_, err := tx.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = '10s';
-			SELECT pg_advisory_xact_lock(hashtext('carryover_layout'));`+ddl)
+	err = pgx.BeginTxFunc(ctx, conn, beginCreating, func(tx pgx.Tx) error {
+		ddl, err := db.missingTables(ctx, tx.Conn())
+		if err == nil && ddl != "" {
+			_, err = tx.Exec(ctx, ddl)
+		}
 		return err
 	})
-	switch {
-	case code(err) == insufficientPrivilege:
-		return missingTables{ddl, err}
-	case err != nil && code(err) != duplicateTable:
-		return err
-	}
-	return db.checkLayout(ctx, conn)
-}
-
-func (db *DB) checkLayout(ctx context.Context, conn *pgx.Conn) error {
-	var found int
-	err := conn.QueryRow(ctx, db.qualify(`SELECT coalesce(max(layout), 1) FROM carryover_layout`), pgx.QueryExecModeExec).Scan(&found)
-	if err == nil && found > layout {
-		return fmt.Errorf("%w: the tables have layout %d and this build knows up to %d; update the game or tool", snapshot.ErrNewerFormat, found, layout)
+	if code(err) == insufficientPrivilege {
+		return fmt.Errorf("%w; this role may not create the missing tables, so have their owner run this, "+
+			"and grant the role SELECT, INSERT, UPDATE and DELETE on them:\n%s", err, ddl)
 	}
 	return err
 }
 
-// missingTables gives the SQL that the role was not allowed to run.
-type missingTables struct {
-	ddl   string
-	cause error
-}
+// beginCreating makes servers that start together take turns, so that all but the first
+// find the tables. One that vanishes holds the lock only until the timeout.
+var beginCreating = pgx.TxOptions{BeginQuery: `BEGIN ISOLATION LEVEL READ COMMITTED;
+	SET LOCAL idle_in_transaction_session_timeout = '10s';
+	SELECT pg_advisory_xact_lock(hashtext('carryover_layout'))`}
 
-func (e missingTables) Error() string {
-	return fmt.Sprintf("the tables are missing and this role may not create them: %v; "+
-		"have the database's owner run this, and grant the role SELECT, INSERT, UPDATE and DELETE on them:\n%s", e.cause, e.ddl)
-}
+// selectTables gives the schema's tables of ours, and whether the role may write to each.
+const selectTables = `SELECT relname::text, has_table_privilege(oid, 'INSERT') FROM pg_class
+	WHERE relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = current_schema())
+		AND relname IN ('carryover_layout', 'carryover_slots', 'carryover_pieces')`
 
-func (e missingTables) Unwrap() error { return e.cause }
+// missingTables returns the SQL that creates the tables which this role needs and the
+// database lacks. It refuses a newer layout.
+func (db *DB) missingTables(ctx context.Context, conn *pgx.Conn) (ddl string, err error) {
+	var table string
+	var mayWrite bool
+	writable := map[string]bool{}
+	rows, _ := conn.Query(ctx, selectTables, db.unpreparedMode) // ForEachRow returns its error
+	_, err = pgx.ForEachRow(rows, []any{&table, &mayWrite}, func() error {
+		writable[table] = mayWrite
+		return nil
+	})
+	if _, exists := writable["carryover_layout"]; err != nil || !exists {
+		return db.qualify(createTables + createPieces), err
+	}
+
+	var found int
+	err = conn.QueryRow(ctx, db.qualify(`SELECT coalesce(max(layout), 1) FROM carryover_layout`), db.unpreparedMode).Scan(&found)
+	mayWritePieces, hasPieces := writable["carryover_pieces"]
+	switch {
+	case err != nil:
+		return "", err
+	case found > layout:
+		return "", fmt.Errorf("%w: the tables have layout %d and this build knows up to %d; update the game or tool", snapshot.ErrNewerFormat, found, layout)
+	case db.readOnly || !writable["carryover_slots"]:
+		return "", nil
+	case !hasPieces:
+		return db.qualify(createPieces), nil
+	case !mayWritePieces: // Better to say so now than at a player's first large save.
+		return "", errors.New("this role may write saves but not their pieces; grant it SELECT, INSERT, UPDATE and DELETE on carryover_pieces")
+	}
+	return "", nil
+}
