@@ -45,6 +45,7 @@ func Check(current *decl.Set, released ...*decl.Set) []Finding {
 		c.checkRemoved(s)
 		c.checkRetyped(s)
 		c.checkDefaults(s)
+		c.checkOverlaps(s)
 	}
 	c.checkNumbering(surveys)
 	c.checkInputs(surveys)

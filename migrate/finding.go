@@ -27,6 +27,7 @@ const (
 	RuleStepInputDiffers Rule = "step-input-differs" // what a formula finds depends on the save's release
 	RuleStepWrongType    Rule = "step-wrong-type"    // a new formula's inputs or result are of a type that cannot work
 	RuleStepMayNotFit    Rule = "step-may-not-fit"   // some results of a new formula will not fit their declaration
+	RuleStepsOverlap     Rule = "steps-overlap"      // two new steps set the same field of what may be one object
 	RuleMemberRemoved    Rule = "member-removed"     // an enum's member or a union's variant is gone, and no step says so
 	RuleRenumbered       Rule = "renumbered"         // an enum's member has another number
 	RuleGameChanged      Rule = "game-changed"       // old saves would be refused

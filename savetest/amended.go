@@ -8,7 +8,6 @@ import (
 	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/diff"
 	"github.com/carryover-go/carryover/internal/history"
-	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
 	"github.com/carryover-go/carryover/migrate"
@@ -142,13 +141,12 @@ func (s *suite) firstEffect(version int, before, after *decl.Set) effect {
 			a, _, _ := migrate.Reconcile(save, before)
 			b, _, _ := migrate.Reconcile(save, after)
 			again, _, _ := migrate.Reconcile(save, before)
-			for name, old := range a.All() {
-				now, _ := b.Get(name)
-				// A default that New rolls at random differs each time.
-				if same, _ := again.Get(name); same != old {
-					continue
-				}
-				for d := range diff.Values(paths.Of(name), value.Value(old), value.Value(now)) {
+			random := map[string]bool{} // a default that is rolled afresh would pass for an effect
+			for d := range diff.Variables(variablesOf(a), variablesOf(again)) {
+				random[d.Pattern.String()] = true
+			}
+			for d := range diff.Variables(variablesOf(a), variablesOf(b)) {
+				if !random[d.Pattern.String()] {
 					return effect{save, d}
 				}
 			}

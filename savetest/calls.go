@@ -66,7 +66,9 @@ func (s *suite) recordCalls() ([]byte, error) {
 	}
 	for _, r := range s.releases { // they have all just migrated with no error
 		for _, save := range r.allSaves() {
-			_, _, _ = migrate.Reconcile(save, watched)
+			if !sharesObjects(save) { // an argument is recorded as plain JSON
+				_, _, _ = migrate.Reconcile(save, watched)
+			}
 		}
 	}
 	var lines [][]byte

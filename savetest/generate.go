@@ -29,9 +29,11 @@ type generator struct {
 	suite   *suite
 	seen    map[string][]value.Value // by place
 	known   map[site][]value.Value
+	ids     map[string][]string // by table
 	numbers []float64
 	words   []string
 
+	draft
 	budget int // how many more elements the variable may have
 	err    error
 }
@@ -79,23 +81,31 @@ func (g *generator) learnLiterals(f *decl.Formula) {
 	}
 }
 
-func (s *suite) generate(r *release, count int) (saves []snapshot.Snapshot, _ error) {
+func (s *suite) generate(r *release, count int, how sharing) (saves []snapshot.Snapshot, _ error) {
 	g := s.newGenerator(r.saves)
 	g.known = r.knownValues()
+	if r.types != nil {
+		g.ids = r.types.Tables
+	}
 	for _, sample := range s.samples {
 		if sample.Version() == r.version {
 			g.learn(sample)
 		}
 	}
 	variables := r.decls.Variables()
+	slices.SortFunc(variables, func(a, b decl.Variable) int { return cmp.Compare(a.Name, b.Name) })
 	// Each is the save of a player who has run every step, so a step that repairs one is tried.
 	ranAll := history.TimelineOf(r.decls).Advance(nil, r.decls.Oldest())
 	for range count {
 		var vars []snapshot.Variable
+		g.draft = draft{sharing: how, targets: map[*shape.Shape][]int{}}
 		for _, v := range variables {
 			g.budget = mostElements
 			drawn := g.draw(spot{}.enter(r.root.shape, paths.Segment{Name: v.Name}), shapeOf(v), value.Value(v.Default))
 			vars = append(vars, snapshot.Variable{Name: v.Name, Value: coerce.Value(drawn)})
+		}
+		if err := g.link(vars); err != nil {
+			return nil, err
 		}
 		save := snapshot.Snapshot{}.WithGame(r.decls.Game()).WithVersion(r.version).WithVariables(vars...)
 		history.Set(&save, ranAll)
@@ -125,6 +135,7 @@ func (g *generator) draw(at spot, s *shape.Shape, fallback value.Value) value.Va
 	if fallback.IsZero() {
 		fallback = value.Packed(s.Stored, s.Default())
 	}
+	fallback = fallback.Tree() // a new game may share objects
 	l := g.suite.limitsAt(at.pattern, s)
 	if l.choices != nil && s.Kind != shape.Map {
 		return pick(g, l.choices...)
@@ -137,9 +148,13 @@ func (g *generator) draw(at spot, s *shape.Shape, fallback value.Value) value.Va
 		}
 	case shape.Optional:
 		g.budget--
-		if g.budget > 0 && g.IntN(4) > 0 {
-			parts = []value.Part{{Value: g.draw(at, s.Elem, fallback.Inner())}}
+		if g.budget <= 0 || g.IntN(4) == 0 {
+			break
 		}
+		if g.canShare(at, s.Elem) {
+			return g.pointer(at, s)
+		}
+		parts = []value.Part{{Value: g.draw(at, s.Elem, fallback.Inner())}}
 	case shape.Union:
 		g.budget--
 		if g.budget > 0 && len(s.Members) > 0 {
@@ -170,7 +185,7 @@ func (g *generator) elements(at spot, s *shape.Shape, l limits) (parts []value.P
 	}
 	g.budget -= n
 	for tries := 0; len(parts) < n && tries < 10*n; tries++ {
-		part := value.Part{Value: g.draw(at.enter(s, paths.Segment{Kind: paths.Each}), s.Elem, value.Value{})}
+		var part value.Part
 		switch {
 		case s.Kind == shape.List:
 		case l.choices != nil:
@@ -178,9 +193,15 @@ func (g *generator) elements(at spot, s *shape.Shape, l limits) (parts []value.P
 		default:
 			part.Key = g.draw(at.enter(s, paths.Segment{Kind: paths.Key}), s.Key, value.Value{})
 		}
-		if s.Kind == shape.List || !slices.ContainsFunc(parts, func(other value.Part) bool { return other.Key == part.Key }) {
-			parts = append(parts, part)
+		if s.Kind == shape.Map && slices.ContainsFunc(parts, func(other value.Part) bool { return other.Key == part.Key }) {
+			continue
 		}
+		if element := at.enter(s, paths.Segment{Kind: paths.Each}); s.Kind == shape.List && g.canShare(element, s.Elem) {
+			part.Value = g.home(element, s.Elem)
+		} else {
+			part.Value = g.draw(element, s.Elem, value.Value{})
+		}
+		parts = append(parts, part)
 	}
 	return parts
 }
@@ -189,7 +210,10 @@ func (g *generator) scalar(at spot, s *shape.Shape, l limits, fallback value.Val
 	if known := g.known[at.site]; known != nil && !l.isRanged {
 		return pick(g, known...)
 	}
-	isOpaque := s.Via != 0 || s.Kind == shape.Any
+	if ids := g.ids[s.Table]; len(ids) > 0 {
+		return value.String(pick(g, ids...)).As(s)
+	}
+	isOpaque := s.Via != 0 || s.Table != "" || s.Kind == shape.Any
 	if isOpaque || g.IntN(4) == 0 {
 		seen := slices.DeleteFunc(slices.Clone(g.seen[at.pattern.String()]), func(v value.Value) bool { return v.Shape() != s.Stored || !l.allow(v) })
 		if len(seen) > 0 {

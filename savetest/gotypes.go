@@ -19,6 +19,8 @@ type goTypes struct {
 	Constants []*constantsAt `json:"constants,omitempty"`
 	Durations []pattern      `json:"durations,omitempty"`
 	Marshaled []*marshaledAt `json:"marshaled,omitempty"`
+	// Tables has the ids of each table, by its name.
+	Tables map[string][]string `json:"tables,omitempty"`
 }
 
 // constantsAt is a list of constants, with the numbers that are one of them and the
@@ -74,7 +76,7 @@ func (s *suite) readSource() (err error) {
 
 // describeTypes returns what to record of today's types.
 func (s *suite) describeTypes() *goTypes {
-	types := new(goTypes)
+	types := &goTypes{Tables: s.tables()}
 	lists := map[*constants.List]*constantsAt{}
 	entry := func(list *constants.List) *constantsAt {
 		if lists[list] == nil {
@@ -122,8 +124,10 @@ func (s *suite) checkTypes() {
 			}
 		}
 		s.checkDurations(r)
+		s.checkTables(r)
 		for _, m := range r.types.Marshaled {
 			s.checkMarshaled(r, m)
+			s.checkNewKeys(r, m)
 		}
 	}
 }

@@ -1,10 +1,12 @@
 package savetest
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/carryover-go/carryover/internal/bind"
 	"github.com/carryover-go/carryover/internal/paths"
@@ -132,6 +134,59 @@ func (s *suite) checkMarshaled(r *release, m *marshaledAt) {
 			return
 		}
 	}
+}
+
+// checkNewKeys finds a key that a JSON marshaler has gained, and whose default an old
+// save does not get. With omitempty a missing key means zero, so a load cannot tell that
+// the save is from before it. The samples can, since each of their fields is set.
+func (s *suite) checkNewKeys(r *release, m *marshaledAt) {
+	keysOf := func(text string) (keys map[string]json.RawMessage) {
+		_ = json.Unmarshal([]byte(text), &keys) // what is no object has none
+		return keys
+	}
+	for _, from := range r.placesAt(m.Places) {
+		to, ok := s.root.at(from.pattern)
+		if !ok || len(m.Samples) == 0 || from.shape.Via != shape.JSON || to.shape.Via != shape.JSON {
+			continue
+		}
+		preset := firstAt(store.New(s.decls).Snapshot(), to.pattern)
+		if preset.IsZero() {
+			preset = value.Packed(to.shape.Stored, to.shape.Default())
+		}
+		defaults := keysOf(preset.Text())
+		for _, x := range m.Samples {
+			maps.DeleteFunc(defaults, func(key string, _ json.RawMessage) bool { return keysOf(string(x.Saved))[key] != nil })
+		}
+		if len(defaults) == 0 || !isStruct(to.shape.GoType) {
+			continue
+		}
+		first := m.Samples[0].value(from.shape)
+		loaded := s.newProbe(r, from, first, value.Packed(from.shape.Stored, from.shape.Default())).result(first, to)
+		zero := keysOf(zeroJSON(to.shape.GoType))
+		for _, key := range slices.Sorted(maps.Keys(defaults)) {
+			// A key that a zero value writes as well has no omitempty.
+			if !loaded.IsZero() && keysOf(loaded.Text())[key] == nil && zero[key] == nil {
+				s.review(review{release: r, place: to.pattern.Field(key), what: fmt.Sprintf("it is new, and loads as zero and not as its default, %s", defaults[key]),
+					advice:  "With omitempty, a missing key means zero; paste the fix to give old saves the default",
+					formula: "%[1]s ?? " + strings.ReplaceAll(string(defaults[key]), "%", "%%")})
+			}
+		}
+	}
+}
+
+func isStruct(t reflect.Type) bool { return t != nil && t.Kind() == reflect.Struct }
+
+// zeroJSON returns what a type writes for its zero value, or "".
+func zeroJSON(t reflect.Type) string {
+	plan, err := bind.For(t)
+	if err != nil {
+		return ""
+	}
+	saved, err := plan.Encode(reflect.New(t).Interface())
+	if err != nil {
+		return ""
+	}
+	return saved.Text()
 }
 
 // misreadSample says what the type at a place fails to read from saved, or "".

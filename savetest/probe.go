@@ -44,7 +44,7 @@ func (p *probe) load(v value.Value) (snapshot.Snapshot, migrate.Report) {
 	name := p.from.pattern[0].Name
 	variable, _ := p.base.Get(name)
 	declared := p.root.shape.Members[p.root.shape.Find(name)].Shape
-	planted := plant(value.Value(variable), declared, p.from.pattern[1:], v)
+	planted := plant(value.Value(variable).Tree(), declared, p.from.pattern[1:], v)
 	now, report, _ := migrate.Reconcile(p.base.With(name, coerce.Value(planted)), p.suite.decls)
 	return now, report
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/carryover-go/carryover/migrate/foreign"
 	"github.com/carryover-go/carryover/persist/snapshot"
@@ -60,7 +61,14 @@ func (s *suite) addSaves(r *release, files map[string][]byte) error {
 	for i, sample := range s.samples {
 		saves[fmt.Sprint("sample-", i+1, ".json")] = sample
 	}
-	generated, err := s.generate(r, 3)
+	generated, err := s.generate(r, 3, unshared)
+	if err == nil && s.sharingsOf(r) != nil {
+		var graphs []snapshot.Snapshot
+		graphs, err = s.generate(r, 20, shared)
+		if i := slices.IndexFunc(graphs, sharesObjects); i >= 0 {
+			generated = append(generated, graphs[i])
+		}
+	}
 	if err != nil {
 		return err
 	}

@@ -43,6 +43,7 @@ type release struct {
 // found is a save in a release's folder.
 type found struct {
 	generated bool // savetest made it up
+	cyclic    bool // and its pointers may form a cycle
 	legacy    bool // Schema.Legacy read it
 	name      string
 	snap      snapshot.Snapshot

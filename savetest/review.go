@@ -27,6 +27,8 @@ type review struct {
 	formula string
 	// goType goes in the schema's Types along with that.
 	goType string
+	// isLoss is true if a load would report a lost value. That needs a step, and cannot be accepted.
+	isLoss bool
 }
 
 // line is how the change is shown, and how a release's folder lists it once it is
@@ -57,7 +59,13 @@ func readAccepted(dir string) (lines []string, _ error) {
 
 // accept records each change in the folder of the release that it concerns.
 func (s *suite) accept() error {
-	for _, c := range s.reviews {
+	all := s.reviews
+	s.reviews = nil
+	for _, c := range all {
+		if c.isLoss {
+			s.reviews = append(s.reviews, c)
+			continue
+		}
 		r := c.release
 		r.accepted = append(r.accepted, c.line())
 		s.log("accepted for version", r.version, "-", c.line())
@@ -101,7 +109,10 @@ func (s *suite) reviewsError() error {
 		fmt.Fprintf(&text, "\n\t%s.", c.advice)
 	}
 	s.writeFixes(&text, shown)
-	return fmt.Errorf("the update changes what old saves mean:%s\nIf that is meant, run this test once with -savetest.accept, and commit what it records", &text)
+	if slices.ContainsFunc(shown, func(c review) bool { return !c.isLoss }) {
+		text.WriteString("\nIf that is meant, run this test once with -savetest.accept, and commit what it records.")
+	}
+	return errors.New("the update changes what old saves mean:" + text.String())
 }
 
 func (s *suite) writeFixes(text *strings.Builder, changes []review) {
@@ -175,7 +186,10 @@ func (c review) assignment() (in, field, source string, ok bool) {
 // their type is stored. A type that holds itself has too many routes to list, so its
 // records are picked at any depth, provided that no others have a field of that name.
 func (s *suite) everyRoute(pattern paths.Pattern) (in string, ok bool) {
-	at, _ := s.root.at(pattern)
+	at, found := s.root.at(pattern)
+	if !found { // a key inside a marshaler's JSON
+		return pattern[:len(pattern)-1].String(), true
+	}
 	var routes, deep []string
 	ok = true
 	for _, p := range s.places {

@@ -174,9 +174,8 @@ func (s *suite) failures() (failures []error) {
 	}
 	if *accepting {
 		add(s.accept())
-	} else {
-		add(s.reviewsError())
 	}
+	add(s.reviewsError())
 	return failures
 }
 

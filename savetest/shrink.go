@@ -19,29 +19,39 @@ const mostTries = 20_000
 
 // shrink makes a save that fails as small as it can, and returns its failure.
 // It goes through the save's values, outermost first, and keeps each simpler value
-// with which the save still fails, until a whole pass keeps none.
+// with which the save still fails, until a whole pass keeps none. A graph is edited as
+// trees in which each object stands once, and every other pointer to it is a reference.
 func (s *suite) shrink(snap snapshot.Snapshot, fails func(snapshot.Snapshot) error) error {
 	tries := 0
+	var trees []value.Variable
 	for shrunk := true; shrunk; {
 		shrunk = false
-		walkSave(snap, func(path paths.Path, v value.Value) bool {
-			for _, simpler := range simplerValues(v, s.limitsAt(path.Pattern(), v.Shape())) {
-				tries++
-				if tries > mostTries {
-					return false
+		targets := new(value.Objects)
+		trees = targets.Unfold(variablesOf(snap))
+		for i, tree := range trees {
+			value.Walk(paths.Of(tree.Name), tree.Value, func(path paths.Path, v value.Value) bool {
+				for _, simpler := range simplerValues(v, s.limitsAt(path.Pattern(), v.Shape())) {
+					tries++
+					if tries > mostTries {
+						return false
+					}
+					edited := slices.Clone(trees)
+					edited[i].Value = replace(trees[i].Value, path, simpler)
+					// Folding fails if the edit removed what a reference names.
+					if smaller, ok := fold(snap, targets, edited); ok && fails(smaller) != nil {
+						snap, trees, shrunk = smaller, edited, true
+						return false // its parts have changed, and the next pass visits them
+					}
 				}
-				if smaller := replace(snap, path, simpler); fails(smaller) != nil {
-					snap, shrunk = smaller, true
-					return false // its parts have changed, and the next pass visits them
-				}
-			}
-			return true
-		})
+				_, isReference := v.Reference()
+				return !isReference
+			})
+		}
 	}
 	var shown []string
-	for name, v := range snap.All() {
-		if !v.Equal(v.Shape().Zero()) {
-			shown = append(shown, fmt.Sprintf("%q: %.2000v", name, v))
+	for _, tree := range trees {
+		if v := coerce.Value(tree.Value); tree.Value.Objects() != nil || !v.Equal(v.Shape().Zero()) {
+			shown = append(shown, fmt.Sprintf("%q: %.2000v", tree.Name, v))
 		}
 	}
 	return fmt.Errorf("a save of version %d fails. The smallest, without its variables that are zero or empty, is\n\t{%s}\nand %w",
@@ -54,27 +64,38 @@ func walkSave(snap snapshot.Snapshot, visit func(paths.Path, value.Value) bool) 
 	}
 }
 
-// replace returns the save with another value at a path. An optional and its
+// replace returns a variable with another value at a path. An optional and its
 // content have one path, so the shape tells which is meant.
-func replace(snap snapshot.Snapshot, at paths.Path, with value.Value) snapshot.Snapshot {
-	variable, _ := snap.Get(at[0].Name)
-	changed, _ := value.Transform(at[:1], value.Value(variable), func(path paths.Path, v value.Value) (value.Value, error) {
+func replace(variable value.Value, at paths.Path, with value.Value) value.Value {
+	changed, _ := value.Transform(at[:1], variable, func(path paths.Path, v value.Value) (value.Value, error) {
 		if v.Shape() == with.Shape() && slices.Equal(path, at) {
 			return with, nil
 		}
 		return v, nil
 	})
-	return snap.With(at[0].Name, coerce.Value(changed))
+	return changed
+}
+
+// fold returns the save with the variables that some trees stand for.
+func fold(snap snapshot.Snapshot, targets *value.Objects, trees []value.Variable) (_ snapshot.Snapshot, ok bool) {
+	values, err := targets.Fold(trees, snap.Len())
+	vars := make([]snapshot.Variable, len(values))
+	for i, v := range values {
+		vars[i] = snapshot.Variable{Name: trees[i].Name, Value: coerce.Value(v)}
+	}
+	return snap.WithVariables(vars...), err == nil
 }
 
 // simplerValues returns what v could be within its limits, the simplest first.
 func simplerValues(v value.Value, l limits) (values []value.Value) {
 	s := v.Shape()
 	switch k := s.Kind; {
-	case s.Via != 0:
+	case s.Via != 0, s.Table != "":
 	case l.choices != nil && k != shape.Map:
 		return l.choices[:max(0, slices.IndexFunc(l.choices, v.Equal))]
-	case k == shape.List, k == shape.Map, k == shape.Optional:
+	case k == shape.Optional:
+		values = append(values, value.Packed(s, s.Default()))
+	case k == shape.List, k == shape.Map:
 		parts := slices.Collect(v.Parts())
 		for i := range parts {
 			values = append(values, v.WithParts(slices.Delete(slices.Clone(parts), i, i+1)))

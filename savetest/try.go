@@ -15,7 +15,6 @@ import (
 	"github.com/carryover-go/carryover/internal/formula"
 	"github.com/carryover-go/carryover/internal/notes"
 	"github.com/carryover-go/carryover/internal/paths"
-	"github.com/carryover-go/carryover/internal/value"
 	"github.com/carryover-go/carryover/migrate"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -36,6 +35,9 @@ func (s *suite) try(save found) (err error) {
 		if c.Lossy && (!save.generated || !s.acceptsFallback(c, old.Version())) {
 			return fmt.Errorf("it loses a value: %v", c)
 		}
+	}
+	if save.cyclic { // the game may have no cycles, and its own code may never return from one
+		return nil
 	}
 	if !save.generated || s.samples == nil {
 		err = s.roundTrip(now)
@@ -86,12 +88,9 @@ func (s *suite) roundTrip(snap snapshot.Snapshot) error {
 	if err != nil {
 		return fmt.Errorf("it does not load and save again: %w", err)
 	}
-	for name, before := range saved.All() {
-		after, _ := loaded.Get(name)
-		for d := range diff.Values(paths.Of(name), value.Value(before), value.Value(after)) {
-			if !s.holdTheSame(d) {
-				return fmt.Errorf("saved and loaded again, %v changes from %v to %v", d.Path, d.Old, d.New)
-			}
+	for d := range diff.Variables(variablesOf(saved), variablesOf(loaded)) {
+		if !s.holdTheSame(d) {
+			return fmt.Errorf("saved and loaded again, %v changes from %v to %v", d.Path, d.Old, d.New)
 		}
 	}
 	return nil
@@ -109,22 +108,32 @@ func (s *suite) holdTheSame(d change.Change) bool {
 	return err == nil && err2 == nil && reflect.DeepEqual(before, after)
 }
 
+// tryGenerated tries trees, and then a quarter as many saves of each kind of graph.
 func (s *suite) tryGenerated(r *release) error {
-	fails := func(snap snapshot.Snapshot) error {
-		if snap.Version() == s.decls.Version() {
-			if _, report, _ := migrate.Reconcile(snap, s.decls); len(report.Changes) > 0 {
-				return fmt.Errorf("it changes although the version is the same: %v", report.Changes[0])
+	for _, how := range append([]sharing{unshared}, s.sharingsOf(r)...) {
+		fails := func(snap snapshot.Snapshot) error {
+			if snap.Version() == s.decls.Version() {
+				if _, report, _ := migrate.Reconcile(snap, s.decls); len(report.Changes) > 0 {
+					return fmt.Errorf("it changes although the version is the same: %v", report.Changes[0])
+				}
 			}
+			return s.try(found{snap: snap, generated: true, cyclic: how == cyclic})
 		}
-		return s.try(found{snap: snap, generated: true})
-	}
-	var err error
-	if r.generated, err = s.generate(r, *saveCount); err != nil {
-		return err
-	}
-	for _, save := range r.generated {
-		if fails(save) != nil {
-			return s.shrink(save, fails)
+		count := *saveCount
+		if how != unshared {
+			count /= 4
+		}
+		saves, err := s.generate(r, count, how)
+		if err != nil {
+			return err
+		}
+		if how == unshared {
+			r.generated = saves
+		}
+		for _, save := range saves {
+			if fails(save) != nil {
+				return s.shrink(save, fails)
+			}
 		}
 	}
 	return nil

@@ -68,13 +68,13 @@ type job struct {
 }
 
 type module struct {
-	t      *testing.T
+	t      testing.TB
 	dir    string
 	builds []string
 	jobs   []job
 }
 
-func newModule(t *testing.T) *module {
+func newModule(t testing.TB) *module {
 	m := &module{t: t, dir: t.TempDir()}
 	root, err := filepath.Abs("../..")
 	m.check(err)

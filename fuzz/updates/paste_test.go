@@ -3,6 +3,7 @@
 package updates_test
 
 import (
+	"flag"
 	"fmt"
 	"regexp"
 	"strings"
@@ -10,6 +11,8 @@ import (
 
 	"golang.org/x/tools/txtar"
 )
+
+var only = flag.String("update", "", "try only the updates whose names have this text")
 
 // update is one file of testdata/updates.txtar, whose comment explains the form.
 type update struct {
@@ -81,6 +84,9 @@ func paste(b build, failure string) build {
 func TestUpdatesAndTheirFixes(t *testing.T) {
 	m := newModule(t)
 	for i, u := range readUpdates(t) {
+		if !strings.Contains(u.name, *only) {
+			continue
+		}
 		dir, old, now := fmt.Sprint("releases/", i), m.add(u.old), m.add(u.now)
 		m.must(u.name, job{Do: "release", Build: old, Dir: dir})
 		passes := func(name string) {

@@ -171,13 +171,13 @@ func SameWork(a, b decl.Step) bool {
 			parts = append(parts, fmt.Sprintf("move %q %q", m.From, m.To))
 		}
 		for _, a := range step.Set {
-			parts = append(parts, fmt.Sprintf("set %q %v", a.Name, a.Formula))
+			parts = append(parts, fmt.Sprintf("set %q %v", a.Name, Parsed(a.Formula).Canonical()))
 		}
 		for _, name := range step.Drop {
 			parts = append(parts, "drop "+name)
 		}
 		if step.Keep != nil {
-			parts = append(parts, "keep "+step.Keep.String())
+			parts = append(parts, "keep "+Parsed(step.Keep).Canonical())
 		}
 		if step.Func != nil {
 			parts = append(parts, "func "+step.Func.Name)

@@ -34,6 +34,7 @@ func (t *Trace) candidates(s *shape.Shape) []value.Value {
 	}
 	var all []value.Value
 	switch k := s.Kind; {
+	case s.Table != "": // declarations have no ids, so the only sample is that of nil
 	case k == shape.Bool:
 		all = []value.Value{value.Bool(true), value.Bool(false)}
 	case k == shape.Time:

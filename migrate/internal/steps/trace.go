@@ -37,6 +37,7 @@ type Trace struct {
 	// Err is for steps that are too much work to follow.
 	Err error
 
+	routes   map[int][][]link // to what each step picked
 	round    int
 	literals []value.Value
 	scalars  map[*shape.Shape][]value.Value
@@ -109,7 +110,7 @@ func NewTrace(steps []decl.Step, version, round int, shapeOf func(name string) *
 		}
 	}
 	t := &Trace{Run: newRun(names), round: max(round, 0), Reads: map[Read]*shape.Shape{}, Matched: map[Read]bool{}, Dropped: map[Read]bool{}, Fields: map[int][]string{}, Records: map[int]int{},
-		Ran: map[Target]string{}, Missing: map[Target]string{}, scalars: map[*shape.Shape][]value.Value{}}
+		Ran: map[Target]string{}, Missing: map[Target]string{}, routes: map[int][][]link{}, scalars: map[*shape.Shape][]value.Value{}}
 	t.trace, t.runner = t, formula.NewRunner(0)
 	t.runner.KeepAll = round == FirstLook
 	for _, step := range steps {
@@ -243,6 +244,9 @@ func (t *Trace) readInputs(r *Run, scopes []*scope) {
 	for _, s := range scopes {
 		if s.node.Form.hasNames() {
 			t.Records[r.index]++
+			if len(t.routes[r.index]) < maxRounds && s.parent != nil {
+				t.routes[r.index] = append(t.routes[r.index], route(s))
+			}
 		}
 		for _, kid := range s.node.Kids {
 			if kid.Exists() && kid.Name != "" {
