@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 	"time"
 
@@ -40,6 +41,11 @@ func (db *DB) Commit(ctx context.Context, writes []backend.Write) error {
 		if !errors.Is(err, errNumbersUsed) {
 			return err
 		}
+		highest, err := collect(ctx, db, pgx.RowTo[int64], db.qualify(selectHighestErased))
+		if err != nil {
+			return err
+		}
+		db.highestErased.Store(highest[0])
 	}
 }
 
@@ -77,13 +83,12 @@ func (db *DB) sendOnce(ctx context.Context, c commit) error {
 	defer cancel()
 
 	var verdict string
-	var highestErased int64
 	run := db.queryAfresh
 	if c.isUsual {
 		run = db.query
 	}
-	err = run(ctx, conn, c.sql, c.args, func(rows pgx.Rows) error {
-		_, err := pgx.ForEachRow(rows, []any{&verdict, &highestErased}, func() error { return nil })
+	err = run(ctx, conn, c.sql, c.args, func(rows pgx.Rows) (err error) {
+		verdict, err = pgx.CollectExactlyOneRow(rows, pgx.RowTo[string])
 		return err
 	})
 	switch {
@@ -96,7 +101,6 @@ func (db *DB) sendOnce(ctx context.Context, c commit) error {
 	case verdict == "locked":
 		return errLocked
 	case verdict == "renumber":
-		db.highestErased.Store(highestErased)
 		return errNumbersUsed
 	}
 	return backend.ErrConflict
@@ -123,7 +127,7 @@ func withGrace(ctx context.Context, grace time.Duration) (context.Context, conte
 	}
 }
 
-// newCommit numbers the writes, and makes the arguments of commitWrites: an array
+// newCommit numbers the writes, and makes the arguments of their statement: an array
 // for each column of the slots, of the revisions to drop, and of those to add.
 func (db *DB) newCommit(writes []backend.Write) commit {
 	highestErased := db.highestErased.Load()
@@ -171,14 +175,16 @@ func (db *DB) newCommit(writes []backend.Write) commit {
 		slots, expects, stamps, newests, versions, fingerprints, records,
 		droppedSlots, droppedNumbers,
 		addedSlots, addedNumbers, headerSizes, addedData,
-		highestErased,
 	}
-	if more := pieceArgs(writes); more != nil {
+	pieces := pieceArgs(writes)
+	if pieces != nil {
 		extraSQL += changePieces
-		args = append(args, more...)
 	}
-	if extraSQL == "" {
-		return commit{sql: db.sql.commit, args: args, isUsual: true}
+	switch {
+	case extraSQL != "":
+		return commit{sql: db.qualify(commitAny(extraSQL)), args: slices.Concat(args, []any{highestErased}, pieces)}
+	case slices.Contains(expects, 0):
+		return commit{sql: db.sql.commitAny, args: append(args, highestErased), isUsual: true}
 	}
-	return commit{sql: db.qualify(commitWrites + extraSQL + selectVerdict), args: args}
+	return commit{sql: db.sql.commitUpdates, args: args, isUsual: true}
 }

@@ -36,7 +36,7 @@ type DB struct {
 	schema string
 	sql    statements
 
-	// highestErased is as a commit last found it. commitWrites says what it is for.
+	// highestErased is as a commit last found it. selectHighestErased says what it is for.
 	highestErased atomic.Int64
 }
 

@@ -57,16 +57,18 @@ func (db *DB) qualify(sql string) string {
 
 // statements has the SQL of the frequent calls, qualified once.
 type statements struct {
-	list, read                           [len(selectSlots)]string // by backend.Part
-	revision, commit, pieces, listPieces string
+	commitUpdates, commitAny     string
+	list, read                   [len(selectSlots)]string // by backend.Part
+	revision, pieces, listPieces string
 }
 
 func (db *DB) newStatements() statements {
 	s := statements{
-		revision:   db.qualify(selectRevision),
-		commit:     db.qualify(commitWrites + selectVerdict),
-		pieces:     db.qualify(selectPieces),
-		listPieces: db.qualify(listPieces),
+		revision:      db.qualify(selectRevision),
+		commitUpdates: db.qualify(commitUpdates),
+		commitAny:     db.qualify(commitAny("")),
+		pieces:        db.qualify(selectPieces),
+		listPieces:    db.qualify(listPieces),
 	}
 	for part, start := range selectSlots {
 		s.list[part] = db.qualify(start + ` WHERE slot >= $1 AND slot < $2 ORDER BY slot LIMIT $3`)
