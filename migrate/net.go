@@ -14,13 +14,21 @@ import (
 // one place in turn are one change, and none if it ends as it began. A value that
 // is dropped and added again is [Reset]. Where a list, map or record was computed
 // whole, the changes are those of the parts that differ.
-func (r Report) Net() []Change {
-	if !slices.ContainsFunc(r.Changes, func(c Change) bool { return c.Kind == Computed || c.Kind == Dropped && !c.Lossy }) {
-		return r.Changes
+func (r Report) Net() []Change { return net(r.Changes, false) }
+
+// NetItemized is [Report.Net] with one change for each element, as in [Report.Itemized].
+func (r Report) NetItemized() ([]Change, error) {
+	changes, err := r.Itemized()
+	return net(changes, true), err
+}
+
+func net(changes []Change, itemize bool) []Change {
+	if !slices.ContainsFunc(changes, func(c Change) bool { return c.Kind == Computed || c.Kind == Dropped && !c.Lossy }) {
+		return changes
 	}
-	joined := make([]Change, 0, len(r.Changes))
+	joined := make([]Change, 0, len(changes))
 	latest := map[string]int{}
-	for _, c := range r.Changes {
+	for _, c := range changes {
 		i, seen := latest[c.Where()]
 		if !seen || !joined[i].absorb(c) {
 			latest[c.Where()], joined = len(joined), append(joined, c)
@@ -33,7 +41,7 @@ func (r Report) Net() []Change {
 		case c.Kind != Computed && c.Kind != Reset, c.Lossy, c.Count > 1, isLink(old) || isLink(now):
 			net = append(net, c)
 		case c.Kind == Computed && !old.IsZero() && !old.Kind().IsScalar():
-			net = append(net, c.parts()...)
+			net = append(net, c.parts(itemize)...)
 		case !diff.Same(old, now):
 			net = append(net, c)
 		}
@@ -63,8 +71,9 @@ func (c *Change) absorb(next Change) bool {
 	return true
 }
 
-// parts has one change for each way in which the parts of Old and New differ.
-func (c Change) parts() []Change {
+// parts has one change for each way in which the parts of Old and New differ,
+// or if itemize is set, one for each such part.
+func (c Change) parts(itemize bool) []Change {
 	root, err := paths.ParsePath(cmp.Or(string(c.Path), paths.Of(c.Name).String()))
 	patterns, err2 := paths.ParsePatterns(cmp.Or(c.pattern, root.String()))
 	if err != nil || err2 != nil {
@@ -96,7 +105,7 @@ func (c Change) parts() []Change {
 			d.Kind = change.Added
 		}
 		g := group{d.Pattern.String(), d.Kind}
-		if firsts[g] != nil {
+		if firsts[g] != nil && !itemize {
 			firsts[g].Count++
 			continue
 		}

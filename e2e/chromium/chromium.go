@@ -6,6 +6,7 @@ package chromium
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -130,8 +131,14 @@ func (tab Tab) Eval(expression string) string {
 // Await returns once an expression is true.
 func (tab Tab) Await(condition string) {
 	tab.t.Helper()
-	_, err := run(tab, chromedp.Poll[chromedp.Void]("Boolean("+condition+")",
-		chromedp.WithPollingInterval(20*time.Millisecond), chromedp.WithPollingTimeout(0)))
+	poll := chromedp.Poll[chromedp.Void]("Boolean("+condition+")",
+		chromedp.WithPollingInterval(20*time.Millisecond), chromedp.WithPollingTimeout(0))
+	_, err := run(tab, poll)
+	// A poll fails if it begins in a page that is being replaced.
+	for attempt := 0; err != nil && !errors.Is(err, context.DeadlineExceeded) && attempt < 20; attempt++ {
+		time.Sleep(250 * time.Millisecond)
+		_, err = run(tab, poll)
+	}
 	if err != nil {
 		tab.t.Fatalf("%s never came true: %v; the page has printed %s", condition, err, tab.Eval("globalThis.printed"))
 	}

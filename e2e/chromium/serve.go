@@ -39,12 +39,17 @@ func Build(t testing.TB, dir, command string, args ...string) string {
 	return path
 }
 
+// Runtime returns the path of wasm_exec.js, the script that runs a Go program.
+func Runtime(t testing.TB) string {
+	root, err := exec.Command("go", "env", "GOROOT").Output()
+	check(t, err)
+	return filepath.Join(strings.TrimSpace(string(root)), "lib", "wasm", "wasm_exec.js")
+}
+
 // Serve returns the URL of a page on loopback that runs the first program, or with
 // ?program=1 the second. All share one origin, and so their storage.
 func Serve(t testing.TB, programs ...string) string {
-	root, err := exec.Command("go", "env", "GOROOT").Output()
-	check(t, err)
-	files := map[string]string{"/wasm_exec.js": filepath.Join(strings.TrimSpace(string(root)), "lib", "wasm", "wasm_exec.js")}
+	files := map[string]string{"/wasm_exec.js": Runtime(t)}
 	for i, program := range programs {
 		files["/"+strconv.Itoa(i)+".wasm"] = program
 	}

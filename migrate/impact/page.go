@@ -1,141 +1,124 @@
 package impact
 
 import (
+	"cmp"
 	_ "embed"
-	"fmt"
 	"html/template"
 	"io"
-	"math"
-	"strconv"
-
-	"github.com/carryover-go/carryover/migrate"
+	"slices"
 )
 
-//go:embed page.html
-var pageText string
+var (
+	//go:embed page.html
+	pageText string
+	//go:embed page.css
+	pageStyle string
+	//go:embed page.js
+	pageScript string
+)
 
-// mostRows keeps the page small whatever the saves hold.
-const mostRows = 200
+const (
+	// mostHarmlessCards is how many cards a section has, unless it is about harm.
+	mostHarmlessCards = 200
+	// mostCharts is how many cards of a section have charts.
+	mostCharts = 50
+)
 
-type page struct {
-	Title                                      string
-	Saves, Changed, Lossy, Unread, RowsLeftOut int
-	Sections                                   []section
+// view is what the template reads.
+type view struct {
+	Title  string
+	Style  template.CSS
+	Script template.JS
+
+	Total, Losing, Unreadable, Changing, Untouched, Refused, NotReached int
+	// Trimmed saves lack their values, and Unnamed ones are only counted.
+	Trimmed, Unnamed int
+
+	Sections []section
+	// Causes and Saves are for the script.
+	Causes []causeText
+	Saves  []*save
 }
 
 type section struct {
 	Title, Class string
 	Cards        []card
+	LeftOut      int
 }
 
-// card is one finding on the page.
+// causeText is how a save's own list of changes names a cause.
+type causeText struct {
+	Class  string `json:"class"`
+	Place  string `json:"place"`
+	Verb   string `json:"verb"`
+	Reason string `json:"reason"`
+}
+
 type card struct {
-	Place, Verb, Reason string
-	Saves               int
-	Percent             float64
-	Charts              []chart
-	Cases               []instance
+	causeText
+	Index, Saves, Values int
+	Percent              float64
+	Limits               []string
+	Charts               []chart
+	Worst                example
 }
 
-type chart struct {
-	Label, Least, Most, From, To string
-	Bars                         []bar
-}
-
-// bar is measured in percent of its chart.
-type bar struct {
-	X, Width, Y, Height float64
-	Tip                 string
-}
-
-// WriteHTML writes one page that needs no other file. unread is how many saves or
-// files could not be read, which the page must not hide.
-func (t *Tally) WriteHTML(w io.Writer, title string, unread int) error {
-	rows := t.Rows()
-	p := page{title, t.saves, t.changed, t.lossy, unread, max(0, len(rows)-mostRows), []section{
-		{"Lost: no step asked for this", "lost", nil},
-		{"Taken away or capped by a step", "removed", nil},
-		{"Other changes", "other", nil},
-	}}
-	for _, r := range rows[:min(len(rows), mostRows)] {
-		c := card{Place: brief(r.Place), Verb: r.Verb(), Reason: brief(r.Example.Reason), Charts: charts(r.detail.before, r.detail.after)}
-		where := map[int]int{rankLost: 0, rankSkipped: 0, rankRemoved: 1, rankOther: 2}[r.rank()]
-		if r.rank() == rankRemoved && r.Example.Kind == migrate.Dropped {
-			c.Verb = "lost an item"
-		}
-		p.add(where, c, r.Saves, r.detail.worst)
-		for _, end := range []struct {
-			pile
-			name string
-			sign float64
-		}{{r.detail.top, "cap", 1}, {r.detail.bottom, "floor", -1}} {
-			if end.isLimit(r.detail) {
-				p.add(1, card{Place: c.Place, Verb: "hit a " + end.name + " of " + figure(end.sign*end.at), Reason: c.Reason}, end.saves, end.cases)
-			}
+// WriteHTML writes the page, which needs no other file and no network.
+func (p *Page) WriteHTML(w io.Writer) error {
+	p.rank()
+	v := view{
+		Title: p.Title, Style: template.CSS(pageStyle), Script: template.JS(pageScript),
+		Losing: p.fates[losesSomething], Unreadable: p.fates[cannotLoad], Changing: p.fates[changesOnly], Untouched: p.fates[untouched],
+		Refused: p.refused, NotReached: p.NotReached, Unnamed: max(0, p.harmless-mostHarmless), Saves: p.saves,
+	}
+	v.Total = v.Losing + v.Unreadable + v.Changing + v.Untouched
+	for _, s := range p.saves {
+		if s.Trimmed {
+			v.Trimmed++
 		}
 	}
-	view, err := template.New("").Funcs(template.FuncMap{"figure": func(n int) string { return figure(float64(n)) }}).Parse(pageText)
+	v.addCauses(p.causes)
+
+	funcs := template.FuncMap{"figure": func(n int) string { return figure(float64(n)) }}
+	page, err := template.New("").Funcs(funcs).Parse(pageText)
 	if err != nil {
 		return err
 	}
-	return view.Execute(w, p)
+	return page.Execute(w, v)
 }
 
-func (p *page) add(where int, c card, saves int, cases []instance) {
-	c.Saves, c.Percent, c.Cases = saves, 100*float64(saves)/float64(p.Saves), cases
-	p.Sections[where].Cards = append(p.Sections[where].Cards, c)
-}
+// addCauses gives each cause a card under its heading, with the commonest first.
+func (v *view) addCauses(causes []*cause) {
+	sections := [headingCount]section{
+		unreadable:     {Title: "Cannot load", Class: "unreadable"},
+		failedCheck:    {Title: "Fails a check", Class: "refused"},
+		lostByAccident: {Title: "Lost by accident: no step asks for this", Class: "lost"},
+		takenAway:      {Title: "Taken away or lowered on purpose", Class: "taken"},
+		skipped:        {Title: "A step could not run", Class: "skipped"},
+		gained:         {Title: "Gained or raised", Class: "gained"},
+		neutral:        {Title: "Other changes", Class: "other"},
+	}
+	for _, c := range causes {
+		v.Causes = append(v.Causes, causeText{sections[c.heading].Class, c.place, c.verb, c.reason})
+	}
 
-// charts draws before and after on one axis.
-func charts(before, after spread) (found []chart) {
-	least, most, width := math.Inf(1), math.Inf(-1), 0.0
-	for _, s := range []spread{before, after} {
-		if s.n > 0 {
-			least, most, width = min(least, s.least), max(most, s.most), max(width, s.width)
-		}
-	}
-	if width == 0 {
-		return nil
-	} else if !before.fractions && !after.fractions {
-		width = max(width, 1)
-	}
-	width = widthFor(width, least, most)
-	first := math.Floor(least / width)
-	n := math.Floor(most/width) - first + 1
-	for i, s := range []spread{before, after} {
-		if s.n == 0 {
+	sorted := slices.SortedStableFunc(slices.Values(causes), func(a, b *cause) int {
+		return cmp.Or(b.saves-a.saves, cmp.Compare(a.place, b.place))
+	})
+	for _, c := range sorted {
+		s := &sections[c.heading]
+		if !c.heading.isHarm() && len(s.Cards) == mostHarmlessCards {
+			s.LeftOut++
 			continue
 		}
-		s.widen(width)
-		c := chart{[]string{"before", "after"}[i], figure(s.least), figure(s.most), figure(least), figure(most), nil}
-		tallest := 0
-		for _, count := range s.counts {
-			tallest = max(tallest, count)
+		made := card{
+			causeText: v.Causes[c.index], Index: c.index, Saves: c.saves, Values: c.values,
+			Percent: 100 * float64(c.saves) / float64(v.Total), Limits: c.numbers.limits(), Worst: c.worst,
 		}
-		for i := range int(n) {
-			bin := first + float64(i)
-			if count := s.counts[bin]; count > 0 {
-				height := math.Ceil(max(4, 100*float64(count)/float64(tallest)))
-				c.Bars = append(c.Bars, bar{math.Round(1e4*float64(i)/n) / 100, math.Round(9e3/n) / 100, 100 - height, height,
-					fmt.Sprintf("%s from %s", figure(float64(count)), figure(bin*width))})
-			}
+		if len(s.Cards) < mostCharts {
+			made.Charts = charts(c.numbers.before, c.numbers.after)
 		}
-		found = append(found, c)
+		s.Cards = append(s.Cards, made)
 	}
-	return found
-}
-
-// figure writes 5000 as 5,000.
-func figure(x float64) string {
-	if x != math.Floor(x) || math.Abs(x) >= 1e15 {
-		return strconv.FormatFloat(x, 'g', 6, 64)
-	}
-	digits := strconv.FormatFloat(math.Abs(x), 'f', 0, 64)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	if x < 0 {
-		digits = "-" + digits
-	}
-	return digits
+	v.Sections = slices.DeleteFunc(sections[:], func(s section) bool { return len(s.Cards) == 0 })
 }

@@ -77,7 +77,7 @@ func (a *app) migrate(ctx context.Context, paths []string, flags migrateFlags) e
 		}
 	}
 	if flags.out == "" {
-		m.inputs = a.findInputs(ctx, paths)
+		m.inputs = withoutPages(a.findInputs(ctx, paths))
 	} else if m.inputs, err = a.soleInput(paths, flags.out); err != nil {
 		return err
 	}
@@ -106,11 +106,11 @@ func (a *app) migrate(ctx context.Context, paths []string, flags migrateFlags) e
 		m.inputs, m.inCopy = []input{{path: flags.out}}, true
 	}
 
-	t := newTally(a, flags.report != "")
+	t := newTally(a, newPage(flags, decls))
 	t.unreached = m.run(ctx, t.add)
 	t.finish(held)
 	if flags.report != "" {
-		if err := t.writeReport(flags.report, decls); err != nil {
+		if err := t.writeReport(flags.report); err != nil {
 			return err
 		}
 	}

@@ -15,21 +15,22 @@ import (
 // mostInFull is how many saves get a table each. More get one summary.
 const mostInFull = 10
 
-// tally reports a migration, in memory that does not grow with the saves.
+// tally reports a migration, in memory that does not grow with the saves unless it has a page.
 type tally struct {
 	app                                     *app
 	saves, outdated, written, lossy, failed int
 	refused                                 int
 	unreached                               unreached
 	first                                   []outcome
-	changes                                 impact.Tally
+	changes                                 summary
+	page                                    *impact.Page // nil unless --report asks for one
 }
 
-func newTally(a *app, detailed bool) *tally {
+func newTally(a *app, page *impact.Page) *tally {
 	if a.json {
 		fmt.Fprint(a.out, `{"slots": [`)
 	}
-	return &tally{app: a, changes: impact.Tally{Detailed: detailed}}
+	return &tally{app: a, page: page}
 }
 
 func (t *tally) add(o outcome) {
@@ -39,6 +40,9 @@ func (t *tally) add(o outcome) {
 			fmt.Fprint(t.app.out, ",")
 		}
 		fmt.Fprintf(t.app.out, "\n%s", bytes.TrimSpace(data))
+	}
+	if t.page != nil {
+		t.page.Add(bulk.Result{Slot: o.place(), Report: o.report, Refusal: o.refusal, Err: o.err})
 	}
 	if o.err != nil {
 		t.failed++
@@ -56,7 +60,7 @@ func (t *tally) add(o outcome) {
 	if o.refusal != nil && !errors.Is(o.refusal, bulk.ErrLossy) && !t.app.json {
 		t.app.printf("%s: %v", o.place(), o.refusal)
 	}
-	t.changes.Add(o.place(), o.report)
+	t.changes.add(o.place(), o.report)
 }
 
 func count(b bool) int {
@@ -124,12 +128,12 @@ func (t *tally) printEach() {
 func (t *tally) printSummary() {
 	const barWidth = 10
 	rows := newTable("")
-	for _, r := range t.changes.Rows() {
-		filled := (r.Saves*barWidth + t.saves - 1) / t.saves
-		mark, tint := markOf(r.Example)
-		rows.add(tint, mark+" "+strings.Repeat("█", filled)+strings.Repeat("░", barWidth-filled), share(r.Saves, t.saves),
+	for _, r := range t.changes.sorted() {
+		filled := (r.saves*barWidth + t.saves - 1) / t.saves
+		mark, tint := markOf(r.example)
+		rows.add(tint, mark+" "+strings.Repeat("█", filled)+strings.Repeat("░", barWidth-filled), share(r.saves, t.saves),
 			fmt.Sprintf("%s %s in %s of %s saves, such as %s in %s",
-				r.Place, r.Verb(), thousands(r.Saves), thousands(t.saves), exampleText(r.Example), r.ExampleSave))
+				r.place, r.verb(), thousands(r.saves), thousands(t.saves), exampleText(r.example), r.exampleSave))
 	}
 	t.app.printTable(rows)
 }
@@ -142,8 +146,8 @@ func (t *tally) summaryJSON() []byte {
 		Saves int          `json:"save_count"`
 	}
 	docs := []rowJSON{}
-	for _, r := range t.changes.Rows() {
-		docs = append(docs, rowJSON{r.Place, r.Example.Kind, r.Example.Lossy, r.Saves})
+	for _, r := range t.changes.sorted() {
+		docs = append(docs, rowJSON{r.place, r.kind, r.lossy, r.saves})
 	}
 	data, _ := t.app.marshalJSON(docs, "") // its types always marshal
 	return bytes.TrimSpace(data)
