@@ -37,7 +37,9 @@ const (
 	// maxExpansion is the most that deflate can make of one byte.
 	maxExpansion = 1032
 
-	level = 7
+	// An export is rare and travels far, so size counts for more than time. Lower
+	// levels make a world of tiles larger than gob and zlib do.
+	level = flate.BestCompression
 )
 
 const handledAsText = "a program has treated its bytes as text; send it as a file, or export it as text"
