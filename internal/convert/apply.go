@@ -30,7 +30,7 @@ func (p *place) settle(b []byte, start int, data string, outcome Outcome) []byte
 		p.report(change.Converted, data, b[start:], func(old value.Value) string {
 			return "from " + old.Inner().Shape().String() + " to " + p.to.String()
 		})
-	case outcome == Empty && !p.run.strict:
+	case outcome == Empty && !p.run.strict && p.from.Kind != shape.Any: // JSON's null is a value, and is lost.
 		b = p.appendDefault(b[:start])
 		p.report(change.Added, "", b[start:], because("empty in the save"))
 	case p.run.key != nil:
@@ -171,6 +171,8 @@ func (p *place) scalar(b []byte, data string) ([]byte, string, Outcome) {
 		return b, "", Gone
 	case p.to.Kind == shape.Enum && (p.from.Kind == shape.Enum || p.from.Kind == shape.String):
 		return b, "", Gone
+	case p.to.Kind == shape.Time && p.from.Kind == shape.String && value.LacksOffset(old.Text()):
+		p.run.detail = func() string { return "it has no offset from UTC, such as Z or +01:00" }
 	}
 	return b, "", Misfit
 }
