@@ -263,3 +263,16 @@ func TestAWriteToOneSlotSaysNothingAboutAnother(t *testing.T) {
 		wantEqual(t, slices.Contains(gold, 2) && slices.Contains(gold, 3), true)
 	})
 }
+
+func TestAGameFromElsewherePinsEvenIfItsFirstSaveFails(t *testing.T) {
+	slot, _ := playTo(t, openNew(t, purses), "s", 1)
+	first := slot.Revision()
+	check(slot.Save(&purse{Gold: 5000}))
+	old, _, err := slot.Peek(first)
+	check(err)
+	old.Note = "\xff"
+	wantText(t, slot.Save(old), "Note")
+	old.Note = ""
+	autosave(slot, old)
+	wantEqual(t, pinnedGold(slot), []int{5000})
+}

@@ -21,6 +21,10 @@ type companion struct {
 	// importedOver is set once an import has replaced this game in its slot.
 	importedOver atomic.Bool
 
+	// foreign is set from when its Slot is given a game from elsewhere until a save of
+	// that game succeeds, and so has pinned what it replaces.
+	foreign atomic.Bool
+
 	mu sync.Mutex
 	// variables reads the owner's store, until the owner moves on to another game.
 	variables func() snapshot.Snapshot

@@ -29,9 +29,13 @@ func (s *Slot[T]) ExportText() (string, error) {
 }
 
 func (s *Slot[T]) export(form portable.Form) ([]byte, error) {
-	snap, err := engine.Of(s.file()).Peek(s.play.name, 0)
+	stored, err := engine.Of(s.file()).Peek(s.play.name, 0)
 	if err != nil {
 		return nil, err
+	}
+	snap, err := stored.Whole()
+	if err != nil {
+		return nil, inSlot(s.play.name, err)
 	}
 	data, err := portable.Encode(portable.Save{Snapshot: snap, Schema: s.saves.schemaName()}, form)
 	return data, inSlot(s.play.name, err)

@@ -84,16 +84,16 @@ func (l *loading[T]) run() error {
 func (l *loading[T]) resume(found engine.Found) (lossy bool, err error) {
 	l.report.Repaired = found.Repaired
 	l.report.MayBeOlder = found.MayBeOlder
-	snap := found.Snapshot
+	stored := found.Stored
 	if found.Unused {
 		l.legacy, l.notes, err = l.saves.findLegacy(l.play.name)
-		snap = l.legacy
-		l.report.TakenOver = snap.Version() > 0
+		stored.Snapshot = l.legacy
+		l.report.TakenOver = l.legacy.Version() > 0
 	}
 	switch {
 	case err != nil:
-	case snap.Version() > 0:
-		l.game, l.rest, l.report.Report, err = l.saves.schema.decode(snap)
+	case stored.Snapshot.Version() > 0:
+		l.game, l.rest, l.report.Report, err = l.saves.schema.decodeStored(stored)
 		l.report.Changes = notes.Prepend(l.notes, l.report.Changes)
 	case l.orNew:
 		l.game, err = l.saves.schema.newGame()
@@ -108,11 +108,11 @@ func (l *loading[T]) resume(found engine.Found) (lossy bool, err error) {
 // brought up to date. It changes nothing in s, so a game can show the other side of a
 // conflict and still keep its own.
 func (s *Slot[T]) Peek(revision uint64) (*T, Report, error) {
-	snap, err := engine.Of(s.file()).Peek(s.play.name, revision)
+	stored, err := engine.Of(s.file()).Peek(s.play.name, revision)
 	if err != nil {
 		return nil, Report{}, err
 	}
-	game, rest, report, err := s.saves.schema.decode(snap)
+	game, rest, report, err := s.saves.schema.decodeStored(stored)
 	if err != nil {
 		return nil, Report{}, inSlot(s.play.name, err)
 	}

@@ -62,3 +62,21 @@ func TestAMergePinsWhatTheOtherSideDeletedAndTookFromAThird(t *testing.T) {
 		wantEqual(t, pinnedGold(saves.Slot("s")), []int{5000})
 	})
 }
+
+func TestAGameKeepsItsPartsWhenSyncBringsAnotherWorld(t *testing.T) {
+	here, there := newPath(t), newPath(t)
+	for _, path := range []string{here, there} {
+		b := fileBackend(path)
+		settle(t, borrowed{b}, 50)
+		check(b.Close())
+	}
+	slot := open(t, lands, carryover.Options{Path: here}).Slot("s")
+	game, _ := load(t, slot)
+	check(os.Rename(there, here))
+
+	wantEqual(t, nameAt(game, 7), "7")
+	wantErr(t, slot.Save(game), carryover.ErrConflict)
+	check(slot.Overwrite(game))
+	game, _ = load(t, slot)
+	wantEqual(t, nameAt(game, 49), "49")
+}

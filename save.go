@@ -46,11 +46,15 @@ func (s *Slot[T]) prepare(game *T) (engine.Handle, engine.Save) {
 	case home == held.companion:
 		from.settle(home)
 	case held.ownsGame:
-		save.Foreign = from != held.game && !sameRevision(home, p.name, handle)
+		if from != held.game && !sameRevision(home, p.name, handle) {
+			held.companion.foreign.Store(true)
+		}
 		from.settle(held.companion)
 	default:
 		save.Err = p.follow(from.values(held.companion))
-		save.Foreign = held.looked && from != held.game
+		if held.looked && from != held.game {
+			held.companion.foreign.Store(true)
+		}
 		if source := home.source(); source != nil && home.slot == p.name && !held.looked {
 			// The game came from this slot, so the save is not blind after all.
 			handle = source
@@ -61,6 +65,11 @@ func (s *Slot[T]) prepare(game *T) (engine.Handle, engine.Save) {
 	}
 	if held.ownsGame {
 		held.companion.setSource(handle)
+	}
+	if held.companion.foreign.Load() {
+		save.Foreign = true
+		companion := held.companion
+		save.Done = both(save.Done, func(err error) { companion.foreign.CompareAndSwap(true, err != nil) })
 	}
 	s.encodeInto(&save, game, held.companion.values())
 	if save.Err == nil {
@@ -87,9 +96,23 @@ func (s *Slot[T]) request(game *origin, held holding) engine.Save {
 // encodeInto gives save its snapshot: the game, with the variables, labels and
 // attachments of values.
 func (s *Slot[T]) encodeInto(save *engine.Save, game *T, values snapshot.Snapshot) {
-	if save.Err == nil {
-		save.Snapshot, save.Err = s.saves.schema.encode(game, values)
-		save.Err = inSlot(s.play.name, save.Err)
+	if save.Err != nil {
+		return
+	}
+	encoded, err := s.saves.schema.encodeAs(game, values, true)
+	save.Snapshot, save.Drafts, save.Err = encoded.Snapshot, encoded.Drafts, inSlot(s.play.name, err)
+	if len(save.Drafts) > 0 {
+		save.Done = both(save.Done, func(error) { releaseDrafts(encoded.Drafts) })
+	}
+}
+
+// both returns a function that calls first, unless that is nil, and then second.
+func both(first, second func(error)) func(error) {
+	return func(err error) {
+		if first != nil {
+			first(err)
+		}
+		second(err)
 	}
 }
 

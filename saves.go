@@ -21,6 +21,7 @@ var (
 	ErrProtected    = persist.ErrProtected    // it could not be loaded, so only Overwrite saves to it
 	ErrLost         = persist.ErrLost         // damage took all of it
 	ErrUncertain    = persist.ErrUncertain    // a database failed during the save, which may have been stored
+	ErrWrongKey     = persist.ErrWrongKey     // it was sealed with a key that the options lack
 	ErrTooOld       = migrate.ErrTooOld       // its version is below [Schema.Oldest]
 	ErrOtherHistory = migrate.ErrOtherHistory // it ran other steps than this game has, as in a beta
 	ErrNewer        = migrate.ErrNewer        // a later version of the game saved it
@@ -36,6 +37,10 @@ type Options struct {
 	// LegacyData finds a slot's save for [Schema.Legacy], or answers fs.ErrNotExist.
 	// It is asked only about a slot that has never been saved.
 	LegacyData func(slot string) ([]byte, error)
+	// Key, of 32 bytes, seals saves and exports with AES-GCM. Nil means no sealing.
+	Key []byte
+	// OldKeys are accepted for reading too. A nil entry accepts saves that are not sealed.
+	OldKeys [][]byte
 	// OnError is called with each failure of a [Slot.SaveAsync], on another goroutine.
 	OnError func(slot string, err error)
 	// Persist has the rarer options. Its Repair is always on, and a nil ByTime
@@ -50,6 +55,7 @@ type Saves[T any] struct {
 	inner      engine.File // of file
 	origins    *origins[T]
 	legacyData func(string) ([]byte, error)
+	readOnly   persist.Options // for another copy of the saves
 }
 
 // Open checks the schema and opens the saves, which it creates or repairs if need
@@ -64,25 +70,33 @@ func Open[T any](schema Schema[T], options *Options) (*Saves[T], error) {
 		return nil, errors.New("Options.LegacyData needs a decoder in Schema.Legacy")
 	}
 	name := cmp.Or(schema.Name, "saves")
-	file, err := o.open(schema.Game, name)
+	stored := o.forPersist()
+	file, err := o.open(schema.Game, name, stored)
 	if err != nil {
 		return nil, err
 	}
-	s := &Saves[T]{schema: c, file: file, inner: engine.Of(file), legacyData: o.LegacyData}
+	s := &Saves[T]{schema: c, readOnly: persist.Options{ReadOnly: true, Key: stored.Key, OldKeys: stored.OldKeys}, file: file, inner: engine.Of(file), legacyData: o.LegacyData}
 	s.origins = &origins[T]{byGame: map[weak.Pointer[T]]*origin{}}
 	s.inner.Claim(engine.Owner{Name: name, Apart: o.Backend != nil && schema.Name != "", Recognises: s.recognises})
 	return s, nil
 }
 
-// open opens the place that the options name, or else the usual one for the game's
-// schema of that name.
-func (o Options) open(game, name string) (*persist.File, error) {
+func (o Options) forPersist() persist.Options {
 	options := o.Persist
 	options.Repair = true
 	options.ByTime = cmp.Or(options.ByTime, &persist.ByTime{Hours: 6, Days: 7, Weeks: 4})
+	if o.Key != nil || o.OldKeys != nil {
+		options.Key, options.OldKeys = o.Key, o.OldKeys
+	}
 	if o.OnError != nil {
 		options.OnError = o.OnError
 	}
+	return options
+}
+
+// open opens the place that the options name, or else the usual one for the game's
+// schema of that name.
+func (o Options) open(game, name string, options persist.Options) (*persist.File, error) {
 	switch {
 	case o.Backend != nil && o.Path != "":
 		return nil, errors.New("give Options.Path or Options.Backend, not both")
@@ -151,7 +165,7 @@ func (s *Saves[T]) Attachment(slot, name string) ([]byte, error) {
 // cloud sync leaves, and never writes to that. A slot that diverged is kept twice
 // or, if values is true and no values conflict, becomes one.
 func (s *Saves[T]) Merge(path string, values bool) ([]merge.Result, error) {
-	other, err := persist.Open(path, &persist.Options{ReadOnly: true})
+	other, err := persist.Open(path, &s.readOnly)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,8 @@ import (
 	"github.com/carryover-go/carryover/internal/bind"
 	"github.com/carryover-go/carryover/internal/history"
 	"github.com/carryover-go/carryover/internal/hook"
+	"github.com/carryover-go/carryover/internal/hook/engine"
+	"github.com/carryover-go/carryover/internal/parts"
 	"github.com/carryover-go/carryover/internal/value"
 	"github.com/carryover-go/carryover/migrate"
 	"github.com/carryover-go/carryover/persist/snapshot"
@@ -86,6 +88,7 @@ func (s Schema[T]) Decode(snap snapshot.Snapshot) (*T, migrate.Report, error) {
 type compiled[T any] struct {
 	Schema[T]
 	plan  *bind.Plan
+	parts partsOfGame
 	types []bind.Type
 	decls *decl.Set // everything
 	also  *decl.Set // what the store holds
@@ -98,6 +101,7 @@ func (s Schema[T]) compile() (c compiled[T], err error) {
 	for _, t := range s.Types {
 		c.types = append(c.types, t.bound)
 	}
+	c.types = append(c.types, partsRules(reflect.TypeFor[T]())...)
 	if s.Tag != "" {
 		c.types = append(c.types, bind.Tag(s.Tag))
 	}
@@ -115,6 +119,10 @@ func (c *compiled[T]) declare() (err error) {
 		return err
 	}
 	fresh, err := c.callNew()
+	if err != nil {
+		return err
+	}
+	c.parts, err = compileParts(c.plan, fresh, c.types)
 	if err != nil {
 		return err
 	}
@@ -156,10 +164,12 @@ func (c *compiled[T]) newGame() (*T, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.loaded(game)
+	return c.loaded(game, nil)
 }
 
-func (c *compiled[T]) loaded(game *T) (*T, error) {
+// loaded readies a game, whose Parts go on the given trees.
+func (c *compiled[T]) loaded(game *T, trees map[string]parts.Carried) (*T, error) {
+	c.parts.attach(game, trees)
 	if c.Loaded == nil {
 		return game, nil
 	}
@@ -182,9 +192,29 @@ func (c *compiled[T]) callNew() (*T, error) {
 
 // encode adds the game's fields to the store's variables.
 func (c *compiled[T]) encode(game *T, others snapshot.Snapshot) (snapshot.Snapshot, error) {
+	encoded, err := c.encodeAs(game, others, false)
+	return encoded.Snapshot, err
+}
+
+// encodeAs is encode, but if apart is true it gives each of the game's Parts as a draft,
+// which the caller releases, and leaves it empty in the snapshot.
+func (c *compiled[T]) encodeAs(game *T, others snapshot.Snapshot, apart bool) (encoded engine.Changed, err error) {
 	if game == nil {
-		return snapshot.Snapshot{}, errors.New("a nil game cannot be saved; check the error of the call that returned it")
+		return encoded, errors.New("a nil game cannot be saved; check the error of the call that returned it")
 	}
+	unlock, err := c.parts.lock(game, apart)
+	if err != nil {
+		return encoded, err
+	}
+	defer unlock()
+	encoded.Snapshot, err = c.encodeFields(game, others)
+	if err == nil && apart {
+		encoded.Drafts, err = c.parts.drafts(game)
+	}
+	return encoded, err
+}
+
+func (c *compiled[T]) encodeFields(game *T, others snapshot.Snapshot) (snapshot.Snapshot, error) {
 	values, err := c.plan.Fields(game)
 	if err != nil {
 		return snapshot.Snapshot{}, err
@@ -208,12 +238,22 @@ func variables(plan *bind.Plan, values []value.Value) []snapshot.Variable {
 
 // decode also returns what is left of the snapshot without the game's fields.
 func (c *compiled[T]) decode(old snapshot.Snapshot) (*T, snapshot.Snapshot, migrate.Report, error) {
-	game, snap, report, err := c.fill(old, reconcileTrustingIDs)
+	return c.decodeStored(engine.Stored{Snapshot: old})
+}
+
+// decodeStored is decode for a revision whose parts have not been read.
+func (c *compiled[T]) decodeStored(old engine.Stored) (*T, snapshot.Snapshot, migrate.Report, error) {
+	m, err := parts.Migrate(old.Snapshot, old.Trees, c.decls, c.parts.has)
+	if err != nil {
+		return nil, snapshot.Snapshot{}, migrate.Report{}, err
+	}
+	game, snap, report, err := c.fill(m.Snapshot, reconcileTrustingIDs)
 	if errors.Is(err, bind.ErrUnknownID) {
-		game, snap, report, err = c.fill(old, migrate.Reconcile)
+		game, snap, report, err = c.fill(m.Snapshot, migrate.Reconcile)
 	}
 	if err == nil {
-		game, err = c.loaded(game)
+		report = m.Complete(report)
+		game, err = c.loaded(game, m.Trees)
 	}
 	if err != nil {
 		return nil, snapshot.Snapshot{}, migrate.Report{}, err

@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/carryover-go/carryover/internal/hook/engine"
-	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 // Update loads the named slots, calls change with their games in the same order, and
@@ -17,10 +16,19 @@ import (
 // but change the games. In particular it must not use those slots.
 func (s *Saves[T]) Update(ctx context.Context, names []string, change func(games []*T) error) error {
 	called := false
+	var changed []engine.Changed // by the latest attempt
+	release := func() {
+		for _, c := range changed {
+			releaseDrafts(c.Drafts)
+		}
+	}
 	update := func() error {
-		return engine.Of(s.file.WithContext(ctx)).Update(names, func(old []snapshot.Snapshot) ([]engine.Changed, error) {
+		defer release()
+		return engine.Of(s.file.WithContext(ctx)).Update(names, func(old []engine.Stored) (_ []engine.Changed, err error) {
 			called = true
-			return s.changeAll(names, old, change)
+			release()
+			changed, err = s.changeAll(names, old, change)
+			return changed, err
 		})
 	}
 	err := update()
@@ -37,26 +45,32 @@ func (s *Saves[T]) Update(ctx context.Context, names []string, change func(games
 }
 
 // changeAll makes one attempt of Update. Each slot keeps its store, labels and attachments.
-func (s *Saves[T]) changeAll(names []string, old []snapshot.Snapshot, change func([]*T) error) ([]engine.Changed, error) {
+func (s *Saves[T]) changeAll(names []string, old []engine.Stored, change func([]*T) error) ([]engine.Changed, error) {
 	games := make([]*T, len(old))
 	changed := make([]engine.Changed, len(old))
-	for i, snap := range old {
-		game, rest, report, err := s.schema.decode(snap)
+	for i, stored := range old {
+		game, rest, report, err := s.schema.decodeStored(stored)
 		if err != nil {
 			return nil, inSlot(names[i], err)
 		}
 		games[i] = game
 		changed[i] = engine.Changed{Snapshot: rest, Lossy: report.Lossy()}
 	}
+	// The games do not outlive the attempt, and the drafts keep what they need.
+	defer func() {
+		for _, stored := range old {
+			stored.Release()
+		}
+	}()
 	if err := change(games); err != nil {
 		return nil, err
 	}
 	for i, game := range games {
-		snap, err := s.schema.encode(game, changed[i].Snapshot)
+		encoded, err := s.schema.encodeAs(game, changed[i].Snapshot, true)
 		if err != nil {
 			return nil, inSlot(names[i], err)
 		}
-		changed[i].Snapshot = snap
+		changed[i].Snapshot, changed[i].Drafts = encoded.Snapshot, encoded.Drafts
 	}
 	return changed, nil
 }

@@ -82,7 +82,7 @@ func (m *merger) combine(e *edit, theirs backend.Record, result *Merged) error {
 	if err != nil || result.Outcome == Failed {
 		return err
 	}
-	m.f.addSave(e, data, link{continues: true, pin: backend.Replaced}, false)
+	m.f.addSave(e, &addition{plain: data}, link{continues: true, pin: backend.Replaced}, false)
 	return nil
 }
 

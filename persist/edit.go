@@ -1,12 +1,15 @@
 package persist
 
 import (
+	"bytes"
+	"errors"
 	"slices"
 
+	"github.com/carryover-go/carryover/internal/frame"
+	"github.com/carryover-go/carryover/internal/pieces"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/record"
 	"github.com/carryover-go/carryover/persist/internal/retain"
-	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 // edit is one slot's part in an update: its record as it was read, which a plan
@@ -16,13 +19,14 @@ type edit struct {
 	id backend.WriteID // of this update
 
 	// These describe the newest revision, if the update asked for it.
-	frame  [32]byte // its first bytes, which hold its checksums
-	game   string
-	snap   *snapshot.Snapshot
-	broken error // why it cannot be loaded
+	frame   [frame.Size]byte // its first bytes, which hold its checksums
+	game    string
+	packed  *packed // nil unless it is a manifest
+	content *content
+	broken  error // why it cannot be loaded
 
-	stored []uint64 // the numbers of the revisions that the back end has
-	added  [][]byte // the bytes of the last entries, which have no number yet
+	stored []backend.Entry // as they were read
+	added  []*addition     // for the last entries, which have no number yet
 
 	// unchanged is set by a plan that has nothing to write to this slot.
 	unchanged bool
@@ -32,32 +36,68 @@ type edit struct {
 	erase bool
 }
 
+// packed is what a plan needs of a manifest.
+type packed struct {
+	pieces.Summary
+	key pieces.KeyID
+}
+
 // inspect checks what was read of the newest revision, and notes what a plan needs of it.
-func (e *edit) inspect(data []byte, part backend.Part) error {
-	header, err := snapshot.ReadHeader(data)
+func (e *edit) inspect(keys pieces.Keys, data []byte, part backend.Part) error {
+	header, err := pieces.ReadHeader(data)
 	if err == nil && (part == backend.Whole || len(data) > record.HeaderSize(data)) {
-		err = snapshot.Verify(data)
+		err = pieces.Verify(data)
 	}
 	e.game = header.Game
 	copy(e.frame[:], data)
+	if err != nil {
+		return err
+	}
+	summary, err := keys.Summary(header)
+	if err == nil && pieces.IsManifest(data) {
+		e.packed = &packed{summary, header.Key}
+	}
 	return err
+}
+
+// unused reports whether the slot has never held a save.
+func (e *edit) unused() bool {
+	return e.Stamp == 0 || e.Staged && len(e.Entries)+len(e.Ancestry) == 0
+}
+
+// refuseSealed refuses every write over a save that another key sealed.
+func (e *edit) refuseSealed() error {
+	if errors.Is(e.broken, ErrWrongKey) {
+		return e.broken
+	}
+	return nil
+}
+
+// mayHold reports whether the newest revision has the checksums or the hash of a
+// snapshot's bytes.
+func (e *edit) mayHold(plain []byte) bool {
+	if e.packed != nil {
+		return e.packed.Size == len(plain) && e.packed.Hash == pieces.HashOf(plain)
+	}
+	return bytes.HasPrefix(plain, e.frame[:])
 }
 
 // clone returns the slot as e has it, for another update to start from.
 func (e *edit) clone() edit {
-	c := edit{Record: e.Record, frame: e.frame}
+	c := edit{Record: e.Record, frame: e.frame, packed: e.packed}
 	c.Entries = slices.Clone(e.Entries)
 	return c
 }
 
 // remembered returns what a handle keeps of the slot, which is nothing outside a browser.
-func (e *edit) remembered() *edit {
+func (e *edit) remembered(keys pieces.Keys) *edit {
 	if !inBrowser {
 		return nil
 	}
 	known := e.clone()
 	if n := len(e.added); n > 0 {
-		copy(known.frame[:], e.added[n-1])
+		known.packed = nil
+		_ = known.inspect(keys, e.added[n-1].stored, backend.Header) // It was made here.
 	}
 	return &known
 }
@@ -67,12 +107,11 @@ func (e *edit) index(n uint64) int {
 	return slices.IndexFunc(e.Entries, func(entry backend.Entry) bool { return entry.Number == n })
 }
 
-// add makes data the newest revision, described by entry, which may bring pins with it.
-func (e *edit) add(entry backend.Entry, data []byte) {
+// add makes a the newest revision, described by entry, which may bring pins with it.
+func (e *edit) add(entry backend.Entry, a *addition) {
 	entry.Number = 0
-	entry.HeaderSize = record.HeaderSize(data)
 	e.Entries = append(e.Entries, entry)
-	e.added = append(e.added, data)
+	e.added = append(e.added, a)
 	retain.PinBeforeUpdate(e.Entries)
 	retain.Pin(e.Entries, len(e.Entries)-1, entry.Pins)
 }
@@ -91,14 +130,14 @@ func (e *edit) prune() {
 
 // dropped returns the stored revisions that are no longer among the entries. A plan
 // never reorders entries, so one pass over both lists finds them.
-func (e *edit) dropped() (numbers []uint64) {
+func (e *edit) dropped() (entries []backend.Entry) {
 	kept := e.Entries
-	for _, n := range e.stored {
-		if len(kept) > 0 && kept[0].Number == n {
+	for _, entry := range e.stored {
+		if len(kept) > 0 && kept[0].Number == entry.Number {
 			kept = kept[1:]
 		} else {
-			numbers = append(numbers, n)
+			entries = append(entries, entry)
 		}
 	}
-	return numbers
+	return entries
 }

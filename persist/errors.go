@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/carryover-go/carryover/internal/pieces"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/snapshot"
@@ -37,6 +38,9 @@ var (
 	// ErrUncertain means that the connection to a database failed during a save, and
 	// it could not be found out whether the save was stored. Load the slot to see.
 	ErrUncertain = backend.ErrUncertain
+	// ErrWrongKey means that the save was sealed with a key that is neither
+	// [Options.Key] nor among [Options.OldKeys]. Nothing repairs or replaces such a save.
+	ErrWrongKey = pieces.ErrWrongKey
 	// ErrLost means that damage took every revision of the slot. It stays so
 	// until the slot is overwritten or deleted.
 	ErrLost = errors.New("the save was lost to damage")
@@ -74,10 +78,11 @@ func (f *File) unreadable(slot string, n uint64, err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case errors.Is(err, ErrNewerFormat):
+	case errors.Is(err, ErrNewerFormat), errors.Is(err, ErrWrongKey):
 		return fmt.Errorf("slot %q, revision %d: %w", slot, n, err)
 	}
 	f.sawDamage.Store(true)
+	f.known.ofPieces.Clear() // Any of them may be the damaged one.
 	return fmt.Errorf("slot %q, revision %d: %w; load an earlier revision, or %s", slot, n, ErrDamaged, fault.UseRecover)
 }
 

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/carryover-go/carryover/internal/pieces"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/buffers"
 	"github.com/carryover-go/carryover/persist/internal/fault"
@@ -39,6 +40,10 @@ type Options struct {
 	Repair bool
 	// Clock gives the time of each save. Nil means the system's.
 	Clock interface{ Now() time.Time }
+	// Key, of 32 bytes, seals every save with AES-GCM. Nil means that saves are not sealed.
+	Key []byte
+	// OldKeys are accepted for reading too. A nil entry accepts saves that are not sealed.
+	OldKeys [][]byte
 	// OnError is called with each failure of a background save, on another goroutine.
 	OnError func(slot string, err error)
 }
@@ -53,6 +58,9 @@ func (o *Options) checked() (Options, error) {
 	}
 	if o.Keep < 0 || o.Keep > math.MaxInt32 {
 		return Options{}, fmt.Errorf("Options.Keep is from 1 to %d, or 0 for the file's own number, not %d", math.MaxInt32, o.Keep)
+	}
+	if _, err := pieces.NewKeys(o.Key, o.OldKeys); err != nil {
+		return Options{}, err
 	}
 	own := *o
 	if o.ByTime != nil {
@@ -81,6 +89,9 @@ type shared struct {
 	owner   string // the schema whose slots these are, or "" for those of any
 	lines   lines
 	memory  memory
+	keys    pieces.Keys
+	known   knownLinks
+	live    liveTrees
 	spare   buffers.Pool
 
 	// sawDamage is set once a read has found damage. From then on a save checks
@@ -131,7 +142,8 @@ func New(b Backend, options *Options) (*File, error) {
 	if err != nil {
 		return nil, fault.In(b.String(), err)
 	}
-	s := &shared{name: b.String(), options: o, backend: b, spare: buffers.New()}
+	keys, _ := pieces.NewKeys(o.Key, o.OldKeys) // They have been checked.
+	s := &shared{name: b.String(), options: o, keys: keys, backend: b, spare: buffers.New()}
 	s.lines.init()
 	return &File{s, context.Background()}, nil
 }

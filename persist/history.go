@@ -1,14 +1,12 @@
 package persist
 
 import (
-	"bytes"
 	"fmt"
 	"time"
 	"unicode/utf8"
 
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/persist/backend"
-	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 // Restore saves an old revision again, as it was, and returns its new number. It
@@ -25,16 +23,16 @@ func (f *File) restore(slot string, number uint64) (uint64, error) {
 	if err := f.checkNumbers(slot); err != nil {
 		return 0, err
 	}
-	data, err := f.revisionBytes(slot, number)
+	restored, err := f.copyOf(slot, number, nil)
 	if err != nil {
 		return 0, err
 	}
-	edits, err := f.update(change{slots: []string{slot}}, each(func(_ int, e *edit) error {
+	edits, err := f.update(change{slots: []string{slot}, part: backend.Header}, each(func(_ int, e *edit) error {
 		if len(e.Entries) == 0 {
 			return absent(e.Record)
 		}
-		f.addSave(e, data, replacing, false)
-		return nil
+		f.addSave(e, restored, replacing, false)
+		return e.refuseSealed()
 	}))
 	if err != nil {
 		return 0, err
@@ -42,15 +40,6 @@ func (f *File) restore(slot string, number uint64) (uint64, error) {
 	f.supersede(slot, false)
 	newest, _ := edits[0].Newest()
 	return newest.Number, nil
-}
-
-// revisionBytes returns a copy of a revision that decodes.
-func (f *File) revisionBytes(slot string, number uint64) (data []byte, err error) {
-	err = f.readRevision(slot, number, func(stored []byte) error {
-		data = bytes.Clone(stored)
-		return new(snapshot.Snapshot).UnmarshalBinary(data)
-	})
-	return data, err
 }
 
 // At describes the slot as it was at a time: the last revision in its history that

@@ -2,9 +2,9 @@ package persist
 
 import (
 	"github.com/carryover-go/carryover/internal/hook/engine"
+	"github.com/carryover-go/carryover/internal/pieces"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/retain"
-	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 func init() {
@@ -25,15 +25,29 @@ func (in inner) Handle(slot string) engine.Handle { return in.f.handle(slot) }
 
 func (in inner) SlotsAfter(name string, n int) ([]string, error) { return in.f.slotsAfter(name, n) }
 
-func (in inner) Peek(slot string, revision uint64) (snapshot.Snapshot, error) {
-	if revision != 0 {
-		return in.f.LoadRevision(slot, revision)
+func (in inner) Keys() pieces.Keys { return in.f.keys }
+
+func (in inner) Peek(slot string, revision uint64) (engine.Stored, error) {
+	f := in.f
+	if revision == 0 {
+		e, err := f.newestAfterQueue(slot)
+		if err != nil {
+			return engine.Stored{}, err
+		}
+		return f.stored(slot, *e.content), nil
 	}
-	e, err := in.f.newestAfterQueue(slot)
+	err := f.awaitSlots(slot)
+	if err == nil {
+		err = f.checkNumbers(slot)
+	}
+	var c content
+	if err == nil {
+		c, err = f.content(slot, revision)
+	}
 	if err != nil {
-		return snapshot.Snapshot{}, err
+		return engine.Stored{}, f.named(err)
 	}
-	return *e.snap, nil
+	return f.stored(slot, c), nil
 }
 
 func (in inner) LoadAll(names []string) ([]engine.Loaded, error) {
@@ -42,18 +56,28 @@ func (in inner) LoadAll(names []string) ([]engine.Loaded, error) {
 		return nil, f.named(err)
 	}
 	loaded := make([]engine.Loaded, len(names))
+	unfinished := map[int]*content{}
 	err := f.read(names, backend.Whole, func(i int, r backend.Record, data []byte) {
 		e, exists := r.Newest()
-		l := engine.Loaded{Slot: r.Slot, Schema: r.Schema, Revision: e.Number, Time: e.Time, Size: len(data)}
-		if exists {
-			l.Err = f.named(f.unreadable(r.Slot, e.Number, l.Snapshot.UnmarshalBinary(data)))
-		} else {
+		loaded[i] = engine.Loaded{Slot: r.Slot, Schema: r.Schema, Revision: e.Number, Time: e.Time}
+		l := &loaded[i]
+		if !exists {
 			l.Err = f.named(absent(r))
+			return
 		}
-		loaded[i] = l
+		c, err := f.open(data)
+		l.Snapshot, l.Size, l.Err = c.snap, max(len(data), c.Size), f.named(f.unreadable(r.Slot, e.Number, err))
+		if err == nil && len(c.Chunks)+len(c.Trees) > 0 {
+			unfinished[i] = new(c)
+		}
 	})
 	if err != nil {
 		return nil, f.named(err)
+	}
+	for i, c := range unfinished {
+		l := &loaded[i]
+		err := f.complete(l.Slot, l.Revision, c)
+		l.Stored, l.Err = f.stored(l.Slot, *c), f.named(err)
 	}
 	return loaded, nil
 }
@@ -62,7 +86,7 @@ func (in inner) SaveMigrated(loaded []engine.Loaded) (written []bool, err error)
 	f := in.f
 	saves := make([]pending, len(loaded))
 	for i, l := range loaded {
-		saves[i] = pending{slot: l.Slot, Save: engine.Save{Snapshot: l.Snapshot}}
+		saves[i] = pending{slot: l.Slot, Save: engine.Save{Snapshot: l.Snapshot, Drafts: l.Drafts}}
 	}
 	buffer, err := encode(f.spare.Take(), saves)
 	if err != nil {
@@ -83,7 +107,7 @@ func (in inner) SaveMigrated(loaded []engine.Loaded) (written []bool, err error)
 		e.add(backend.Entry{
 			Time: source.Time, ID: source.ID, Playthrough: source.Playthrough, Blind: source.Blind,
 			Fingerprint: p.fingerprint, Version: p.Snapshot.Version(),
-		}, p.data)
+		}, p.addition())
 		e.prune()
 		return nil
 	}))
@@ -93,15 +117,15 @@ func (in inner) SaveMigrated(loaded []engine.Loaded) (written []bool, err error)
 	return written, f.named(err)
 }
 
-func (in inner) Update(names []string, change func([]snapshot.Snapshot) ([]engine.Changed, error)) error {
+func (in inner) Update(names []string, change func([]engine.Stored) ([]engine.Changed, error)) error {
 	return in.f.updateTogether(names, change)
 }
 
 // updateTogether loads the slots, and commits what makeNew makes of them, all or none.
-func (f *File) updateTogether(names []string, makeNew func([]snapshot.Snapshot) ([]engine.Changed, error)) error {
+func (f *File) updateTogether(names []string, makeNew func([]engine.Stored) ([]engine.Changed, error)) error {
 	var refusal error // from makeNew, whose errors are the caller's own and are not wrapped
 	_, err := f.updateInTurn(change{slots: names, part: backend.Whole, decode: true}, func(edits []edit) error {
-		old := make([]snapshot.Snapshot, len(edits))
+		old := make([]engine.Stored, len(edits))
 		for i := range edits {
 			e := &edits[i]
 			if len(e.Entries) == 0 {
@@ -110,7 +134,11 @@ func (f *File) updateTogether(names []string, makeNew func([]snapshot.Snapshot) 
 			if e.broken != nil {
 				return e.broken
 			}
-			old[i] = *e.snap
+			newest, _ := e.Newest()
+			if err := f.complete(e.Slot, newest.Number, e.content); err != nil {
+				return f.orConflict(e, err)
+			}
+			old[i] = f.stored(e.Slot, *e.content)
 		}
 		var changed []engine.Changed
 		changed, refusal = makeNew(old)
@@ -132,17 +160,18 @@ func (f *File) planTogether(edits []edit, changed []engine.Changed) error {
 	anyChanged := false
 	for i, c := range changed {
 		e := &edits[i]
-		if c.Snapshot.Equal(*e.snap) {
-			continue
-		}
-		saves := []pending{{slot: e.Slot, Save: engine.Save{Snapshot: c.Snapshot}}}
+		saves := []pending{{slot: e.Slot, Save: engine.Save{Snapshot: c.Snapshot, Drafts: c.Drafts}}}
 		if _, err := encode(nil, saves); err != nil {
 			return err
+		}
+		a := saves[0].addition()
+		if f.mayHold(e, a) && c.Snapshot.Equal(e.content.snap) {
+			continue
 		}
 		if c.Lossy {
 			retain.Pin(e.Entries, len(e.Entries)-1, backend.BeforeUpdate)
 		}
-		f.addSave(e, saves[0].data, continuing, false)
+		f.addSave(e, a, continuing, false)
 		anyChanged = true
 	}
 	for i := range edits {

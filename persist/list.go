@@ -1,12 +1,13 @@
 package persist
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"time"
 
+	"github.com/carryover-go/carryover/internal/pieces"
 	"github.com/carryover-go/carryover/persist/backend"
-	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 // Info describes one revision of a slot. It is plain data, the caller's own.
@@ -29,7 +30,7 @@ type Info struct {
 	Note string
 	// MayBeOlder marks a newest revision if damage may have taken a later one.
 	MayBeOlder bool
-	// Err is why the revision cannot be loaded: [ErrDamaged] or [ErrNewerFormat].
+	// Err is why the revision cannot be loaded: [ErrDamaged], [ErrNewerFormat] or [ErrWrongKey].
 	// Game and Labels may then be empty. In [File.List] it can be [ErrLost] too.
 	Err error
 }
@@ -130,12 +131,14 @@ func (f *File) history(slot string) ([]Info, error) {
 // info describes r.Entries[i], whose bytes are data.
 func (f *File) info(r backend.Record, i int, data []byte) Info {
 	e := r.Entries[i]
-	header, err := snapshot.ReadHeader(data)
+	header, err := pieces.ReadHeader(data)
+	var summary pieces.Summary
 	if err == nil {
-		err = snapshot.Verify(data)
+		summary, err = f.keys.Summary(header)
+		err = cmp.Or(pieces.Verify(data), err)
 	}
 	return Info{
-		Slot: r.Slot, Revision: e.Number, SavedAt: time.Unix(0, e.Time), Game: header.Game, Version: e.Version, Labels: header.Labels,
+		Slot: r.Slot, Revision: e.Number, SavedAt: time.Unix(0, e.Time), Game: header.Game, Version: e.Version, Labels: summary.Labels,
 		Pinned: e.Pins != 0 || e.Kept, Kept: e.Kept, Note: e.Note,
 		MayBeOlder: i == len(r.Entries)-1 && r.Marks&backend.MayBeOlder != 0,
 		Err:        f.named(f.unreadable(r.Slot, e.Number, err)),

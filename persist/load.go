@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/carryover-go/carryover/internal/hook/engine"
+	"github.com/carryover-go/carryover/internal/pieces"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -13,13 +14,28 @@ import (
 // Load returns the slot exactly as it was last saved, or an error: it never
 // falls back on an older revision.
 func (f *File) Load(slot string) (snapshot.Snapshot, error) {
-	e, err := f.newestAfterQueue(slot)
+	snap, r, err := f.newestWhole(slot)
 	f.memory.loaded(slot, err)
 	if err != nil {
 		return snapshot.Snapshot{}, err
 	}
-	f.memory.sawNewest(e.Record)
-	return *e.snap, nil
+	f.memory.sawNewest(r)
+	return snap, nil
+}
+
+// newestWhole returns a slot's newest revision as one snapshot, with its record.
+func (f *File) newestWhole(slot string) (snapshot.Snapshot, backend.Record, error) {
+	for {
+		e, err := f.newestAfterQueue(slot)
+		if err != nil {
+			return snapshot.Snapshot{}, backend.Record{}, err
+		}
+		newest, _ := e.Newest()
+		snap, err := f.whole(slot, newest.Number, *e.content)
+		if !errors.Is(err, ErrNoRevision) { // Otherwise it was pruned while it was being read.
+			return snap, e.Record, f.named(err)
+		}
+	}
 }
 
 // newestAfterQueue is newest for a slot that must have revisions, once its
@@ -35,17 +51,40 @@ func (f *File) newestAfterQueue(slot string) (edit, error) {
 	return e, f.named(err)
 }
 
-// newest returns a slot's record with its newest revision, which is the zero
-// Snapshot if it has none. The record is there even if the revision is damaged.
+// newest returns a slot's record with its newest revision completed, or with zero
+// content if it has none. The record is there even if the revision is damaged.
 func (f *File) newest(slot string) (e edit, err error) {
-	failed := f.read([]string{slot}, backend.Whole, func(_ int, r backend.Record, data []byte) {
-		e = edit{Record: r, snap: new(snapshot.Snapshot)}
-		if entry, exists := r.Newest(); exists {
-			e.broken = f.unreadable(slot, entry.Number, e.snap.UnmarshalBinary(data))
-			copy(e.frame[:], data)
+	for {
+		err = f.read([]string{slot}, backend.Whole, func(_ int, r backend.Record, data []byte) {
+			e = edit{Record: r, content: new(content)}
+			if entry, exists := r.Newest(); exists {
+				var err error
+				*e.content, err = f.open(data)
+				e.broken = f.unreadable(slot, entry.Number, err)
+				copy(e.frame[:], data)
+			}
+		})
+		err = cmp.Or(err, f.checkOwner(e.Record), e.broken)
+		entry, exists := e.Newest()
+		if err != nil || !exists {
+			return e, err
 		}
-	})
-	return e, cmp.Or(failed, f.checkOwner(e.Record), e.broken)
+		if e.content.Size > 0 {
+			e.packed = &packed{e.content.Summary, e.content.Key}
+		}
+		if entry.Linked {
+			f.known.noteRevision(keyOf(slot, entry, f.generation.Load()), e.content.Links)
+		}
+		err = f.complete(slot, entry.Number, e.content)
+		if !errors.Is(err, ErrNoRevision) { // Otherwise it was pruned while it was being read.
+			return e, err
+		}
+	}
+}
+
+// stored returns a completed revision with live trees for its parts.
+func (f *File) stored(slot string, c content) engine.Stored {
+	return engine.Stored{Snapshot: c.snap, Trees: f.liveTrees(slot, c.Key, c.Trees)}
 }
 
 // find loads a slot for a handle, and repairs damage if the options allow it. It
@@ -59,7 +98,7 @@ func (f *File) find(slot string) (engine.Found, position, error) {
 	if rebuilt {
 		e, err = f.newest(slot)
 	}
-	found := engine.Found{Unused: e.Stamp == 0, MayBeOlder: e.Marks&backend.MayBeOlder != 0}
+	found := engine.Found{Unused: e.unused(), MayBeOlder: e.Marks&backend.MayBeOlder != 0}
 	newest, exists := e.Newest()
 	next := position{state: empty}
 	switch {
@@ -69,17 +108,19 @@ func (f *File) find(slot string) (engine.Found, position, error) {
 		found.MayBeOlder = true
 		for i := len(e.Entries) - 2; i >= 0 && errors.Is(err, ErrDamaged); i-- {
 			next.lossy = &e.Entries[i]
-			found.Snapshot, err = f.revision(slot, e.Entries[i].Number)
+			var older content
+			older, err = f.content(slot, e.Entries[i].Number)
+			found.Stored = f.stored(slot, older)
 		}
 	case err != nil:
 	case exists:
-		next = position{state: current, base: newest, lossy: &newest, known: e.remembered()}
-		found.Snapshot = *e.snap
+		next = position{state: current, base: newest, lossy: &newest, known: e.remembered(f.keys)}
+		found.Stored = f.stored(slot, *e.content)
 	case e.Marks&backend.Lost != 0:
 		// This must not match ErrNoSlot, which would start a new game.
 		err = fmt.Errorf("slot %q: %w, if there was one; overwrite or delete the slot to start again", slot, ErrLost)
 	default:
-		next.known = e.remembered()
+		next.known = e.remembered(f.keys)
 	}
 	found.Repaired = found.MayBeOlder || f.Repaired().Original != ""
 	return found, next, f.named(err)
@@ -99,19 +140,34 @@ func (f *File) LoadRevision(slot string, n uint64) (snapshot.Snapshot, error) {
 }
 
 // Attachment returns one attachment of a slot's newest revision, or nil if that has
-// none of the name. It decodes no variable, so a load menu can afford it.
+// none of the name. Unless the save is over 1 MiB it decodes no variable, so a load
+// menu can afford it.
 func (f *File) Attachment(slot, name string) (data []byte, err error) {
 	if err := f.awaitSlots(slot); err != nil {
 		return nil, f.named(err)
 	}
+	inChunks := false
 	failed := f.read([]string{slot}, backend.Whole, func(_ int, r backend.Record, stored []byte) {
 		e, exists := r.Newest()
 		if !exists {
 			err = absent(r)
 			return
 		}
-		data, err = snapshot.ReadAttachment(stored, name)
+		var opened pieces.Opened
+		opened, err = f.keys.Unpack(stored)
+		inChunks = len(opened.Chunks) > 0
+		if err == nil && !inChunks {
+			data, err = snapshot.ReadAttachment(opened.Snapshot, name)
+		}
 		err = f.unreadable(slot, e.Number, err)
 	})
-	return data, f.named(cmp.Or(failed, err))
+	if err := cmp.Or(failed, err); err != nil || !inChunks {
+		return data, f.named(err)
+	}
+	e, err := f.newestAfterQueue(slot)
+	if err != nil {
+		return nil, err
+	}
+	data, _ = e.content.snap.Attachment(name)
+	return data, nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/carryover-go/carryover/internal/cache"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/ancestry"
 )
@@ -12,10 +13,11 @@ import (
 // memory is what one opening of the saves remembers about each slot, whichever
 // handle did the work.
 type memory struct {
-	mu sync.Mutex
 	// recent may be forgotten at any time. That costs only a pin, or a place in a
 	// slot's ancestry.
-	recent map[string]recent
+	recent cache.Map[string, recent]
+
+	mu sync.Mutex
 	// failedLoads has the slots whose last load failed, with the cause.
 	failedLoads map[string]error
 }
@@ -33,27 +35,11 @@ type recent struct {
 const mostRecent = 1 << 16
 
 func (m *memory) get(slot string) recent {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.recent[slot]
+	r, _ := m.recent.Get(slot)
+	return r
 }
 
-func (m *memory) edit(slot string, change func(*recent)) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	r, known := m.recent[slot]
-	if m.recent == nil {
-		m.recent = map[string]recent{}
-	}
-	if !known && len(m.recent) >= mostRecent {
-		for other := range m.recent { // A map's order picks one at random.
-			delete(m.recent, other)
-			break
-		}
-	}
-	change(&r)
-	m.recent[slot] = r
-}
+func (m *memory) edit(slot string, change func(*recent)) { m.recent.Edit(slot, mostRecent, change) }
 
 func (m *memory) lastWrite(slot string) backend.WriteID { return m.get(slot).wrote }
 

@@ -132,21 +132,29 @@ func (m *merger) take(e *edit, theirs backend.Record) (Merged, error) {
 	ours, exists := e.Newest()
 	newest, _ := theirs.Newest()
 	e.unchanged = true
+	// A conflicted copy's name is used again and again, so what was once deleted from
+	// it says nothing about the side that it is offered now.
+	has := ancestry.Knows
+	if exists && e.Slot != theirs.Slot {
+		has = ancestry.Includes
+	}
 	switch {
+	case e.refuseSealed() != nil:
+		return Merged{Slot: theirs.Slot, Outcome: Failed, Err: m.f.named(e.broken)}, nil
 	case errors.Is(e.broken, ErrDamaged):
 		// Whatever the ancestry says, the other side may be the only one that loads.
 		if !ancestry.Knows(theirs, ancestry.ID(ours)) || ancestry.Same(ours, newest) {
 			result.Outcome = KeptBoth
 			return result, nil
 		}
-	case ancestry.Knows(e.Record, ancestry.ID(newest)):
+	case has(e.Record, ancestry.ID(newest)):
 		if !exists {
 			result.Outcome = StayDeleted
 		}
 		return result, nil
 	case exists && !ancestry.Knows(theirs, ancestry.ID(ours)):
-		data, err := m.other.revisionBytes(theirs.Slot, newest.Number)
-		if err != nil || !m.f.holds(e, data) {
+		same, err := m.other.copyOf(theirs.Slot, newest.Number, nil)
+		if err != nil || !m.f.holds(e, same) {
 			result.Outcome = KeptBoth
 			return result, nil
 		}
@@ -178,18 +186,19 @@ func continues(r backend.Record, from backend.Entry) bool {
 // other's ancestry. It gives the revision that was newest the pin. If the last entry
 // is unreadable, it fails the result and changes nothing.
 func (m *merger) copyEntries(e *edit, theirs backend.Record, entries []backend.Entry, pin backend.Pins, result *Merged) error {
-	datas := make([][]byte, len(entries))
+	copies := make([]*addition, len(entries))
+	checker := &pieceChecker{source: m.other.source(theirs.Slot)}
 	for i, entry := range entries {
 		isLast := i == len(entries)-1
 		if !isLast && ancestry.Knows(e.Record, ancestry.ID(entry)) {
 			continue
 		}
-		data, err := m.other.revisionBytes(theirs.Slot, entry.Number)
+		copied, err := m.other.copyOf(theirs.Slot, entry.Number, checker)
 		if err == nil {
-			datas[i] = data
+			copies[i] = copied
 			continue
 		}
-		if !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrNewerFormat) && !errors.Is(err, ErrNoRevision) {
+		if !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrNewerFormat) && !errors.Is(err, ErrNoRevision) && !errors.Is(err, ErrWrongKey) {
 			return m.other.named(err)
 		}
 		result.Err = m.other.named(err)
@@ -208,9 +217,9 @@ func (m *merger) copyEntries(e *edit, theirs backend.Record, entries []backend.E
 	ancestry.Absorb(&e.Record, theirs)
 	e.copyPins(theirs)
 	displaced := len(e.Entries) - 1
-	for i, data := range datas {
-		if data != nil {
-			e.add(entries[i], data)
+	for i, copied := range copies {
+		if copied != nil {
+			e.add(entries[i], copied)
 		}
 	}
 	if displaced >= 0 { // This comes last, so that the other's pins cannot evict it.

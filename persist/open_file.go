@@ -3,6 +3,7 @@
 package persist
 
 import (
+	"context"
 	"errors"
 
 	"github.com/carryover-go/carryover/persist/internal/boltfile"
@@ -52,6 +53,14 @@ func reopen(b Backend, o Options) (_ *switchover, repair Recovery, err error) {
 		return nil, repair, err
 	}
 	return &switchover{next: next, old: old}, repair, nil
+}
+
+// mendedSlots returns the slots of a save file whose pieces are read despite damage.
+func mendedSlots(ctx context.Context, b Backend) ([]string, error) {
+	if file, ok := b.(*boltfile.File); ok {
+		return file.DamagedPieces(ctx)
+	}
+	return nil, nil
 }
 
 func compactPath(path string) error { return boltfile.Compact(path) }

@@ -1,6 +1,7 @@
 package persist
 
 import (
+	"context"
 	"errors"
 	"fmt"
 )
@@ -12,6 +13,8 @@ func rebuild(Backend) (Recovery, error) { return Recovery{}, nil }
 func wouldVanish(Backend) bool { return false }
 
 func reopen(Backend, Options) (*switchover, Recovery, error) { return nil, Recovery{}, errNoFiles }
+
+func mendedSlots(context.Context, Backend) ([]string, error) { return nil, nil }
 
 func compactPath(string) error { return errNoFiles }
 

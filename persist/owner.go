@@ -11,7 +11,7 @@ import (
 func (in inner) Claim(owner engine.Owner) {
 	in.f.owner = owner.Name
 	if owner.Apart {
-		in.f.backend = apart.New(in.f.backend, owner.Name, owner.Recognises)
+		in.f.backend = apart.New(in.f.backend, owner.Name, in.f.keys, owner.Recognises)
 	}
 }
 

@@ -89,7 +89,7 @@ func (at position) matches(e *edit) bool {
 	case !exists:
 		// A browser's storage can be cleared under a running game. That leaves no
 		// tombstone, and nothing that a save could bury.
-		return at.state == empty || inBrowser && e.Stamp == 0
+		return at.state == empty || inBrowser && e.unused()
 	case at.uncertain.Count > 0 && newest.ID == at.uncertain:
 		return true
 	}
@@ -116,7 +116,7 @@ func admitBlind(f *File, e *edit, snap snapshot.Snapshot) (link, error) {
 // refuseUnseen refuses to save over a slot whose load failed, unless it has been
 // deleted since.
 func (e *edit) refuseUnseen(failure error) error {
-	if e.Stamp != 0 && len(e.Entries) == 0 && e.Marks == 0 {
+	if !e.unused() && len(e.Entries) == 0 && e.Marks == 0 {
 		return nil
 	}
 	// The failure is only quoted, so that a caller does not take it for this call's.
@@ -158,8 +158,8 @@ func meet(expected *engine.Expectation) {
 }
 
 // afterSave returns the position of a handle whose save has left the slot as e.
-func (at position) afterSave(e *edit, overwrote bool) position {
-	next := position{state: current, known: e.remembered()}
+func (at position) afterSave(f *File, e *edit, overwrote bool) position {
+	next := position{state: current, known: e.remembered(f.keys)}
 	next.base, _ = e.Newest()
 	if at.neverLoaded() && !overwrote {
 		next.state = blind

@@ -8,7 +8,6 @@ import (
 
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/persist/backend"
-	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 // read visits the record of each of slots, which are distinct, with its index. A
@@ -52,9 +51,15 @@ func (f *File) read(slots []string, part backend.Part, visit func(i int, r backe
 	return nil
 }
 
-// existing returns the record of a slot that must have revisions.
-func (f *File) existing(slot string) (found backend.Record, err error) {
+// record returns a slot's record, which is empty if it has none.
+func (f *File) record(slot string) (found backend.Record, err error) {
 	err = f.read([]string{slot}, backend.RecordOnly, func(_ int, r backend.Record, _ []byte) { found = r })
+	return found, err
+}
+
+// existing returns the record of a slot that must have revisions.
+func (f *File) existing(slot string) (backend.Record, error) {
+	found, err := f.record(slot)
 	if err == nil && len(found.Entries) == 0 {
 		err = absent(found)
 	}
@@ -131,9 +136,4 @@ func (f *File) readRevision(slot string, n uint64, use func(data []byte) error) 
 		return noRevision(slot, n)
 	}
 	return err
-}
-
-func (f *File) revision(slot string, n uint64) (snap snapshot.Snapshot, err error) {
-	err = f.readRevision(slot, n, snap.UnmarshalBinary)
-	return snap, err
 }

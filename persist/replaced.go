@@ -1,10 +1,12 @@
 package persist
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
+	"github.com/carryover-go/carryover/internal/pieces"
 	"github.com/carryover-go/carryover/persist/internal/buffers"
 )
 
@@ -66,13 +68,35 @@ func (f *File) followLocked() error {
 // call that met the change may have the turn at a slot.
 func (f *File) carryOver(s *switchover) error {
 	into, from := f.helper(s.next), f.helper(s.old)
-	_, err := into.Merge(from, nil)
+	results, err := into.Merge(from, nil)
+	for _, r := range results {
+		if errors.Is(r.Err, ErrWrongKey) && r.Outcome == Failed {
+			err = cmp.Or(err, r.Err) // The old file's save is sound, and must not vanish with it.
+		}
+	}
+	// A game whose save now lies under another name must still be able to read its parts.
+	for _, slot := range f.live.slots() {
+		err = cmp.Or(err, f.rescueFrom(slot, from, into))
+	}
 	s.next = into.backend // It changes if the file was replaced once more.
 	return errors.Join(err, into.abandonSwitch())
 }
 
+// rescueFrom rescues what the slot's live trees need of the old file and the new one lacks.
+func (f *File) rescueFrom(slot string, old, next *File) error {
+	r, err := next.record(slot)
+	if err != nil {
+		return err
+	}
+	links, _, err := next.linksOf(slot, r.Entries)
+	if err != nil {
+		return err
+	}
+	return f.rescue(slot, old.source(slot), pieces.Forest{Links: links, Index: next.source(slot).Index})
+}
+
 func (f *File) helper(b Backend) *File {
-	s := &shared{name: f.name, options: f.options, backend: b, spare: buffers.New()}
+	s := &shared{name: f.name, options: f.options, keys: f.keys, backend: b, spare: buffers.New()}
 	s.lines.init()
 	return &File{s, context.Background()}
 }

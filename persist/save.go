@@ -9,6 +9,7 @@ import (
 
 	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/internal/limit"
+	"github.com/carryover-go/carryover/internal/pieces"
 	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/ancestry"
@@ -61,6 +62,9 @@ type pending struct {
 	id   backend.WriteID
 }
 
+// addition returns the save as a new revision. Each attempt takes its own.
+func (p *pending) addition() *addition { return &addition{plain: p.data, drafts: p.Drafts} }
+
 func slotsOf(saves []pending) []string {
 	names := make([]string, len(saves))
 	for i := range saves {
@@ -105,7 +109,7 @@ func (f *File) save(saves []pending) error {
 	}
 	change := change{slots: slotsOf(saves), part: backend.Header}
 	// Only a read can tell whether the slot holds the same bytes already.
-	if len(saves) == 1 && saves[0].from.known != nil && !saves[0].from.known.mayHold(saves[0].data) {
+	if len(saves) == 1 && saves[0].from.known != nil && !f.mayHold(saves[0].from.known, saves[0].addition()) {
 		change.known = saves[0].from.known
 	}
 	edits, err := f.update(change, each(func(i int, e *edit) error { return f.planSave(&saves[i], e) }))
@@ -116,11 +120,12 @@ func (f *File) save(saves []pending) error {
 			p.handle.saveFailed(p.id, err)
 		case err != nil:
 		case p.handle != nil:
-			p.handle.moveTo(p.from.afterSave(&edits[i], p.Overwrite))
+			p.handle.moveTo(p.from.afterSave(f, &edits[i], p.Overwrite))
 		default:
 			f.memory.sawNewest(edits[i].Record)
 		}
 		if err == nil {
+			f.handOver(&edits[i], p.Drafts)
 			meet(p.Expect)
 			f.supersede(p.slot, p.Overwrite)
 		}
@@ -141,7 +146,7 @@ func (f *File) supersede(slot string, replaced bool) {
 // planSave adds p to its slot's record, or says why it may not.
 func (f *File) planSave(p *pending, e *edit) error {
 	p.id = e.id
-	if err := e.expect(p.Expect); err != nil {
+	if err := cmp.Or(e.refuseSealed(), e.expect(p.Expect)); err != nil {
 		return err
 	}
 	if err := f.takeOver(p, e); err != nil {
@@ -152,7 +157,7 @@ func (f *File) planSave(p *pending, e *edit) error {
 		return err
 	}
 	// A game autosaves whether or not anything has changed.
-	if p.handle != nil && f.holds(e, p.data) {
+	if p.handle != nil && f.holds(e, p.addition()) {
 		e.unchanged = true
 		return nil
 	}
@@ -165,7 +170,7 @@ func (f *File) planSave(p *pending, e *edit) error {
 		isBlind = newest.Blind && newest.ID.Writer == e.id.Writer
 	}
 	e.lone = isBlind && !link.continues && p.from.state == unloaded
-	f.addSave(e, p.data, link, isBlind)
+	f.addSave(e, p.addition(), link, isBlind)
 	return nil
 }
 
@@ -190,7 +195,7 @@ func (f *File) linkOf(p *pending, e *edit) (link, error) {
 // for that save again.
 func (f *File) takeOver(p *pending, e *edit) error {
 	unseen := p.from.state == unloaded || p.from.state == protected
-	if p.Legacy == nil || e.Stamp != 0 || !unseen {
+	if p.Legacy == nil || !e.unused() || !unseen {
 		return nil
 	}
 	old, err := p.Legacy()
@@ -202,39 +207,39 @@ func (f *File) takeOver(p *pending, e *edit) error {
 		return fmt.Errorf("%w: slot %q: %w; or overwrite the slot on purpose", ErrProtected, e.Slot, err)
 	}
 	if err == nil && data != nil {
-		entry := f.describe(e, data)
+		a := &addition{plain: data}
+		entry := f.describe(e, a.header())
 		entry.ID = backend.WriteID{Writer: rand.Uint64()}
-		e.add(entry, data)
+		e.add(entry, a)
 	}
 	return nil
 }
 
 // addSave adds a revision that was saved just now, and prunes the history.
-func (f *File) addSave(e *edit, data []byte, link link, isBlind bool) {
-	entry := f.describe(e, data)
+func (f *File) addSave(e *edit, a *addition, link link, isBlind bool) {
+	entry := f.describe(e, a.header())
 	entry.Blind = isBlind
 	newest, exists := e.Newest()
 	switch {
 	case link.continues:
 		entry.Playthrough = newest.Playthrough
-	case exists || e.Stamp != 0:
+	case exists || !e.unused():
 		entry.Playthrough = rand.Uint64()
 	}
 	if exists {
 		retain.Pin(e.Entries, len(e.Entries)-1, link.pin)
 	}
 	e.Marks = 0
-	e.add(entry, data)
+	e.add(entry, a)
 	e.prune()
 }
 
 // describe returns the entry for a revision that is being saved now.
-func (f *File) describe(e *edit, data []byte) backend.Entry {
+func (f *File) describe(e *edit, header snapshot.Header) backend.Entry {
 	now := time.Now()
 	if f.options.Clock != nil {
 		now = f.options.Clock.Now()
 	}
-	header, _ := snapshot.ReadHeader(data) // The bytes were made or checked here.
 	entry := backend.Entry{Time: now.UnixNano(), Fingerprint: header.Fingerprint, Version: header.Version, ID: e.id}
 	// Equal times mark a migration, so a clock that has not moved on is nudged.
 	last, exists := e.Newest()
@@ -255,21 +260,44 @@ func (e *edit) pinLossy(source backend.Entry) {
 	}
 }
 
-// mayHold reports whether the newest revision has the length and checksums of data.
-func (e *edit) mayHold(data []byte) bool { return bytes.HasPrefix(data, e.frame[:]) }
-
-// holds reports whether data is the slot's newest revision.
-func (f *File) holds(e *edit, data []byte) (same bool) {
-	newest, exists := e.Newest()
-	if !exists || e.broken != nil || e.Marks != 0 || !e.mayHold(data) {
+// mayHold reports whether, as far as e tells, the newest revision is a as it would be
+// stored now.
+func (f *File) mayHold(e *edit, a *addition) bool {
+	if a.plain == nil {
+		return bytes.HasPrefix(a.stored, e.frame[:])
+	}
+	var newest packed
+	if e.packed != nil {
+		newest = *e.packed
+	}
+	if newest.key != f.keys.Current() || len(newest.Trees) != len(a.drafts) {
 		return false
 	}
-	// If it cannot be read, saving again is the cure.
-	_ = f.readRevision(e.Slot, newest.Number, func(stored []byte) error {
-		same = bytes.Equal(stored, data)
+	for name, draft := range a.drafts {
+		root, exists := newest.Trees[name]
+		if !exists || !draft.Equals(root, newest.key) {
+			return false
+		}
+	}
+	return e.mayHold(a.plain)
+}
+
+// holds reports whether a is the slot's newest revision already. If that may not be
+// readable, saving again is the cure.
+func (f *File) holds(e *edit, a *addition) (same bool) {
+	newest, exists := e.Newest()
+	if !exists || e.broken != nil || e.Marks != 0 || newest.Linked && f.sawDamage.Load() || !f.mayHold(e, a) {
+		return false
+	}
+	err := f.readRevision(e.Slot, newest.Number, func(stored []byte) error {
+		same = bytes.Equal(stored, a.stored) || bytes.Equal(stored, a.plain)
+		if a.plain != nil && e.packed != nil {
+			same = true // Its hash has said so.
+			return pieces.Verify(stored)
+		}
 		return nil
 	})
-	return same
+	return same && err == nil
 }
 
 // encode appends each save's snapshot to b, and points the save at its bytes.

@@ -2,6 +2,7 @@ package persist
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/persist/snapshot"
@@ -35,7 +36,13 @@ type Found struct {
 // if so, the next save pins that revision. If Load or resume fails, saves return
 // [ErrProtected] until a Load succeeds.
 func (s *Slot) Load(resume func(Found) (lossy bool, err error)) error {
-	return s.handle.Load(s.ctx, func(found engine.Found) (bool, error) { return resume(Found(found)) })
+	return s.handle.Load(s.ctx, func(found engine.Found) (bool, error) {
+		snap, err := found.Whole()
+		if err != nil {
+			return false, s.handle.in(s.ctx).named(fmt.Errorf("slot %q: %w", s.handle.name, err))
+		}
+		return resume(Found{Snapshot: snap, Unused: found.Unused, Repaired: found.Repaired, MayBeOlder: found.MayBeOlder})
+	})
 }
 
 // Save is [File.Save], but returns [ErrConflict] if someone else has saved or

@@ -13,7 +13,6 @@ import (
 	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/ancestry"
-	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 // inBrowser is true where the page can be closed, or its storage cleared, at any time.
@@ -24,7 +23,7 @@ type change struct {
 	slots []string
 	// part is how much of each newest revision to check.
 	part backend.Part
-	// decode asks for each newest revision as a snapshot.
+	// decode asks for each newest revision to be opened.
 	decode bool
 	// known is the one slot as it was last seen. The first attempt starts from it
 	// and reads nothing, since a page that is closing gets no answer to a read.
@@ -208,10 +207,7 @@ func (f *File) edits(c change, writer uint64) (edits []edit, generation uint64, 
 		e.Schema = cmp.Or(e.Schema, f.owner)
 		e.Keep = cmp.Or(f.options.Keep, e.Keep)
 		e.ByTime = *cmp.Or(f.options.ByTime, &e.ByTime)
-		e.stored = make([]uint64, len(e.Entries))
-		for j, entry := range e.Entries {
-			e.stored[j] = entry.Number
-		}
+		e.stored = slices.Clone(e.Entries)
 	}
 	return edits, generation, err
 }
@@ -229,10 +225,10 @@ func (f *File) readEdits(c change) ([]edit, error) {
 			return
 		}
 		e := &edits[i]
-		err := e.inspect(data, part)
+		err := e.inspect(f.keys, data, part)
 		if err == nil && c.decode {
-			e.snap = new(snapshot.Snapshot)
-			err = e.snap.UnmarshalBinary(data)
+			e.content = new(content)
+			*e.content, err = f.open(data)
 		}
 		e.broken = f.unreadable(r.Slot, newest.Number, err)
 	})
@@ -241,26 +237,52 @@ func (f *File) readEdits(c change) ([]edit, error) {
 
 // commit stores the edits, which were read from the given generation of the file.
 func (f *File) commit(edits []edit, generation uint64) error {
-	writes := make([]backend.Write, 0, len(edits))
+	var writes []backend.Write
 	for i := range edits {
-		if e := &edits[i]; !e.unchanged {
-			ancestry.Extend(&e.Record, e.id)
-			// Commit numbers the entries in place, and the edit has the same slice.
-			writes = append(writes, backend.Write{Expect: e.Stamp, Record: e.Record, Add: e.added, Drop: e.dropped(), Erase: e.erase})
+		e := &edits[i]
+		if e.unchanged {
+			continue
 		}
+		ancestry.Extend(&e.Record, e.id)
+		w, err := f.pack(e, generation)
+		if err != nil {
+			return f.orConflict(e, err)
+		}
+		writes = append(slices.Grow(writes, len(edits)-i), w)
 	}
 	if len(writes) == 0 {
 		return nil
 	}
 	sorts.Func(writes, func(a, b backend.Write) int { return cmp.Compare(a.Record.Slot, b.Record.Slot) })
-	err := f.use(func() error {
+	if err := f.commitWrites(writes, generation); err != nil {
+		return err
+	}
+	for i := range edits {
+		f.committed(&edits[i], generation)
+	}
+	if len(edits) == 1 {
+		edits[0].Stamp = writes[0].Record.Stamp // for remembered
+	}
+	return nil
+}
+
+// orConflict returns ErrConflict if the slot has been written since e was read, and
+// otherwise err. Another writer may have removed the pieces that e needed.
+func (f *File) orConflict(e *edit, err error) error {
+	if errors.Is(err, ErrUncertain) {
+		return err
+	}
+	if now, failed := f.record(e.Slot); failed == nil && now.Stamp != e.Stamp {
+		return ErrConflict
+	}
+	return err
+}
+
+func (f *File) commitWrites(writes []backend.Write, generation uint64) error {
+	return f.use(func() error {
 		if f.generation.Load() != generation {
 			return ErrConflict // The stamps were read from another file, and could match by chance.
 		}
 		return f.backend.Commit(f.ctx, writes)
 	})
-	if err == nil && len(edits) == 1 {
-		edits[0].Stamp = writes[0].Record.Stamp // for remembered
-	}
-	return err
 }

@@ -114,13 +114,17 @@ func (p *pass) load(b *batch, slots []string) {
 	b.err = cmp.Or(b.err, err)
 	for _, l := range loaded {
 		r, size := Result{Slot: l.Slot, Err: l.Err}, 0
-		if l.Err == nil {
+		switch {
+		case l.Err != nil:
+		case len(l.Trees) > 0:
+			r = p.reconcileParts(&l)
+		default:
 			r, size = reconcile(l.Slot, l.Snapshot, p.decls, p.Check)
+			l.Snapshot = r.After
 		}
 		b.bytes += max(size, l.Size)
 		switch writes := r.Outdated && r.Err == nil && r.Refusal == nil && !p.DryRun; {
 		case writes:
-			l.Snapshot = r.After
 			b.writes, b.places = append(b.writes, l), append(b.places, len(b.results))
 		case !p.shared:
 		case r.Err == nil && !r.Outdated, errors.Is(r.Err, persist.ErrNoSlot):

@@ -2,8 +2,8 @@
 // saves, as database/sql/driver does for database/sql. Only those who write a
 // back end import it, and they test theirs with package backendtest.
 //
-// A back end stores one [Record] for each slot and the bytes of each revision,
-// and changes them by compare-and-swap. It has no rules about what is kept or
+// A back end stores one [Record] for each slot, the bytes of each revision and
+// the pieces that revisions share, and changes them by compare-and-swap. It has no rules about what is kept or
 // what may be saved over: those are in persist.
 package backend
 
@@ -35,6 +35,7 @@ type Backend interface {
 	// ReadRevision passes one revision's bytes to use, on the terms of [Visit],
 	// or answers [ErrNoRevision].
 	ReadRevision(ctx context.Context, slot string, number uint64, use func(data []byte) error) error
+	PieceStore
 	// Commit makes all the writes durable, or none. Their slots are distinct and
 	// in byte order. It calls [Write.Number] on each, in place, and keeps none of
 	// their memory.

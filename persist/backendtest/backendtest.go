@@ -38,6 +38,8 @@ func Run(t *testing.T, newPlace func(t *testing.T) Opener) {
 		"ListsByPrefix":          listsByPrefix,
 		"ErasesTheName":          erases,
 		"UpdatesTogether":        updatesTogether,
+		"KeepsPieces":            keepsPieces,
+		"SharesPieces":           sharesPieces,
 		"CommitsAllOrNothing":    allOrNothing,
 		"RacingSavesLoseNothing": racingSaves,
 		"LargeSaves":             largeSaves,

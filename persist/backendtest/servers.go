@@ -61,8 +61,8 @@ func erases(t *testing.T, saves *persist.File) {
 func updatesTogether(t *testing.T, saves *persist.File) {
 	check(t, saves.SaveAll(map[string]snapshot.Snapshot{"a": save(1, 100), "b": save(1, 100)}))
 	give := func(names []string, amount int) error {
-		return engine.Of(saves).Update(names, func(old []snapshot.Snapshot) ([]engine.Changed, error) {
-			return []engine.Changed{{Snapshot: save(1, gold(old[0])-amount)}, {Snapshot: save(1, gold(old[1])+amount)}}, nil
+		return engine.Of(saves).Update(names, func(old []engine.Stored) ([]engine.Changed, error) {
+			return []engine.Changed{{Snapshot: save(1, gold(old[0].Snapshot)-amount)}, {Snapshot: save(1, gold(old[1].Snapshot)+amount)}}, nil
 		})
 	}
 	var group sync.WaitGroup

@@ -6,6 +6,8 @@ import (
 	"context"
 	"sync/atomic"
 
+	"github.com/carryover-go/carryover/internal/parts"
+	"github.com/carryover-go/carryover/internal/pieces"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -23,11 +25,13 @@ type File interface {
 	Claim(Owner)
 	// Handle returns a handle to a slot, which has loaded nothing.
 	Handle(slot string) Handle
+	// Keys returns those of the file's options.
+	Keys() pieces.Keys
 	// Peek returns a revision, or the newest for 0, and does not count as a load.
-	Peek(slot string, revision uint64) (snapshot.Snapshot, error)
+	Peek(slot string, revision uint64) (Stored, error)
 	// Update replaces the newest revisions of distinct slots with what change makes
 	// of them, in one commit. It calls change again after a conflict.
-	Update(slots []string, change func([]snapshot.Snapshot) ([]Changed, error)) error
+	Update(slots []string, change func([]Stored) ([]Changed, error)) error
 
 	// SlotsAfter returns the first n names that come after the given one.
 	SlotsAfter(name string, n int) ([]string, error)
@@ -65,9 +69,31 @@ type Handle interface {
 	Revision() uint64
 }
 
-// Found has the fields of persist.Found.
+// Stored is a revision whose parts have not been read.
+type Stored struct {
+	// Snapshot has an empty map for each variable that is kept in parts.
+	Snapshot snapshot.Snapshot
+	// Trees has those variables' parts, by name.
+	Trees map[string]*parts.Tree
+}
+
+// Whole returns the revision as one snapshot, and releases its trees.
+func (s Stored) Whole() (snapshot.Snapshot, error) {
+	defer s.Release()
+	return parts.Join(s.Snapshot, s.Trees)
+}
+
+// Release says that the trees are of no more use. That spares the slot from rescuing
+// their pieces, and is otherwise left to the garbage collector.
+func (s Stored) Release() {
+	for _, tree := range s.Trees {
+		tree.Release()
+	}
+}
+
+// Found is a persist.Found whose parts have not been read.
 type Found struct {
-	Snapshot             snapshot.Snapshot
+	Stored
 	Unused               bool
 	Repaired, MayBeOlder bool
 }
@@ -75,6 +101,8 @@ type Found struct {
 // Save is one request to save.
 type Save struct {
 	Snapshot snapshot.Snapshot
+	// Drafts has the variables that are kept in parts, which are empty maps in Snapshot.
+	Drafts map[string]*parts.Draft
 	// Err is why the snapshot could not be made. The save then fails with it, and is
 	// reported as any other failure is.
 	Err error
@@ -110,6 +138,7 @@ type Expectation struct {
 // Changed is what an update made of one slot.
 type Changed struct {
 	Snapshot snapshot.Snapshot
+	Drafts   map[string]*parts.Draft // as in [Save]
 	// Lossy means that loading the slot lost a value, so its old revision is pinned.
 	Lossy bool
 }
@@ -120,8 +149,10 @@ type Loaded struct {
 	Schema   string // the slot's owner, if it has one
 	Revision uint64
 	Time     int64 // when it was saved, which tells it from the same number in another file
-	Snapshot snapshot.Snapshot
-	Size     int // of its bytes
+	Stored
+	// Drafts is for SaveMigrated, as in [Save].
+	Drafts map[string]*parts.Draft
+	Size   int // of its bytes
 	// Err is why the slot cannot be loaded.
 	Err error
 }

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/carryover-go/carryover/internal/pieces"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -23,6 +24,7 @@ type view struct {
 	backend.Backend
 	schema     string
 	prefix     string
+	keys       pieces.Keys
 	recognises func(snapshot.Snapshot) bool
 	// plain has the names of the slots that were last found without the prefix.
 	plain sync.Map
@@ -30,8 +32,8 @@ type view struct {
 
 // New returns the schema's view of b. recognises reports whether a save in a slot
 // with no owner is the schema's.
-func New(b backend.Backend, schema string, recognises func(snapshot.Snapshot) bool) backend.Backend {
-	return &view{Backend: b, schema: schema, prefix: "[" + schema + "] ", recognises: recognises}
+func New(b backend.Backend, schema string, keys pieces.Keys, recognises func(snapshot.Snapshot) bool) backend.Backend {
+	return &view{Backend: b, schema: schema, prefix: "[" + schema + "] ", keys: keys, recognises: recognises}
 }
 
 // key returns the name under which a slot that has been read is stored.
@@ -101,20 +103,44 @@ func (v *view) isOwn(ctx context.Context, r backend.Record) (bool, error) {
 		return r.Schema == v.schema, nil
 	}
 	for _, e := range slices.Backward(r.Entries) {
-		var snap snapshot.Snapshot
-		err := v.Backend.ReadRevision(ctx, r.Slot, e.Number, snap.UnmarshalBinary)
+		snap, err := v.read(ctx, r.Slot, e.Number)
 		if err == nil {
 			return v.recognises(snap), nil
 		}
-		if !errors.Is(err, snapshot.ErrDamaged) && !errors.Is(err, backend.ErrNoRevision) {
+		if !errors.Is(err, snapshot.ErrDamaged) && !errors.Is(err, backend.ErrNoRevision) && !errors.Is(err, pieces.ErrWrongKey) {
 			return false, err
 		}
 	}
 	return false, nil
 }
 
+func (v *view) read(ctx context.Context, slot string, number uint64) (snap snapshot.Snapshot, err error) {
+	var opened pieces.Opened
+	err = v.Backend.ReadRevision(ctx, slot, number, func(stored []byte) (err error) {
+		opened, err = v.keys.Unpack(bytes.Clone(stored))
+		return err
+	})
+	if err == nil && len(opened.Chunks) > 0 {
+		opened.Snapshot, err = v.keys.Join(opened.Summary, func(ids []pieces.ID, use func(int, []byte) error) error {
+			return v.Backend.ReadPieces(ctx, slot, ids, use)
+		})
+	}
+	if err == nil {
+		err = snap.UnmarshalBinary(opened.Snapshot)
+	}
+	return snap, err
+}
+
 func (v *view) ReadRevision(ctx context.Context, slot string, number uint64, use func([]byte) error) error {
 	return v.Backend.ReadRevision(ctx, v.key(slot), number, use)
+}
+
+func (v *view) ReadPieces(ctx context.Context, slot string, ids []backend.PieceID, use func(int, []byte) error) error {
+	return v.Backend.ReadPieces(ctx, v.key(slot), ids, use)
+}
+
+func (v *view) ListPieces(ctx context.Context, slot string, visit func(backend.PieceID, int) error) error {
+	return v.Backend.ListPieces(ctx, v.key(slot), visit)
 }
 
 func (v *view) Commit(ctx context.Context, writes []backend.Write) error {
@@ -124,7 +150,11 @@ func (v *view) Commit(ctx context.Context, writes []backend.Write) error {
 		stored[i].Record.Slot = v.key(stored[i].Record.Slot)
 	}
 	slices.SortFunc(stored, func(a, b backend.Write) int { return cmp.Compare(a.Record.Slot, b.Record.Slot) })
-	return v.Backend.Commit(ctx, stored)
+	err := v.Backend.Commit(ctx, stored)
+	if len(writes) == 1 {
+		writes[0].Record.Stamp = stored[0].Record.Stamp
+	}
+	return err
 }
 
 // ListPrefix gives all the slots as one page, since they come from two ranges of names.

@@ -1,0 +1,46 @@
+// Package cache is a map that forgets entries at random once it is full.
+package cache
+
+import "sync"
+
+// Map is safe for concurrent use. The zero Map is empty.
+type Map[K comparable, V any] struct {
+	mu      sync.Mutex
+	entries map[K]V
+}
+
+// Get returns an entry, if it is there.
+func (c *Map[K, V]) Get(key K) (V, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	v, ok := c.entries[key]
+	return v, ok
+}
+
+// Put sets an entry of a map that holds at most most.
+func (c *Map[K, V]) Put(key K, most int, v V) { c.Edit(key, most, func(entry *V) { *entry = v }) }
+
+// Edit is Put for an entry that depends on the old one, which is zero if there is none.
+func (c *Map[K, V]) Edit(key K, most int, change func(*V)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.entries == nil {
+		c.entries = map[K]V{}
+	}
+	v, known := c.entries[key]
+	if !known && len(c.entries) >= most {
+		for other := range c.entries { // A map's order picks one at random.
+			delete(c.entries, other)
+			break
+		}
+	}
+	change(&v)
+	c.entries[key] = v
+}
+
+// Clear forgets every entry.
+func (c *Map[K, V]) Clear() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.entries = nil
+}

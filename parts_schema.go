@@ -1,0 +1,253 @@
+package carryover
+
+import (
+	"fmt"
+	"iter"
+	"reflect"
+	"slices"
+	"strconv"
+
+	"github.com/carryover-go/carryover/internal/bind"
+	"github.com/carryover-go/carryover/internal/parts"
+	"github.com/carryover-go/carryover/internal/paths"
+	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/value"
+)
+
+// partsOfGame is what a schema knows of its struct's Parts fields.
+type partsOfGame struct {
+	plan   *bind.Plan
+	names  []string
+	codecs []fieldCodec
+	// together binds a game beside the parts that it has in memory, to find what they
+	// share. It is nil if their types cannot share anything.
+	together     *bind.Plan
+	togetherType reflect.Type
+}
+
+var partsFieldType = reflect.TypeFor[partsField]()
+
+// isParts reports whether t is a Parts, and not a struct that only embeds one.
+func isParts(t reflect.Type) bool {
+	return t != nil && reflect.PointerTo(t).Implements(partsFieldType) && t.PkgPath() == partsFieldType.PkgPath()
+}
+
+// partsRules returns the binder's rule for each type of Parts among a struct's fields.
+func partsRules(game reflect.Type) (rules []bind.Type) {
+	if game.Kind() != reflect.Struct {
+		return nil
+	}
+	seen := map[reflect.Type]bool{}
+	for _, f := range reflect.VisibleFields(game) {
+		if isParts(f.Type) && !seen[f.Type] {
+			seen[f.Type] = true
+			rules = append(rules, reflect.New(f.Type).Interface().(partsField).rule())
+		}
+	}
+	return rules
+}
+
+// shapesIn yields s and each shape inside it, once.
+func shapesIn(s *shape.Shape) iter.Seq[*shape.Shape] {
+	return func(yield func(*shape.Shape) bool) {
+		seen := map[*shape.Shape]bool{nil: true}
+		for queue := []*shape.Shape{s}; len(queue) > 0; queue = queue[1:] {
+			next := queue[0]
+			if seen[next] {
+				continue
+			}
+			seen[next] = true
+			if !yield(next) {
+				return
+			}
+			queue = append(queue, next.Key, next.Elem)
+			for _, m := range next.Members {
+				queue = append(queue, m.Shape)
+			}
+		}
+	}
+}
+
+func standsForParts(s *shape.Shape) bool {
+	return s.GoType != nil && (isParts(s.GoType) || s.GoType.Implements(reflect.TypeFor[interface{ standsForParts() }]()))
+}
+
+// compileParts finds the Parts fields of a game. game is a pointer to any one.
+func compileParts(plan *bind.Plan, game any, types []bind.Type) (partsOfGame, error) {
+	g := partsOfGame{plan: plan}
+	pointedTo := map[reflect.Type]bool{}
+	for _, m := range plan.Shape().Members {
+		for s := range shapesIn(m.Shape) {
+			if s != m.Shape && standsForParts(s) {
+				return g, fmt.Errorf("%s holds a Parts; make that a field of %v itself", m.Name, reflect.TypeOf(game).Elem())
+			}
+			if s.Kind == shape.Optional {
+				pointedTo[s.Elem.GoType] = true
+			}
+			for _, variant := range s.Members {
+				if s.Kind == shape.Union {
+					pointedTo[variant.Shape.GoType] = true
+				}
+			}
+		}
+		if !standsForParts(m.Shape) {
+			continue
+		}
+		codec, err := plan.FieldAt(game, m.Name).(partsField).compile(m.Name, m.Shape, types)
+		if err != nil {
+			return g, err
+		}
+		g.names = append(g.names, m.Name)
+		g.codecs = append(g.codecs, codec)
+	}
+	if !slices.ContainsFunc(g.codecs, func(c fieldCodec) bool { return c.mayShare(pointedTo) }) {
+		return g, nil
+	}
+	fields := []reflect.StructField{{Name: "Game", Type: reflect.TypeOf(game), Tag: `save:"game"`}}
+	for i, c := range g.codecs {
+		held := reflect.TypeOf(c.inMemory(g.field(game, i)))
+		fields = append(fields, reflect.StructField{Name: fmt.Sprint("Parts", i), Type: held, Tag: reflect.StructTag(fmt.Sprintf(`save:"%d"`, i))})
+	}
+	g.togetherType = reflect.StructOf(fields)
+	var err error
+	g.together, err = bind.CompileStruct(g.togetherType, types)
+	return g, err
+}
+
+func (g *partsOfGame) field(game any, i int) any { return g.plan.FieldAt(game, g.names[i]) }
+
+func (g *partsOfGame) has(name string) bool { return slices.Contains(g.names, name) }
+
+// attach readies the Parts of a game that the schema has made.
+func (g *partsOfGame) attach(game any, trees map[string]parts.Carried) {
+	for i, c := range g.codecs {
+		c.attach(g.field(game, i), trees[g.names[i]])
+	}
+}
+
+// lock keeps other encodings of the game out until unlock is called. If apart is true,
+// its Parts are meanwhile encoded as empty maps.
+func (g *partsOfGame) lock(game any, apart bool) (unlock func(), err error) {
+	var unlocks []func()
+	unlock = func() {
+		for _, one := range unlocks {
+			one()
+		}
+	}
+	states := map[uintptr]string{}
+	for i, c := range g.codecs {
+		field := g.field(game, i)
+		state := reflect.ValueOf(field).Elem().Field(0).Pointer()
+		if other, twice := states[state]; twice && state != 0 {
+			unlock()
+			return nil, sharedError(other, g.names[i])
+		}
+		states[state] = g.names[i]
+		unlocks = append(unlocks, c.lock(field, apart))
+	}
+	return unlock, nil
+}
+
+// drafts returns the game's Parts as a save is to store them. The caller has locked
+// them apart, and releases the drafts.
+func (g *partsOfGame) drafts(game any) (map[string]*parts.Draft, error) {
+	if len(g.codecs) == 0 {
+		return nil, nil
+	}
+	if err := g.checkApart(game); err != nil {
+		return nil, err
+	}
+	drafts := map[string]*parts.Draft{}
+	for i, c := range g.codecs {
+		draft, err := c.draft(g.field(game, i))
+		if err != nil {
+			releaseDrafts(drafts)
+			return nil, err
+		}
+		drafts[g.names[i]] = draft
+	}
+	return drafts, nil
+}
+
+func releaseDrafts(drafts map[string]*parts.Draft) {
+	for _, draft := range drafts {
+		draft.Base.Release()
+	}
+}
+
+// checkApart refuses a game in which an object is shared between two parts, or between
+// a part and the rest. Each part is stored alone, so that object would load as two.
+func (g *partsOfGame) checkApart(game any) error {
+	for i, c := range g.codecs {
+		if err := c.checkDistinct(g.field(game, i)); err != nil {
+			return err
+		}
+	}
+	if g.together == nil {
+		return nil
+	}
+	all := reflect.New(g.togetherType)
+	all.Elem().Field(0).Set(reflect.ValueOf(game))
+	for i, c := range g.codecs {
+		all.Elem().Field(1 + i).Set(reflect.ValueOf(c.inMemory(g.field(game, i))))
+	}
+	values, err := g.together.Fields(all.Interface())
+	if err != nil {
+		return nil //nolint:nilerr // Encoding the part alone reports it, with the path that the game knows.
+	}
+	variables := make([]value.Variable, len(values))
+	for i, m := range g.together.Shape().Members {
+		variables[i] = value.Variable{Name: m.Name, Value: values[i]}
+	}
+	if err := g.findShared(variables); err != nil {
+		return err
+	}
+	for i, c := range g.codecs {
+		c.checked(g.field(game, i))
+	}
+	return nil
+}
+
+// findShared gives each shared object to the first part, or the rest of the game, that
+// leads to it, and fails when another does too.
+func (g *partsOfGame) findShared(variables []value.Variable) (err error) {
+	type visit struct {
+		owner int
+		path  string
+	}
+	first := map[int]visit{}
+	owner := 0
+	walk := func(start paths.Path, v value.Value) {
+		owner++
+		value.Walk(start, v, func(path paths.Path, v value.Value) bool {
+			if v.Objects() == nil || err != nil {
+				return false
+			}
+			_, object, isLink := v.Link()
+			if seen, known := first[object]; isLink && known && seen.owner != owner {
+				err = sharedError(seen.path, path.String())
+			} else if isLink && !known {
+				first[object] = visit{owner, path.String()}
+			}
+			return true
+		})
+	}
+	for _, v := range variables {
+		i, notNumber := strconv.Atoi(v.Name)
+		if notNumber != nil {
+			walk(nil, v.Value)
+			continue
+		}
+		for layer := range v.Value.Parts() {
+			for part := range layer.Value.Parts() {
+				walk(slices.Concat(paths.Of(g.names[i]), part.Step), part.Value)
+			}
+		}
+	}
+	return err
+}
+
+func sharedError(one, other string) error {
+	return fmt.Errorf("%s and %s are one object, but each part is saved alone and they would load as two; "+
+		"refer to it by a key or an id, and Put the part again if it was released", one, other)
+}
