@@ -121,7 +121,7 @@ func TestFullDisk(t *testing.T) {
 			}
 
 			f = sound(t, path)
-			wantErr(t, f.Save("big", bulky.WithAttachment("more", make([]byte, 1<<19))), syscall.ENOSPC)
+			wantErr(t, f.Save("big", bulky.WithAttachment("more", noise(1<<19))), syscall.ENOSPC)
 			check(t, os.Remove(ballast), f.Save("big", bulky), f.Close())
 			f = sound(t, path)
 			wantLoad(t, f, "big", bulky)

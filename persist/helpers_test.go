@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"flag"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -127,4 +128,11 @@ func scale(quick, all int) int {
 		return all
 	}
 	return quick
+}
+
+// noise returns bytes that take their full room, since they cannot be compressed.
+func noise(size int) []byte {
+	data := make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
+	return data
 }

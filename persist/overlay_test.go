@@ -20,10 +20,10 @@ func TestRebuildIgnoresAnotherCopysTail(t *testing.T) {
 	write(t, theirs, read(t, ours))
 
 	f = open(t, theirs, nil)
-	check(t, f.Save("padding", save(1, 1).WithAttachment("map", make([]byte, 1<<20))))
+	check(t, f.Save("padding", save(1, 1).WithAttachment("map", noise(1<<20))))
 	many := map[string]snapshot.Snapshot{"a": save(1, 7)}
 	for i := range 40 {
-		many[fmt.Sprint("theirs", i)] = save(1, 7).WithAttachment("map", make([]byte, 50_000))
+		many[fmt.Sprint("theirs", i)] = save(1, 7).WithAttachment("map", noise(50_000))
 	}
 	check(t, f.SaveAll(many), f.Close())
 

@@ -42,7 +42,7 @@ func TestTheLongestFileName(t *testing.T) {
 func TestOpeningAndLoadingPadsNothing(t *testing.T) {
 	path := newPath(t)
 	f := open(t, path, nil)
-	check(t, f.Save("a", save(1, 0).WithAttachment("world", make([]byte, 5<<20))), f.Close(), persist.Compact(path))
+	check(t, f.Save("a", save(1, 0).WithAttachment("world", noise(5<<20))), f.Close(), persist.Compact(path))
 	before := read(t, path)
 	f = open(t, path, nil)
 	check(t, errOf(f.Load("a")), f.Close())

@@ -200,7 +200,7 @@ func TestNumbersStayUnusedThroughTwoRecoveries(t *testing.T) {
 	var last uint64
 	for range 3 {
 		f := open(t, path, nil)
-		check(t, f.Save("late", save(1, 3).WithAttachment("bulk", make([]byte, 200_000))), f.Close())
+		check(t, f.Save("late", save(1, 3).WithAttachment("bulk", noise(200_000))), f.Close())
 		for _, info := range everything(t, path) {
 			if info.Slot == "late" && info.Revision <= last {
 				t.Fatalf("revision %d came after %d", info.Revision, last)

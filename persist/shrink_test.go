@@ -14,7 +14,7 @@ import (
 )
 
 func saveOfSize(size int) snapshot.Snapshot {
-	return save(1, 0).WithAttachment("bulk", bytes.Repeat([]byte{1}, size))
+	return save(1, 0).WithAttachment("bulk", noise(size))
 }
 
 func sizeOf(t *testing.T, path string) int64 { return must(os.Stat(path))(t).Size() }
