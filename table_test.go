@@ -38,12 +38,18 @@ func TestATableGivesTodaysDefinition(t *testing.T) {
 	potion := before["potion"]
 	got := carry(t, shopSchema(1, before), to, &shop{Bag: []stack{{potion, 2}, {}}, Prices: map[*itemDef]int{potion: 1}}, "")
 	wantSame(t, got.Bag[0].Def, today["potion"])
+	must(to.Encode(got))
 	wantEqual(t, got.Bag[1].Def == nil && got.Prices[today["potion"]] == 1, true)
 	wantEqual(t, len(migrate.Check(must(to.Declarations()), must(shopSchema(1, before).Declarations()))), 0)
 
 	parsed := must(decl.Parse(must(json.Marshal(must(to.Declarations())))))
 	wielded, _ := parsed.Lookup("Wielded")
 	wantEqual(t, wielded.Shape.String(), "table<items>")
+
+	// The table may change between saves.
+	today["brew"], today["potion"] = today["potion"], &itemDef{}
+	saved, _ := must(to.Encode(&shop{Wielded: today["brew"]})).Get("Wielded")
+	wantEqual(t, saved.String(), `"brew"`)
 
 	_, err := to.Encode(&shop{Bag: []stack{{new(*today["potion"]), 1}}})
 	wantText(t, err, "Bag[0].Def: ", "not in the table items")

@@ -30,7 +30,7 @@ type encoder struct {
 	graph
 	buffer   []byte
 	entries  []pack.Entry // of the maps that are being written
-	ids      map[*table]map[address]string
+	tables   []tableUse
 	purpose  purpose
 	reading  reading
 	mayShare bool // see shared
@@ -193,6 +193,8 @@ func (e *encoder) record(b []byte, n *node, a address, depth int) []byte {
 			continue
 		case opString:
 			b = e.text(b, *as[string](a.plus(f.offset)))
+		case opTable:
+			b = e.id(b, f.node, *as[address](a.plus(f.offset)))
 		default:
 			b = e.value(b, f.node, a.plus(f.offset), depth)
 		}

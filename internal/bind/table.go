@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync/atomic"
 
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
@@ -16,9 +17,10 @@ var ErrUnknownID = errors.New("no such id")
 
 // table is a game's map of definitions. It is read afresh by each save and load.
 type table struct {
-	name string
-	find func(id string) address // nil if there is none
-	all  func(yield func(id string, def address) bool)
+	name  string
+	find  func(id string) address // nil if there is none
+	all   func(yield func(id string, def address) bool)
+	index atomic.Pointer[index]
 }
 
 // Table has a *D saved as its key in defs. A nil one is saved as "".
@@ -57,36 +59,75 @@ func (t *table) declare(s *shape.Shape) {
 	}
 }
 
-// index returns the id of each definition. One that is listed twice gets the lower.
-func (t *table) index() map[address]string {
-	ids := map[address]string{}
+// index leads from definitions back to their ids. It is kept between saves, since making
+// it can take longer than the rest of one. The game may have changed the table since, so a
+// save checks each entry the first time that it uses it.
+type index struct {
+	numbers map[address]int32
+	ids     []string
+}
+
+// newIndex gives a definition that is listed twice the lower id.
+func (t *table) newIndex() *index {
+	x := &index{numbers: map[address]int32{}}
 	for id, def := range t.all {
-		if other, twice := ids[def]; !twice || other == "" || id != "" && id < other {
-			ids[def] = id
+		i, twice := x.numbers[def]
+		if !twice {
+			x.numbers[def] = int32(len(x.ids))
+			x.ids = append(x.ids, id)
+		} else if x.ids[i] == "" || id != "" && id < x.ids[i] {
+			x.ids[i] = id
 		}
 	}
-	return ids
+	t.index.Store(x)
+	return x
+}
+
+// tableUse is one save's use of a table.
+type tableUse struct {
+	table   *table
+	index   *index
+	checked []bool
+}
+
+func (e *encoder) use(t *table) *tableUse {
+	for i := range e.tables {
+		if e.tables[i].table == t {
+			return &e.tables[i]
+		}
+	}
+	x := t.index.Load()
+	if x == nil {
+		x = t.newIndex()
+	}
+	e.tables = append(e.tables, tableUse{t, x, make([]bool, len(x.ids))})
+	return &e.tables[len(e.tables)-1]
 }
 
 func (e *encoder) id(b []byte, n *node, def address) []byte {
 	if def.isNil() {
 		return pack.AppendText(b, "")
 	}
-	if e.ids[n.table] == nil {
-		if e.ids == nil {
-			e.ids = map[*table]map[address]string{}
-		}
-		e.ids[n.table] = n.table.index()
+	use := e.use(n.table)
+	i, listed := use.index.numbers[def]
+	if listed && use.checked[i] {
+		return pack.AppendText(b, use.index.ids[i])
 	}
-	id, listed := e.ids[n.table][def]
+	if !listed || n.table.find(use.index.ids[i]) != def {
+		use.index = n.table.newIndex()
+		use.checked = make([]bool, len(use.index.ids))
+		i, listed = use.index.numbers[def]
+	}
 	switch {
 	case !listed:
 		e.fail("it points to a %v that is not in the table %s; point to the table's own, not to a copy, or add it as in `defs[\"its id\"] = def`",
 			n.typ.Elem(), n.table.name)
-	case id == "":
+		return b
+	case use.index.ids[i] == "":
 		e.fail("its id in the table %s is empty, which stands for nil; give it another", n.table.name)
 	}
-	return e.text(b, id)
+	use.checked[i] = true
+	return e.text(b, use.index.ids[i])
 }
 
 func (d *decoder) id(n *node, to *address, data string) string {

@@ -90,3 +90,13 @@ func Step(s string) (inner int, rest string) {
 	_, rest = Text(s)
 	return 0, rest
 }
+
+// SkipScalars passes over at most n values, and stops at the first that is a link or has a
+// length. It returns how many of the n are left.
+func SkipScalars(s string, n int) (left int, rest string) {
+	at := 0
+	for ; n > 0 && s[at] != linkCode && fixedSize[s[at]] > 0; n-- {
+		at += int(fixedSize[s[at]])
+	}
+	return n, s[at:]
+}

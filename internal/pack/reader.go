@@ -78,6 +78,10 @@ func (r *Reader) Len(class Class) int { return int(r.Token(class).Bits) }
 // Skip passes over n values of any shape.
 func (r *Reader) Skip(n int) {
 	for left := int64(n); left > 0 && r.Err == nil; left-- {
+		if s := r.Rest; s != "" && fixedSize[s[0]] > 0 && int(fixedSize[s[0]]) <= len(s) {
+			r.Rest = s[fixedSize[s[0]]:]
+			continue
+		}
 		t, rest := Next(r.Rest)
 		switch t.Class {
 		case Invalid:

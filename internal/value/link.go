@@ -2,6 +2,7 @@ package value
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/pack"
@@ -162,6 +163,7 @@ func (l *linker) search(data string) piece {
 	first, rest := len(l.sites), data
 	top := openValue{left: 1}
 	for {
+		top.left, rest = pack.SkipScalars(rest, top.left)
 		at := len(data) - len(rest)
 		if top.left == 0 {
 			if top.isKeyed {
@@ -290,13 +292,16 @@ func (l *linker) visit(p piece, depth int32) {
 // write returns the roots and the table with their final bytes, cut from one string.
 func (l *linker) write() ([]Object, *Objects) {
 	all := make([]Object, 0, len(l.roots)+len(l.queue))
-	pieces, size := l.roots, 0
+	pieces, size := slices.Grow(l.roots, len(l.queue)), 0
 	all = append(all, l.rootShapes...)
 	for _, n := range l.queue {
 		all, pieces = append(all, l.objects[n]), append(pieces, l.drafts[n].piece)
 	}
-	for _, o := range all {
-		size += len(o.Data)
+	for _, p := range l.roots {
+		size += len(p.data)
+	}
+	for i := range l.drafts {
+		size += len(l.drafts[i].data)
 	}
 	l.homes = make([]bool, len(l.queue))
 	b, ends := make([]byte, 0, size), make([]int, len(all))
