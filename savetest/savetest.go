@@ -28,7 +28,7 @@ import (
 var (
 	recording = flag.Bool("savetest.release", false, "record this version as released")
 	accepting = flag.Bool("savetest.accept", false, "record that the changes which the test reports are meant")
-	saveCount = flag.Int("savetest.saves", 200, "how many saves to generate for each release")
+	saveCount = flag.Int("savetest.saves", 200, "how many saves to generate for the latest release")
 	firstSeed = flag.Int("savetest.seed", 1, "another number generates other saves")
 )
 

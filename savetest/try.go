@@ -108,6 +108,21 @@ func (s *suite) holdTheSame(d change.Change) bool {
 	return err == nil && err2 == nil && reflect.DeepEqual(before, after)
 }
 
+// countFor returns how many saves to generate for a release. An older one gets fewer,
+// since its own steps were tried when they were new, and it shares the rest with later
+// ones. That does not hold if it has an expectation, or needs a step that was amended since.
+func (s *suite) countFor(r *release) int {
+	latest := s.latest()
+	isExpected := slices.ContainsFunc(s.expectations, func(e expectation) bool { return e.version == r.version })
+	isAmended := slices.ContainsFunc(s.decls.Steps(), func(step decl.Step) bool {
+		return r.version < step.Version && step.Version <= latest.version && !s.wasReleased(step)
+	})
+	if isExpected || isAmended {
+		return *saveCount
+	}
+	return *saveCount / min(latest.version-r.version+1, 10)
+}
+
 // tryGenerated tries trees, and then a quarter as many saves of each kind of graph.
 func (s *suite) tryGenerated(r *release) error {
 	for _, how := range append([]sharing{unshared}, s.sharingsOf(r)...) {
@@ -119,7 +134,7 @@ func (s *suite) tryGenerated(r *release) error {
 			}
 			return s.try(found{snap: snap, generated: true, cyclic: how == cyclic})
 		}
-		count := *saveCount
+		count := s.countFor(r)
 		if how != unshared {
 			count /= 4
 		}
