@@ -2,6 +2,7 @@ package migrate_test
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"math"
 	"strings"
@@ -110,5 +111,31 @@ func TestReconcileRefuses(t *testing.T) {
 	}
 	if got, _, err := migrate.Reconcile(save(1, nil).WithGame("moth"), declare(1, "")); err != nil || got.Game() != "moth" {
 		t.Errorf("declarations that name no game gave %q, %v", got.Game(), err)
+	}
+}
+
+// BenchmarkHistory shows what a load with no update pays for a history of 20 versions.
+func BenchmarkHistory(b *testing.B) {
+	var steps []string
+	for version := 2; version <= 20; version++ {
+		steps = append(steps, fmt.Sprintf(`{"version": %d, "set": {"a": "$a + 1"}}`, version))
+	}
+	decls := declare(20, "a:int", steps...)
+	with, _, err := migrate.Reconcile(must(snapshot.New("", 1, nil)), decls)
+	if err != nil {
+		b.Fatal(err)
+	}
+	for name, snap := range map[string]snapshot.Snapshot{"with": with, "without": with.WithVersion(1).WithVersion(20)} {
+		data := must(snap.MarshalBinary())
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if err := snap.UnmarshalBinary(data); err != nil {
+					b.Fatal(err)
+				}
+				if _, _, err := migrate.Reconcile(snap, decls); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }

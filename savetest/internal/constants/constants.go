@@ -20,6 +20,9 @@ type List struct {
 	Flags bool `json:"flags,omitempty"`
 	// Members are in the order of the source.
 	Members []Member `json:"members"`
+
+	usesIota bool
+	isSummed bool // the game adds or multiplies values of its type
 }
 
 // Member is one constant.
@@ -154,8 +157,10 @@ func (s *Source) OfUse(u Use) *List {
 // Owns reports whether the game's own module declares t.
 func (s *Source) Owns(t reflect.Type) bool { return s != nil && s.own[t.PkgPath()] }
 
+// ifAny returns nil unless the constants are names for a number. Those of an amount,
+// such as a price, are only values that it may have, and get tuned.
 func ifAny(l *List) *List {
-	if l == nil || len(l.Members) == 0 {
+	if l == nil || len(l.Members) == 0 || !l.usesIota && (l.isSummed || len(l.Members) == 1) {
 		return nil
 	}
 	return l

@@ -37,6 +37,10 @@ func (r *reader) block(block *ast.GenDecl, pkg string) {
 			counts := mentions(values[j], isIota)
 			list := untyped
 			if named, ok := types.Unalias(c.Type()).(*types.Named); ok {
+				// A game's own time.Duration or key code is a setting, and no member of that type.
+				if named.Obj().Pkg() != c.Pkg() && !r.own[named.Obj().Pkg().Path()] {
+					continue
+				}
 				list = r.listOf(named, pkg)
 			} else if !counts {
 				continue
@@ -48,6 +52,7 @@ func (r *reader) block(block *ast.GenDecl, pkg string) {
 			if !counts && (isSetting(name.Name) || isCount(name.Name, list.Type) || r.isAlias(values[j], list)) {
 				continue
 			}
+			list.usesIota = list.usesIota || counts
 			list.Flags = list.Flags || counts && mentions(values[j], isShift)
 			list.Members = append(list.Members, Member{name.Name, bitsOf(c.Val())})
 		}

@@ -14,11 +14,15 @@ func (r *reader) visit(n ast.Node) bool {
 	case *ast.IndexExpr:
 		r.noteIndex(n.X, r.listIn(n.Index))
 	case *ast.BinaryExpr:
+		if r.info.Types[n].Value == nil {
+			r.noteArithmetic(n.Op, n)
+		}
 		if n.Op == token.EQL || n.Op == token.NEQ || n.Op == token.AND {
 			r.noteValue(n.X, n.Y)
 			r.noteValue(n.Y, n.X)
 		}
 	case *ast.AssignStmt:
+		r.noteArithmetic(n.Tok, n.Lhs[0])
 		if len(n.Lhs) == len(n.Rhs) && (n.Tok == token.ASSIGN || n.Tok == token.OR_ASSIGN) {
 			for i := range n.Lhs {
 				r.noteValue(n.Lhs[i], n.Rhs[i])
@@ -42,6 +46,15 @@ func (r *reader) visit(n ast.Node) bool {
 func (r *reader) note(u Use, list *List) {
 	if list != nil && r.uses[u] == nil {
 		r.uses[u] = list
+	}
+}
+
+func (r *reader) noteArithmetic(op token.Token, result ast.Expr) {
+	switch op {
+	case token.ADD, token.SUB, token.MUL, token.QUO, token.ADD_ASSIGN, token.SUB_ASSIGN, token.MUL_ASSIGN, token.QUO_ASSIGN:
+		if list := r.listIn(result); list != nil {
+			list.isSummed = true
+		}
 	}
 }
 

@@ -59,7 +59,7 @@ func (f *filler) integer(t reflect.Type) int64 {
 	return list.Members[(f.round+f.next)%len(list.Members)].Number
 }
 
-// fill ends a recursive type at the fourth pointer, slice or map.
+// fill ends a recursive type at the fourth pointer, slice or map, and a wide one sooner.
 func (f *filler) fill(v reflect.Value, depth int) {
 	t := v.Type()
 	switch k := v.Kind(); {
@@ -81,7 +81,7 @@ func (f *filler) fill(v reflect.Value, depth int) {
 		for i := range min(v.Len(), 16) {
 			f.fill(v.Index(i), depth)
 		}
-	case depth > 3:
+	case depth > 3 || f.next > mostVisits/4:
 	case k == reflect.Pointer:
 		v.Set(reflect.New(t.Elem()))
 		f.fill(v.Elem(), depth+1)
