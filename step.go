@@ -3,14 +3,10 @@ package carryover
 import (
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
-	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
-	"github.com/carryover-go/carryover/internal/bind"
-	"github.com/carryover-go/carryover/internal/value"
 )
 
 // Step is what happens to a save on its way up to one version. Its parts run in
@@ -27,7 +23,7 @@ type Step struct {
 	Move map[string]string
 	// Set maps names to formulas, such as "div($XP, 100)".
 	Set map[string]string
-	// Func does in Go what Set does with formulas.
+	// Func does in Go what Set or Keep does with formulas.
 	Func *StepFunc
 	// Keep is a formula. The elements for which it is false are removed.
 	Keep string
@@ -37,49 +33,6 @@ type Step struct {
 	Amended string
 	// Repairs limits the step to saves that ran that version before it was amended.
 	Repairs int
-}
-
-// StepFunc is what [Func] returns.
-type StepFunc struct {
-	bind func([]bind.Type) (*decl.Func, error)
-}
-
-// Func makes a step of a Go function. It reads the fields of In and sets those of
-// Out, both structs, and all else passes by. A field of In is optional if it is a
-// pointer, and comes from outside the record if it has a tag such as `from:"key"`,
-// `from:"parent"` or `from:"root.Gold"`.
-//
-// f must give the same answer for ever, and be safe for concurrent use.
-func Func[In, Out any](name string, f func(In) (Out, error)) *StepFunc {
-	return &StepFunc{func(types []bind.Type) (*decl.Func, error) {
-		takes, err := bind.CompileStruct(reflect.TypeFor[In](), types)
-		if err != nil {
-			return nil, fmt.Errorf("the argument of %s: %w", name, err)
-		}
-		gives, err := bind.CompileStruct(reflect.TypeFor[Out](), types)
-		if err != nil {
-			return nil, fmt.Errorf("the result of %s: %w", name, err)
-		}
-		call := func(argument coerce.Value) (result coerce.Value, err error) {
-			defer func() {
-				if cause := recover(); cause != nil {
-					err = fmt.Errorf("it panicked: %v", cause)
-				}
-			}()
-			var in In
-			if err := takes.Decode(value.Value(argument), &in); err != nil {
-				return result, err
-			}
-			out, err := f(in)
-			if err != nil {
-				return result, err
-			}
-			packed, err := gives.Encode(&out)
-			return coerce.Value(packed), err
-		}
-		return &decl.Func{Name: name, Takes: decl.Definition(takes.Shape().Ref()), Gives: decl.Definition(gives.Shape().Ref()),
-			From: takes.Tags("from"), Call: call}, nil
-	}}
 }
 
 // steps returns the schema's own steps, and then those of Also.

@@ -62,6 +62,9 @@ func (b *builder) step(spec StepSpec, at source) Step {
 		step.Set = append(step.Set, Assignment{b.name(key, name), parsed, key})
 	}
 	b.checkFunc(step)
+	if f := spec.Func; spec.Keep != "" && f != nil && f.Gives.shape() != nil && f.Gives.shape().Kind == shape.Bool {
+		b.fail(at.key(whole("keep")), `a step has one rule for what to keep; make it two steps of one version`)
+	}
 	switch {
 	case spec.Keep == "" && !at.has("keep"):
 	case dialect == formula.PlainStep:
@@ -143,9 +146,11 @@ func (b *builder) checkFunc(step Step) {
 	}
 	takes, gives := f.Takes.shape(), f.Gives.shape()
 	switch {
-	case takes == nil || gives == nil || takes.Kind != shape.Record || gives.Kind != shape.Record:
+	case takes == nil || gives == nil || takes.Kind != shape.Record || gives.Kind != shape.Record && gives.Kind != shape.Bool:
 		b.fail(at, "the func %s must take a record and give one", f.Name)
 		return
+	case gives.Kind == shape.Bool && step.In == "":
+		b.fail(at, `the func %s says which elements to keep, and so needs an "in"`, f.Name)
 	case len(step.Set) > 0:
 		b.fail(at, `a step has "set" or "func", not both; make it two steps of one version`)
 	}

@@ -90,6 +90,8 @@ func canonicalPaths(text string) []string {
 				return "[]"
 			case paths.Deep:
 				return "**"
+			case paths.Like:
+				return "like(" + canonicalPaths(segment.Name)[0] + ")"
 			}
 			return strconv.QuoteToASCII(segment.Name)
 		}), ".")

@@ -50,7 +50,8 @@ func (f *Formula) String() string {
 }
 
 // Func is a formula written in Go, which carryover.Func makes. It reads the
-// fields of one record and sets those of another.
+// fields of one record and sets those of another. One that gives a bool instead
+// says which elements to keep.
 type Func struct {
 	Name         string
 	Takes, Gives Definition
@@ -59,4 +60,7 @@ type Func struct {
 	From map[string]string
 	// Call is nil in declarations that were read from JSON.
 	Call func(coerce.Value) (coerce.Value, error)
+	// Share, if not nil, decodes the fields of an argument that come from the root or the
+	// parent. It returns Call for later arguments, which are records of the other fields.
+	Share func(argument coerce.Value) (rest Definition, call func(coerce.Value) (coerce.Value, error), err error)
 }

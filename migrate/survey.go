@@ -90,6 +90,11 @@ func (s *survey) gone(scope paths.Pattern, n *steps.Node, record *shape.Shape) {
 
 // leaf asks the converter about a value that no step changed.
 func (s *survey) leaf(path paths.Pattern, n *steps.Node, from, to, record *shape.Shape) {
+	for _, name := range n.Traced().RenamedTo {
+		if enum := to.Content(); enum.Kind == shape.Enum && enum.Find(name) < 0 {
+			s.add(n, convert.Risk{Cause: convert.MayNotFit, Path: path, Record: record, From: shape.String.Shape(), To: to, Example: value.String(name)})
+		}
+	}
 	if from.Stored == to.Stored {
 		return
 	}
@@ -156,6 +161,11 @@ func (s *survey) items(path paths.Pattern, n *steps.Node, from, to, record *shap
 			continue
 		}
 		s.walk(n.PathTo(path, kid), kid, to.Elem, record)
+		if key := kid.Traced().Key; key != nil && to.Kind == shape.Map {
+			// A like has looked into the keys, so they are judged as it left them.
+			s.walk(path.With(paths.Segment{Kind: paths.Key}), key, to.Key, record)
+			from = nil
+		}
 		if to.Kind != shape.Map || n.Form == steps.Pairs || kid.Traced().Each || kid.Traced().Named == 0 && n.Form != steps.Record {
 			continue
 		}

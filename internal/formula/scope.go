@@ -318,9 +318,11 @@ type Source struct {
 	Input
 	// Level is that of a key, if Name is empty.
 	Level int
+	// IsElement means the element itself.
+	IsElement bool
 }
 
-// ParseSource reads such a field's tag: "", "key", "key.1", "parent" or "root",
+// ParseSource reads such a field's tag: "", "element", "key", "key.1", "parent" or "root",
 // or one of the last two with ".Name".
 func ParseSource(field, from string) (Source, error) {
 	word, name, _ := strings.Cut(from, ".")
@@ -328,8 +330,10 @@ func ParseSource(field, from string) (Source, error) {
 	switch where := map[string]Where{"parent": Parent, "root": Root}[word]; {
 	case from == "" || where != Own:
 		return Source{Input: Input{Where: where, Name: cmp.Or(name, field)}}, nil
+	case from == "element":
+		return Source{IsElement: true}, nil
 	case word == "key" && err == nil:
 		return Source{Level: int(level)}, nil
 	}
-	return Source{}, fmt.Errorf(`%s cannot come from %q; use "key", "key.1", "parent", "parent.Name", "root" or "root.Name"`, field, from)
+	return Source{}, fmt.Errorf(`%s cannot come from %q; use "element", "key", "key.1", "parent", "parent.Name", "root" or "root.Name"`, field, from)
 }

@@ -41,6 +41,8 @@ func parse(text string) (pattern Pattern, rest string, err error) {
 	for rest = strings.TrimSpace(text); len(pattern) == 0 || rest != "" && rest[0] != '|'; rest = strings.TrimSpace(rest) {
 		var s Segment
 		switch after, dotted := strings.CutPrefix(rest, "."); {
+		case len(pattern) == 0 && likeEnd(rest) > 0:
+			s, rest, err = like(rest)
 		case strings.HasPrefix(rest, "["):
 			s, rest, err = bracketed(strings.TrimSpace(rest[1:]))
 		case dotted || len(pattern) == 0:
@@ -54,6 +56,33 @@ func parse(text string) (pattern Pattern, rest string, err error) {
 		pattern = append(pattern, s)
 	}
 	return pattern, rest, nil
+}
+
+const likeStart = "like("
+
+// likeEnd returns the index of the bracket that closes a like( at the start of text, or -1.
+func likeEnd(text string) int {
+	if !strings.HasPrefix(text, likeStart) {
+		return -1
+	}
+	for i := len(likeStart); i < len(text); i++ {
+		if text[i] == ')' {
+			return i
+		}
+		if quoted, err := strconv.QuotedPrefix(text[i:]); err == nil {
+			i += len(quoted) - 1
+		}
+	}
+	return -1
+}
+
+func like(text string) (s Segment, rest string, _ error) {
+	end := likeEnd(text)
+	inner, after, err := parse(text[len(likeStart):end])
+	if err == nil && (after != "" || len(inner) > maxSegments || strings.HasPrefix(inner[0].Name, likeStart)) {
+		err = errors.New("like takes one path, as in like(Party[])")
+	}
+	return Segment{Like, inner.String()}, text[end+1:], err
 }
 
 func bare(text string) (s Segment, rest string, _ error) {

@@ -23,6 +23,7 @@ const (
 	Each             // every element or entry
 	Deep             // the value itself and everything in it
 	Key              // the keys of a map; it is shown as [key], and never parsed
+	Like             // every value with the shape of the places that the pattern in Name picks; it comes first
 )
 
 // Segment is one step inward. An index or a key is named by its text.
@@ -178,6 +179,9 @@ func (p Pattern) String() string {
 		switch {
 		case segment.Kind == Each:
 			b = append(b, "[]"...)
+			continue
+		case segment.Kind == Like:
+			b = append(b, "like("+name+")"...)
 			continue
 		case segment.Kind == Key:
 			b = append(b, "[key]"...)

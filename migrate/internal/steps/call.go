@@ -26,6 +26,12 @@ type call struct {
 	sources      []formula.Source
 	converters   []convert.Converter
 	buffer       []byte
+
+	// shared, if not nil, is the function with the fields from the nodes in outer decoded already.
+	shared func(coerce.Value) (coerce.Value, error)
+	outer  []*Node
+	// withoutOuter is the shape of its argument, which lacks those fields.
+	withoutOuter *shape.Shape
 }
 
 func sources(f *decl.Func) (all []formula.Source) {
@@ -68,32 +74,18 @@ func (c *call) run(s *scope, outcomes []outcome) error {
 	if c == nil {
 		return nil
 	}
-	r, f := c.r, c.r.step.Func
-	argument, partial, err := c.gather(s)
-	r.trace.ran(r, "", err)
-	var result value.Value
-	switch {
-	case err != nil:
-	case r.trace != nil:
-		result = r.trace.sample(c.gives, f.Name)
-	case f.Call == nil:
-		return fmt.Errorf("%w: %s runs the Go function %s; load the save in the game, or build the game's own savetool, "+
-			"whose main function is cli.Main(schema)", ErrNeedsGame, r.label, f.Name)
-	default:
-		var out coerce.Value
-		if out, err = f.Call(coerce.Value(argument)); err == nil && value.Value(out).Shape() != c.gives.Stored {
-			err = fmt.Errorf("it gave %s, which is not what it declares", value.Value(out).Describe())
-		}
-		result = r.Objects.Adopt(value.Value(out))
+	r := c.r
+	result, partial, err := c.invoke(s)
+	if errors.Is(err, ErrNeedsGame) {
+		return err
 	}
 	if err != nil {
-		why := r.setback(s, "func "+f.Name, FuncInputs(f), err)
+		why := r.setback(s, "func "+r.step.Func.Name, FuncInputs(r.step.Func), err)
 		for i := range outcomes {
 			outcomes[i].why = why
 		}
 		return nil
 	}
-	r.runner.Spend((argument.Size() + argument.Objects().Size() + result.Size()) / 8)
 	for name, field := range result.Items() {
 		outcomes[0].result = &r.nodes.take(1)[0]
 		outcomes[0].result.Value = field
@@ -105,23 +97,108 @@ func (c *call) run(s *scope, outcomes []outcome) error {
 	return nil
 }
 
+// invoke calls the function for one scope.
+func (c *call) invoke(s *scope) (result value.Value, partial map[string]bool, err error) {
+	r, f := c.r, c.r.step.Func
+	isShared := c.shared != nil && c.sharesOuterFields(s)
+	argument, partial, err := c.gather(s, isShared)
+	r.trace.ran(r, "", err)
+	switch {
+	case err != nil:
+		return result, nil, err
+	case r.trace != nil:
+		return r.trace.sample(c.gives, f.Name), partial, nil
+	case f.Call == nil:
+		return result, nil, fmt.Errorf("%w: %s runs the Go function %s; load the save in the game, or build the game's own savetool, "+
+			"whose main function is cli.Main(schema)", ErrNeedsGame, r.label, f.Name)
+	}
+	r.runner.Spend((argument.Size() + argument.Objects().Size()) / 8)
+	if !isShared {
+		if err := c.share(s, argument); err != nil {
+			return result, nil, err
+		}
+	}
+	call := f.Call
+	if isShared {
+		call = c.shared
+	}
+	out, err := call(coerce.Value(argument))
+	result = r.Objects.Adopt(value.Value(out))
+	if err == nil && result.Shape() != c.gives.Stored {
+		err = fmt.Errorf("it gave %s, which is not what it declares", result.Describe())
+	}
+	r.runner.Spend(result.Size() / 8)
+	return result, partial, err
+}
+
+// worthSharing is the size from which the fields that come from the root or the parent are
+// decoded once for all the elements that read them.
+const worthSharing = 1 << 10
+
+func isOuter(source formula.Source) bool { return source.Name != "" && source.Where != formula.Own }
+
+// share starts to share the outer fields of an argument with later calls, if they are large.
+func (c *call) share(s *scope, argument value.Value) (err error) {
+	c.shared, c.outer = nil, c.outer[:0]
+	size := 0
+	for i, source := range c.sources {
+		if !isOuter(source) {
+			continue
+		}
+		field := argument.Field(c.takes.Members[i].Name)
+		if field.Objects() != nil {
+			return nil // the element's own fields may point into it
+		}
+		size += field.Size()
+		c.outer = append(c.outer, s.input(source.Where, source.Name))
+	}
+	if share := c.r.step.Func.Share; size >= worthSharing && share != nil {
+		var rest decl.Definition
+		rest, c.shared, err = share(coerce.Value(argument))
+		c.withoutOuter = shape.Ref(rest).Shape()
+	}
+	return err
+}
+
+// sharesOuterFields reports whether s reads the same outer fields as the scope that share had.
+func (c *call) sharesOuterFields(s *scope) bool {
+	outer := c.outer
+	for _, source := range c.sources {
+		if !isOuter(source) {
+			continue
+		}
+		if s.input(source.Where, source.Name) != outer[0] {
+			return false
+		}
+		outer = outer[1:]
+	}
+	return true
+}
+
 // gather packs the argument, which has a copy of each object that it leads to. partial has
 // the scope's own fields of which the argument holds only a part.
-func (c *call) gather(s *scope) (argument value.Value, partial map[string]bool, err error) {
+func (c *call) gather(s *scope, isShared bool) (argument value.Value, partial map[string]bool, err error) {
 	var graph *convert.Graph
 	if c.r.Objects.Len() > 0 {
 		graph = c.r.NewGraph()
 	}
-	c.buffer = pack.AppendList(c.buffer[:0], len(c.sources))
+	takes := c.takes
+	if isShared {
+		takes = c.withoutOuter
+	}
+	c.buffer = pack.AppendList(c.buffer[:0], len(takes.Members))
 	for i := range c.sources {
 		c.converters[i].Changes, c.converters[i].Graph = c.converters[i].Changes[:0], graph
+		if isShared && isOuter(c.sources[i]) {
+			continue
+		}
 		if err := c.appendField(s, i); err != nil {
 			return argument, nil, err
 		}
 	}
 	if graph == nil {
-		argument = value.Packed(c.takes, string(c.buffer))
-	} else if linked, err := graph.Finish([]value.Object{{Shape: c.takes, Data: string(c.buffer)}}); err != nil {
+		argument = value.Packed(takes, string(c.buffer))
+	} else if linked, err := graph.Finish([]value.Object{{Shape: takes, Data: string(c.buffer)}}); err != nil {
 		return argument, nil, err
 	} else {
 		argument = linked[0]
@@ -144,7 +221,9 @@ func (c *call) gather(s *scope) (argument value.Value, partial map[string]bool, 
 func (c *call) appendField(s *scope, i int) (err error) {
 	source := c.sources[i]
 	var v value.Value
-	if source.Name == "" {
+	if source.IsElement {
+		v = c.r.Close(s.place)
+	} else if source.Name == "" {
 		v = s.key(source.Level)
 	} else if n := s.input(source.Where, source.Name); n.Failure() != "" {
 		return &formula.Failed{Reason: n.Failure()}

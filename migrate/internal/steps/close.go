@@ -122,6 +122,8 @@ func (r *Run) appendKids(b []byte, n *Node) []byte {
 			continue
 		case n.Form.hasNames():
 			b = pack.AppendText(b, kid.Name)
+		case n.Form == Pairs && kid.read().Key != nil:
+			b = r.appendNode(pack.AppendList(b, 2), kid.read().Key)
 		case n.Form == Pairs:
 			b = r.Embedded.Append(pack.AppendList(b, 2), n.key(kid, 0), "")
 		}

@@ -2,12 +2,13 @@ package steps
 
 import (
 	"errors"
-	"slices"
+	"fmt"
 
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/diff"
 	"github.com/carryover-go/carryover/internal/formula"
+	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
 )
@@ -55,7 +56,7 @@ type setback struct {
 // compute runs every formula, and marks its inputs, before any target changes.
 func (r *Run) compute(scopes []*scope) error {
 	targets := Targets(r.step)
-	if len(targets) == 0 && r.step.Func == nil {
+	if len(targets) == 0 && (r.step.Func == nil || IsFilter(r.step.Func)) {
 		return nil
 	}
 	if r.runner.Spend(len(scopes) * len(targets)); r.runner.Exhausted() {
@@ -87,11 +88,25 @@ func (r *Run) evaluate(s *scope, a decl.Assignment) outcome {
 	if err != nil {
 		return outcome{why: r.setback(s, a.Name, Parsed(a.Formula).Reads(), err)}
 	}
+	r.reportDiscarded(s, a.Name)
 	n := &r.nodes.take(1)[0]
 	if r.become(n, d); n.Dirty && s.parent == nil {
 		n.mark().inferred, _ = formula.Infer(d)
 	}
 	return outcome{result: n}
+}
+
+// reportDiscarded reports the values that the last formula gave up where two keys became one.
+// Its rule asked for that, so they are no loss.
+func (r *Run) reportDiscarded(s *scope, target string) {
+	for _, lost := range r.runner.Discarded() {
+		where := paths.Of(target).With(paths.Segment{Kind: paths.Item, Name: lost.Key})
+		if c := r.reportAt(s, change.Dropped, where, target+"["+lost.Key, false); c != nil {
+			old := new(Node)
+			r.become(old, lost.Value)
+			c.Old, c.Reason = r.Shown(old), fmt.Sprintf("%s: two keys became %q, and %q keeps the other value", r.label, lost.Key, lost.Rule)
+		}
+	}
 }
 
 // setback also marks the inputs of what gave no result: dropping one now loses
@@ -155,6 +170,9 @@ func (r *Run) assign(s *scope, i int, name string, o outcome) {
 	if goType := old.goType(); goType != "" {
 		n.mark().goType = goType
 	}
+	if old.Exists() && n.Computed && n.Value.Kind() == shape.String && hasNamedValues(old.storedShape()) && old.storedShape().Type == shape.Other {
+		n.mark().storedShape = old.storedShape() // so that a later like still finds it
+	}
 	r.trace.computed(r, n, old, i)
 	if r.step.Func != nil && old.Exists() {
 		r.noteReplaced(s, old)
@@ -184,55 +202,4 @@ func (r *Run) unchanged(old, now *Node) bool {
 		return before == after // comparing what they lead to would take the whole save each time
 	}
 	return diff.Same(before, after)
-}
-
-// keep decides for every element before it removes any.
-func (r *Run) keep(scopes []*scope) {
-	if r.step.Keep == nil {
-		return
-	}
-	clear(r.loaded)
-	r.trace.readFormulas(r, scopes)
-	var gone []*scope
-	for _, s := range scopes {
-		keep, err := r.keeps(s)
-		switch missing, _ := errors.AsType[*formula.MissingError](err); {
-		case r.runner.Exhausted():
-			return
-		case r.trace != nil:
-			r.trace.kept(r, s, err)
-		case err != nil:
-			if c := r.report(s, change.Skipped, "", false); c != nil {
-				if c.Old, c.Reason = r.Shown(s.place), r.label+" keeps it, since its formula failed: "+err.Error(); missing != nil {
-					c.Reason = r.label + " keeps it, for want of " + missing.Name
-				}
-				c.New = c.Old
-			}
-		case !keep && s.parent != nil && s.index != inKeyIndex:
-			if c := r.report(s, change.Dropped, "", false); c != nil {
-				c.Old, c.Reason = r.Shown(s.place), r.label+" keeps only "+r.step.Keep.String()
-			}
-			gone = append(gone, s)
-		}
-	}
-	lists := map[*Node]bool{}
-	for _, s := range gone {
-		s.place.remove()
-		s.parent.touch()
-		lists[s.parent.node] = true
-	}
-	for list := range lists {
-		if list.Form == List {
-			list.Kids = slices.DeleteFunc(list.Kids, func(kid *Node) bool { return !kid.Exists() })
-		}
-	}
-}
-
-func (r *Run) keeps(s *scope) (bool, error) {
-	d, err := r.runner.Run(Parsed(r.step.Keep), s)
-	keep, isBool := d.(bool)
-	if err == nil && !isBool {
-		err = &formula.Error{Msg: "keep needs true or false", Mismatch: true}
-	}
-	return keep, err
 }

@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,7 +43,7 @@ type Node struct {
 	Dirty bool
 	// Computed means that a formula gave Value, which has yet to meet a shape.
 	Computed bool
-	picked   int32 // the last step whose "in" did, counting from 1
+	picked   int32 // the last of a run's picks that did
 }
 
 // marks is what few nodes need. All of it follows a rename.
@@ -52,6 +53,8 @@ type marks struct {
 	goType     string      // that of the any which a formula has replaced
 	undeclared bool        // a script created it
 	inferred   value.Value // what later formulas read of a list that mixes ints and floats
+	// storedShape is that of an enum or a text which a step has replaced.
+	storedShape *shape.Shape
 	Traced
 }
 
@@ -253,7 +256,8 @@ func (r *Run) datum(n *Node) formula.Datum {
 		}
 		item := r.datum(kid)
 		if n.Form == Pairs {
-			item = formula.Collect(nil, []formula.Datum{r.loadValue(n.key(kid, 0)), item}, false)
+			key := cmp.Or(kid.read().Key, &Node{Value: n.key(kid, 0)})
+			item = formula.Collect(nil, []formula.Datum{r.datum(key), item}, false)
 		}
 		keys, items = append(keys, kid.Name), append(items, item)
 	}

@@ -42,11 +42,7 @@ func (p *picker) walk(s *scope, at paths.Progress) {
 	// A pattern that ends in ** picks records alone, or it would rename maps' keys.
 	endsDeep := p.pattern[len(p.pattern)-1].Kind == paths.Deep
 	if p.pattern.Picks(at) && (!endsDeep || isRecord(n)) {
-		p.matched = true
-		if s.place.picked != p.step {
-			s.place.picked = p.step
-			p.picked = append(p.picked, s)
-		}
+		p.pick(s)
 	}
 	switch {
 	case p.pattern.IsDone(at) || (endsDeep || !p.pattern.IsAtLast(at)) && holdsScalars(n):
@@ -58,6 +54,14 @@ func (p *picker) walk(s *scope, at paths.Progress) {
 		}
 		p.entered[n] |= at
 		p.waiting = append(p.waiting, waitingScope{s, at})
+	}
+}
+
+func (p *picker) pick(s *scope) {
+	p.matched = true
+	if s.place.picked != p.step {
+		s.place.picked = p.step
+		p.picked = append(p.picked, s)
 	}
 }
 
@@ -122,13 +126,38 @@ func holdsScalars(n *Node) bool {
 // pick returns the scopes of a step, each once.
 func (r *Run) pick() (scopes []*scope) {
 	if r.step.In == "" {
+		r.keyed = nil
 		return []*scope{{run: r, place: r.root, node: r.root}}
 	}
 	patterns, _ := paths.ParsePatterns(r.step.In) // the declarations have been checked
-	r.patterns = patterns
+	r.patterns, r.keyed = slices.Clone(patterns), nil
+	// Every like is found first, since that takes picks of its own.
+	starts := make([][]*scope, len(patterns))
 	for i, pattern := range patterns {
-		p := picker{pattern: pattern, step: int32(r.index + 1), picked: scopes}
-		p.run(&scope{run: r, place: r.root, node: r.root, pattern: int32(i)})
+		starts[i] = []*scope{{run: r, place: r.root, node: r.root, pattern: int32(i)}}
+		if pattern[0].Kind == paths.Like {
+			keyed := r.keyed
+			starts[i] = r.pickLike(pattern[0], starts[i][0])
+			r.patterns[i] = paths.Pattern{{Kind: paths.Deep}}.With(pattern[1:]...)
+			if len(pattern) > 1 {
+				r.keyed = keyed
+			}
+		}
+	}
+	r.picks++
+	for i, pattern := range patterns {
+		p := picker{pattern: pattern, step: r.picks, picked: scopes}
+		if pattern[0].Kind == paths.Like {
+			p.pattern = pattern[1:]
+		}
+		for _, start := range starts[i] {
+			if len(p.pattern) == 0 {
+				start.isLike = true
+				p.pick(start)
+			} else {
+				p.run(start)
+			}
+		}
 		scopes = p.picked
 		if r.trace != nil {
 			r.trace.matched(r, pattern, p.matched)

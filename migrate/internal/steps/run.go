@@ -14,6 +14,7 @@ import (
 	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/formula"
 	"github.com/carryover-go/carryover/internal/paths"
+	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -22,6 +23,8 @@ import (
 type Run struct {
 	Changes  []change.Change
 	Embedded convert.Embeddings
+	// Likes has the shapes that each like(…) stands for, by its step and its inner path.
+	Likes map[Read][]*shape.Shape
 	graph
 
 	root    *Node
@@ -34,10 +37,12 @@ type Run struct {
 	index    int
 	label    string
 	patterns []paths.Pattern
+	keyed    []*scope       // the maps whose keys a like has picked
 	rows     map[rowKey]int // into Changes
 	loaded   map[*Node]formula.Datum
 	done     map[*Node]bool // the records that it or a twin has worked on, or nil if none can come twice
 
+	picks int32                  // how many sets of scopes have been picked
 	twins map[int]map[*Node]bool // done, by the index of each step that has a twin
 
 	nodes  slab[Node]
@@ -66,11 +71,14 @@ func Apply(snap snapshot.Snapshot, steps []decl.Step, itemize bool) (*Run, error
 		size += n.Value.Size()
 	}
 	r.runner, r.itemize = formula.NewRunner(size+r.Objects.Size()), itemize
+	if err := r.resolveLikes(snap, steps); err != nil {
+		return nil, err
+	}
 	return r, r.all(steps, snap.Version())
 }
 
 func newRun(names map[string]bool) *Run {
-	r := &Run{root: &Node{Form: Record, Dirty: true}, rows: map[rowKey]int{}, loaded: map[*Node]formula.Datum{}, twins: map[int]map[*Node]bool{}}
+	r := &Run{root: &Node{Form: Record, Dirty: true}, rows: map[rowKey]int{}, loaded: map[*Node]formula.Datum{}, Likes: map[Read][]*shape.Shape{}, twins: map[int]map[*Node]bool{}}
 	r.Objects = new(value.Objects)
 	r.Embedded.Objects = r.Objects
 	nodes := make([]Node, len(names))
@@ -138,73 +146,14 @@ func (r *Run) all(steps []decl.Step, above int) error {
 	return nil
 }
 
-// doneByTwins returns the set of records that step i shares with its twins: the steps of its
-// version that differ from it only in In. They run as one, so that an object which two of
-// them reach is changed once.
-func (r *Run) doneByTwins(steps []decl.Step, i int) map[*Node]bool {
-	if r.trace != nil || steps[i].In == "" {
-		return nil
-	}
-	done := r.twins[i]
-	seen := []string{steps[i].In}
-	for j := i + 1; done == nil && j < len(steps) && steps[j].Version == steps[i].Version; j++ {
-		if r.twins[j] == nil && steps[j].In != "" && !slices.Contains(seen, steps[j].In) && SameWork(steps[i], steps[j]) {
-			if r.twins[i] == nil {
-				r.twins[i] = map[*Node]bool{}
-			}
-			r.twins[j], seen = r.twins[i], append(seen, steps[j].In)
-		}
-	}
-	if r.twins[i] == nil && r.Objects.Len() > 0 {
-		return map[*Node]bool{}
-	}
-	return r.twins[i]
-}
-
-// SameWork reports whether two steps do the same to each record that they pick.
-func SameWork(a, b decl.Step) bool {
-	spell := func(step decl.Step) (parts []string) {
-		for _, r := range step.Rename {
-			parts = append(parts, fmt.Sprintf("rename %q %q", r.From, r.To))
-		}
-		for _, m := range step.Move {
-			parts = append(parts, fmt.Sprintf("move %q %q", m.From, m.To))
-		}
-		for _, a := range step.Set {
-			parts = append(parts, fmt.Sprintf("set %q %v", a.Name, Parsed(a.Formula).Canonical()))
-		}
-		for _, name := range step.Drop {
-			parts = append(parts, "drop "+name)
-		}
-		if step.Keep != nil {
-			parts = append(parts, "keep "+Parsed(step.Keep).Canonical())
-		}
-		if step.Func != nil {
-			parts = append(parts, "func "+step.Func.Name)
-		}
-		slices.Sort(parts)
-		return parts
-	}
-	return slices.Equal(spell(a), spell(b))
-}
-
-// isDone reports whether the step has had the record of s already, and notes that it has now.
-func (r *Run) isDone(s *scope) bool {
-	if r.done == nil {
-		return false
-	}
-	done := r.done[s.node]
-	r.done[s.node] = true
-	return done
-}
-
 // one runs each part of a step on all of its scopes before the next part, so
 // that the order of the scopes means nothing.
 func (r *Run) one() error {
 	clear(r.rows)
 	scopes := r.pick()
+	r.renameValues(scopes)
 	records := scopes
-	if step := r.step; len(step.Rename)+len(step.Move)+len(step.Set)+len(step.Drop) > 0 || step.Func != nil {
+	if step := r.step; len(step.Rename)+len(step.Move)+len(step.Set)+len(step.Drop) > 0 || step.Func != nil && !IsFilter(step.Func) {
 		records = slices.DeleteFunc(slices.Clone(scopes), func(s *scope) bool { return !r.open(s.node) || !s.node.Form.hasNames() || r.isDone(s) })
 		r.runner.Spend(len(records) * (len(step.Rename) + len(step.Move) + len(step.Drop)))
 	}
@@ -212,12 +161,14 @@ func (r *Run) one() error {
 		return nil
 	}
 	r.trace.readInputs(r, scopes)
-	r.move(records, renamesAsMoves(r.step.Rename), "renames")
+	r.move(append(slices.Clip(records), slices.DeleteFunc(r.keyed, r.isDone)...), renamesAsMoves(r.step.Rename), "renames")
 	r.move(records, parseMoves(r.step.Move), "moves")
 	if err := r.compute(records); err != nil {
 		return err
 	}
-	r.keep(scopes)
+	if err := r.keep(scopes); err != nil {
+		return err
+	}
 	for _, s := range records {
 		r.drop(s)
 	}

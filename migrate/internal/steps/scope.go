@@ -21,6 +21,7 @@ type scope struct {
 	top         *scope // that of the variable
 	far         *scope // the outermost one whose path is too long to show, or nil
 	depth       int32
+	isLike      bool   // a like picked it
 	parent      *scope // nil for the save itself
 	index       int32  // among the parent's Kids
 	pattern     int32  // which of the step's picked it
@@ -28,7 +29,7 @@ type scope struct {
 
 func (s *scope) child(kid *Node, index int) *scope {
 	c := &s.run.scopes.take(1)[0]
-	*c = scope{s.run, kid, kid, cmp.Or(s.top, c), s.far, s.depth + 1, s, int32(index), s.pattern}
+	*c = scope{s.run, kid, kid, cmp.Or(s.top, c), s.far, s.depth + 1, false, s, int32(index), s.pattern}
 	if kid.Value.Objects() != nil {
 		c.node = s.run.target(kid)
 		if c.far == nil && c.depth > paths.MaxShown {

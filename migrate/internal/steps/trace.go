@@ -82,6 +82,10 @@ type Traced struct {
 	Each, Repeats bool
 	// Excluded has the members or variants that a "keep" removes.
 	Excluded []string
+	// RenamedTo has the names that a like has given to its enum's members or its ids.
+	RenamedTo []string
+	// Key is the key of a map's entry, if it is no scalar and a like has looked into it.
+	Key *Node
 	// Used is true if a step has read, replaced or dropped it.
 	Used bool
 }
