@@ -3,26 +3,22 @@
 package main
 
 import (
-	"errors"
 	"log"
 	"os"
 
 	"github.com/hajimehoshi/ebiten/v2"
-	"github.com/hajimehoshi/ebiten/v2/ebitenutil"
-	"github.com/hajimehoshi/ebiten/v2/inpututil"
 
 	"github.com/carryover-go/carryover"
+	"github.com/carryover-go/carryover/examples/glade/words"
 	"github.com/carryover-go/carryover/examples/glade/world"
 )
 
-// game shows the load menu until a slot is being played.
+// game shows one screen at a time, with a line of news above the screen's buttons.
 type game struct {
-	saves        *carryover.Saves[world.World]
-	settings     *world.Settings
-	settingsSlot *carryover.Slot[world.Settings]
-	menu         []entry
-	playing      *session
-	news         string
+	saves    *carryover.Saves[world.World]
+	settings *settings
+	screen   screen
+	news     string
 }
 
 func main() {
@@ -30,73 +26,79 @@ func main() {
 	log.SetFlags(0)
 	ebiten.SetWindowTitle("Glade")
 	ebiten.SetWindowSize(2*width, 2*height)
-	if err := run(); err != nil {
-		log.Print(err)
-		// A web page has no terminal, so say it on the screen too.
-		log.Fatal(ebiten.RunGame(failure{err}))
-	}
-}
 
-func run() (err error) {
-	saves, err := carryover.Open(world.Schema, nil)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, saves.Close()) }() // waits for the last autosave
-	settings, err := carryover.Open(world.SettingsSchema, nil)
-	if err != nil {
-		return err
-	}
-	defer settings.Close()
-
-	g := &game{saves: saves, settingsSlot: settings.Slot("settings")}
-	if g.settings, _, err = g.settingsSlot.LoadOrNew(); err != nil {
-		return err
-	}
+	g := &game{settings: &settings{}}
+	g.start()
 	if err := ebiten.RunGame(g); err != nil {
 		log.Print(err) // the window itself failed
 	}
-	return nil
+	g.settings.close()
+	if g.saves != nil {
+		if err := g.saves.Close(); err != nil { // this waits for the last autosave
+			log.Fatal(err)
+		}
+	}
 }
 
-// say shows a line under the map.
+// start opens the saves and shows the menu. The game can do without its settings,
+// but it does not let anyone play whose progress it could not keep.
+func (g *game) start() {
+	notice := g.settings.open()
+	saves, err := carryover.Open(world.Schema, nil)
+	if err != nil {
+		g.screen = screen{buttons: bar(button{label: "Try again", key: ebiten.KeyEnter, press: g.start})}
+		g.fail("Your saves could not be opened.", err)
+		return
+	}
+	g.saves = saves
+	g.showMenu(0, notice)
+}
+
+// say tells the player something.
 func (g *game) say(news string) {
 	g.news = news
 	log.Print(news)
 }
 
-func (g *game) Update() error {
-	if inpututil.IsKeyJustPressed(ebiten.KeyN) {
-		g.settings.Night = !g.settings.Night
-		if err := g.settingsSlot.Save(g.settings); err != nil {
-			g.say(err.Error())
-		} else {
-			g.say("Settings saved.")
-		}
+// fail tells the player what did not happen and why. The error itself is for the
+// developer, and goes to the log.
+func (g *game) fail(what string, err error) {
+	log.Print("error: ", err)
+	g.say(what + " " + words.Explain(err))
+}
+
+func (g *game) toggleNight() {
+	night := !g.settings.Night
+	err := g.settings.change(func(s *world.Settings) { s.Night = night })
+	if err != nil {
+		g.fail("The setting will last only until you quit.", err)
+		return
 	}
-	if g.playing != nil {
-		g.play()
-	} else {
-		g.choose()
+	g.say("Settings saved.")
+}
+
+func (g *game) Update() error {
+	if g.screen.update != nil {
+		g.screen.update()
+	}
+	for _, b := range g.screen.buttons {
+		if b.isPressed() {
+			b.press()
+			break // the screen may have changed
+		}
 	}
 	return nil
 }
 
-func (g *game) Draw(screen *ebiten.Image) {
-	if g.playing != nil {
-		drawWorld(screen, g.playing.world, g.settings.Night)
-		ebitenutil.DebugPrintAt(screen, "Arrows walk. N is night. Esc is the menu.", 8, mapHeight+2)
-	} else {
-		drawMenu(screen, g.menu)
+func (g *game) Draw(canvas *ebiten.Image) {
+	canvas.Fill(dusk)
+	if g.screen.draw != nil {
+		g.screen.draw(canvas)
 	}
-	drawText(screen, g.news, 8, mapHeight+18, width-16)
+	for _, b := range g.screen.buttons {
+		b.draw(canvas)
+	}
+	drawNews(canvas, g.news)
 }
 
 func (*game) Layout(_, _ int) (int, int) { return width, height }
-
-// failure is the screen of a game that could not open its saves.
-type failure struct{ err error }
-
-func (failure) Update() error               { return nil }
-func (f failure) Draw(screen *ebiten.Image) { drawText(screen, f.err.Error(), 8, 8, width-16) }
-func (failure) Layout(_, _ int) (int, int)  { return width, height }

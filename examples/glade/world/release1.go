@@ -16,7 +16,7 @@ type Hero struct {
 }
 
 // Schema is that of the first release.
-var Schema = carryover.Schema[World]{Game: "glade", Version: 1, New: newWorld, Types: types}
+var Schema = carryover.Schema[World]{Game: "glade", Version: 1, New: New, Types: types}
 
 func (h *Hero) pocketCoin() { h.Coins++ }
 

@@ -17,7 +17,7 @@ type Hero struct {
 
 // Schema is that of the second release.
 var Schema = carryover.Schema[World]{
-	Game: "glade", Version: 2, New: newWorld, Types: types,
+	Game: "glade", Version: 2, New: New, Types: types,
 	Steps: []carryover.Step{
 		{Version: 2, In: "Hero", Set: map[string]string{"Purse": "{Copper: $Coins * 10}"}, Drop: []string{"Coins"}},
 	},

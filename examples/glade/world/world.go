@@ -48,7 +48,8 @@ var Map = [...]string{
 	"TTTTTTTTTTTTTTTT",
 }
 
-func newWorld() *World {
+// New returns a new game.
+func New() *World {
 	w := &World{Hero: Hero{At: Point{1, 1}, Bag: map[Kind]int{}}, Finds: map[Point]Kind{}}
 	for y, row := range Map {
 		for x, tile := range row {
@@ -61,10 +62,11 @@ func newWorld() *World {
 }
 
 // Walk takes one step, if nothing is in the way, and picks up what lies there.
-func (w *World) Walk(by Point) {
+// It reports whether the hero moved.
+func (w *World) Walk(by Point) bool {
 	to := Point{w.Hero.At.X + by.X, w.Hero.At.Y + by.Y}
 	if to.Y < 0 || to.Y >= len(Map) || to.X < 0 || to.X >= len(Map[0]) || Map[to.Y][to.X] == 'T' || Map[to.Y][to.X] == '~' {
-		return
+		return false
 	}
 	w.Trail = append(w.Trail[max(0, len(w.Trail)-7):], w.Hero.At)
 	w.Hero.At = to
@@ -77,6 +79,7 @@ func (w *World) Walk(by Point) {
 	}
 	delete(w.Finds, to)
 	if len(w.Finds) == 0 { // it all grows back
-		maps.Copy(w.Finds, newWorld().Finds)
+		maps.Copy(w.Finds, New().Finds)
 	}
+	return true
 }
