@@ -72,7 +72,9 @@ func TestFirstSaveUpgradesAndKeepsTheOldFile(t *testing.T) {
 }
 
 func TestOnlyASaveUpgrades(t *testing.T) {
-	eachReleasedFile(t, func(t *testing.T, path string, _ []byte) {
+	eachReleasedFile(t, func(t *testing.T, path string, old []byte) {
+		backup := newPath(t)
+		write(t, backup, old)
 		before := everything(t, path)
 		gone := before[0].Slot
 		f := open(t, path, nil)
@@ -93,6 +95,7 @@ func TestOnlyASaveUpgrades(t *testing.T) {
 			}
 			wantEqual(t, everything(t, path), left)
 			wantEqual(t, len(must(os.ReadDir(filepath.Dir(path)))(t)), 1)
+			wantStaysDeleted(t, path, backup, gone)
 		}
 	})
 }

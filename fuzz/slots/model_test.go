@@ -24,8 +24,10 @@ import (
 	"github.com/carryover-go/carryover/persist"
 )
 
+const defaultChecks = "500"
+
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "500", "rapid.steps": "15", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": defaultChecks, "rapid.steps": "15", "rapid.nofailfile": "true"} {
 		check(flag.Set(name, value))
 	}
 	debug.SetGCPercent(800) // The heap is small, and would be collected every few calls.

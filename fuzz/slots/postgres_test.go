@@ -3,6 +3,7 @@
 package slots_test
 
 import (
+	"flag"
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -13,6 +14,11 @@ import (
 )
 
 func TestNoSaveIsLostInPostgreSQL(t *testing.T) {
+	// A history takes ten times as long here as in a file.
+	if flag.Lookup("rapid.checks").Value.String() == defaultChecks {
+		check(flag.Set("rapid.checks", "150"))
+		defer func() { check(flag.Set("rapid.checks", defaultChecks)) }()
+	}
 	server := must(pgtest.Start(""))
 	defer func() { check(server.Stop()) }()
 	var pools [2]*pgxpool.Pool
