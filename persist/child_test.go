@@ -170,6 +170,8 @@ func jobs() []job {
 			}
 		}},
 
+		worldJob,
+
 		{"recover", func(t *testing.T, path string) func(int) {
 			writeParty(t, path)
 			return func(n int) {

@@ -271,3 +271,24 @@ func TestShrinkingWaitsForRoom(t *testing.T) {
 	wantEqual(t, sizeOf(t, path) < 1<<18, true)
 	wantParty(t, f, 1, 0)
 }
+
+func TestAWorldOnAFullDisk(t *testing.T) {
+	folder := mount(t, "-t", "tmpfs", "-o", "size=2m", "tmpfs")
+	path := filepath.Join(folder, "saves.db")
+	saves := openWorld(t, path)
+	slot, w := saves.Slot("world"), &faultWorld{}
+	var err error
+	for round := 0; err == nil; round++ {
+		w.playRound(round)
+		err = errors.Join(slot.Save(w), slot.SaveAs(fmt.Sprint(round), w))
+	}
+	wantErr(t, err, syscall.ENOSPC)
+	loadWorld(t, saves.Slot("world")).wantRound(t)
+
+	// The parts that the refused save had changed are still to be saved.
+	check(t, saves.Slot("0").Delete(), saves.Slot("1").Delete())
+	w.playRound(w.Round + 1)
+	check(t, slot.Save(w), saves.Close())
+	wantNoDamage(t, path)
+	wantEqual(t, loadWorld(t, openWorld(t, path).Slot("world")).wantRound(t), w.Round)
+}

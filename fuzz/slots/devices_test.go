@@ -104,7 +104,7 @@ func (m *model) saveWithTool(t *rapid.T, d *device, tool *persist.File, slot, jo
 	}
 	m.play(g)
 	w.moves = g.Moves
-	m.expect(t, job+" with a tool", save(slot, must(schema(w.version).Encode(g))), nil)
+	m.expect(t, job+" with a tool", save(slot, must(m.form.schema(w.version).Encode(g))), nil)
 	m.verify(t, d, fmt.Sprintf("%s %v with a tool to %s", job, w.moves, slot), effect{writes: []write{w}})
 }
 
@@ -112,11 +112,14 @@ func (m *model) saveWithTool(t *rapid.T, d *device, tool *persist.File, slot, jo
 func (m *model) migrate(t *rapid.T, d *device, tool *persist.File) {
 	var e effect
 	for slot, h := range d.place.slots {
-		if newest, _ := h.newest(); newest.version < d.version {
-			e.writes = append(e.writes, write{slot: slot, moves: newest.moves, version: d.version, blind: newest.blind})
+		newest, _ := h.newest()
+		// The legacy save has other fields, so it may be outdated at the same version.
+		isLegacy := slices.Equal(newest.moves, []int{legacyMove})
+		if newest.version < d.version || isLegacy && newest.version == d.version {
+			e.writes = append(e.writes, write{slot: slot, moves: newest.moves, version: d.version, blind: newest.blind, unsure: isLegacy})
 		}
 	}
-	must(bulk.Migrate(context.Background(), tool, must(schema(d.version).Declarations()), nil))
+	must(bulk.Migrate(context.Background(), tool, must(m.form.schema(d.version).Declarations()), nil))
 	m.verify(t, d, "migrate", e)
 }
 
@@ -171,7 +174,7 @@ func (m *model) syncUnderTheGame(t *rapid.T, d *device) {
 	m.settle(t, d)
 	data, next := must(os.ReadFile(from.path)), from.ledger
 	m.backUp(t, d)
-	p.displaced = p.ledger
+	p.displaced, d.disturbed = p.ledger, true
 	switch how {
 	case "rename":
 		check(os.WriteFile(p.path+".new", data, 0o666))
@@ -210,10 +213,10 @@ func (m *model) merge(t *rapid.T, d *device) {
 		run(func() ([]merge.Result, error) { return d.saves.Merge(m.copyOf(m.read(from.path)), values) })
 		return
 	}
-	other := from.openTool(&persist.Options{ReadOnly: true})
+	other := from.openTool(m.readOnly())
 	defer other.Close()
 	m.withTool(t, d, func(tool *persist.File) {
-		decls := must(schema(d.version).Declarations())
+		decls := must(m.form.schema(d.version).Declarations())
 		if !values {
 			decls = nil
 		}

@@ -19,9 +19,15 @@ import (
 type game struct {
 	Moves []int `merge:"union"`
 	Mod   mod
+
+	// These are for the forms of save that have pieces.
+	Bulk  []byte
+	Trail carryover.Parts[int, step] `merge:"union" json:"-"`
 }
 
-func (g *game) clone() *game { return &game{Moves: slices.Clone(g.Moves)} }
+type step struct{ Move int }
+
+func (f form) clone(g *game) *game { return f.fill(&game{Moves: slices.Clone(g.Moves)}) }
 
 // mod makes a load fail while modIsMissing is set, though the save is intact.
 type mod struct{ Installed bool }
@@ -43,19 +49,26 @@ const (
 	legacyMove = 0
 )
 
+type legacyGame struct{ Moves []int }
+
 func legacyData(slot string) ([]byte, error) {
 	if slot != legacySlot {
 		return nil, fs.ErrNotExist
 	}
-	return json.Marshal(game{Moves: []int{legacyMove}})
+	return json.Marshal(legacyGame{Moves: []int{legacyMove}})
 }
 
-func schema(version int) carryover.Schema[game] {
+func (f form) schema(version int) carryover.Schema[game] {
+	tag := "json" // which leaves out Trail
+	if f.parts {
+		tag = "save"
+	}
 	return carryover.Schema[game]{
+		Tag:     tag,
 		Game:    "model",
 		Version: version,
 		Legacy: func(data []byte) (any, int, error) {
-			var old game
+			var old legacyGame
 			err := json.Unmarshal(data, &old)
 			return old, 1, err
 		},

@@ -172,24 +172,31 @@ func (m *model) plan(d *device, h *handle) (write, []error) {
 }
 
 func (m *model) planBlindly(d *device, w write) (write, []error) {
-	newest, _ := d.place.slots[w.slot].newest()
+	newest, exists := d.place.slots[w.slot].newest()
 	w.blind, w.pin = true, replacedBlindly
 	if m.blindSaves[newest.save()] == d.launch {
 		w.overOwnBlindSave, w.pin = true, noPin
 		w.unsure = m.repeated[newest.save()]
 	}
 	switch {
-	case d.lastLoad[w.slot] == failed, newest.version > d.version:
+	case d.lastLoad[w.slot] == failed && exists, newest.version > d.version:
 		return w, []error{carryover.ErrProtected}
-	case d.lastLoad[w.slot] == either:
+	case d.lastLoad[w.slot] != succeeded:
 		return w, []error{nil, carryover.ErrProtected}
 	}
 	return w, []error{nil}
 }
 
+func (m *model) orPartsGone(d *device, allowed []error) []error {
+	if m.partsMayBeGone(d) {
+		return append(slices.Clip(allowed), errPartsGone)
+	}
+	return allowed
+}
+
 // saved checks a call that was to make the write, and reports whether it did.
 func (m *model) saved(t *rapid.T, d *device, call string, w write, err error, allowed []error) bool {
-	m.expect(t, call, err, allowed...)
+	m.expect(t, call, err, m.orPartsGone(d, allowed)...)
 	call = fmt.Sprintf("%s %v to %s: %v", call, w.moves, w.slot, err)
 	if err != nil {
 		m.verify(t, d, call, effect{})
@@ -217,6 +224,7 @@ func (m *model) save(t *rapid.T, d *device, h *handle) {
 	if m.saved(t, d, "save", w, h.Save(h.game), allowed) {
 		h.stand(d)
 	}
+	m.readOldestPart(t, d, h.game)
 }
 
 func (m *model) saveFromAnyHandle(t *rapid.T, d *device) { m.save(t, d, m.drawHandle(t, d)) }
@@ -256,7 +264,7 @@ func (m *model) saveAsync(t *rapid.T, d *device) {
 	var err error
 	for _, result := range results {
 		err = <-result
-		m.expect(t, "save async", err, allowed...)
+		m.expect(t, "save async", err, m.orPartsGone(d, allowed)...)
 	}
 	if m.saved(t, d, "save async", w, err, allowed) {
 		h.stand(d)
@@ -274,7 +282,7 @@ func (m *model) saveBlindly(t *rapid.T, d *device) {
 	from := m.drawHandle(t, d)
 	m.play(from.game)
 	w, allowed := m.planBlindly(d, write{slot: slot, moves: slices.Clone(from.game.Moves), version: d.version})
-	g := from.game.clone()
+	g := m.form.clone(from.game)
 	if rapid.Bool().Draw(t, "the same pointer") {
 		// If the game has been in this slot before, the save is not blind.
 		g, from.strayed = from.game, from.strayed || slot == from.name
@@ -291,7 +299,7 @@ func (m *model) saveAs(t *rapid.T, d *device) {
 	}
 	m.play(h.game)
 	w, allowed := m.planBlindly(d, write{slot: slot, moves: slices.Clone(h.game.Moves), version: d.version})
-	m.saved(t, d, "save as", w, h.SaveAs(slot, h.game.clone()), allowed)
+	m.saved(t, d, "save as", w, h.SaveAs(slot, h.game), allowed)
 }
 
 // overwrite begins a new game, or insists on the one in play.
@@ -306,9 +314,10 @@ func (m *model) overwrite(t *rapid.T, d *device) {
 func (m *model) overwriteWith(t *rapid.T, d *device, h *handle) {
 	m.play(h.game)
 	w := write{slot: h.name, moves: slices.Clone(h.game.Moves), version: d.version, pin: replacedOnPurpose}
-	m.saved(t, d, "overwrite", w, h.Overwrite(h.game), []error{nil})
-	d.lastLoad[h.name], h.sighted = succeeded, true
-	h.stand(d)
+	if m.saved(t, d, "overwrite", w, h.Overwrite(h.game), []error{nil}) {
+		d.lastLoad[h.name], h.sighted = succeeded, true
+		h.stand(d)
+	}
 }
 
 func (m *model) restore(t *rapid.T, d *device) {
@@ -339,6 +348,7 @@ func (m *model) delete(t *rapid.T, d *device) {
 		allowed = append(allowed, carryover.ErrNoSlot)
 	}
 	err := remove()
+	d.disturbed = true
 	m.expect(t, call, err, allowed...)
 	if err != nil {
 		e = effect{}

@@ -8,7 +8,6 @@
 package slots_test
 
 import (
-	"errors"
 	"flag"
 	"fmt"
 	"maps"
@@ -71,6 +70,7 @@ func runModel(t *testing.T, newDatabases func() [2]func() persist.Backend) {
 		t.Repeat(m.actions())
 		for _, d := range m.devices {
 			m.quit(t, d)
+			m.verifyPieces(t, d.place)
 		}
 	})
 	for _, name := range slices.Sorted(maps.Keys(outcomes)) {
@@ -85,6 +85,7 @@ type model struct {
 	devices  []*device
 	backups  []*place // old copies of files
 	options  persist.Options
+	form     form
 	lastMove int
 
 	// blindSaves says which launch wrote each save that was the first of a Slot that never loaded.
@@ -109,6 +110,8 @@ type launch struct {
 	saves    *carryover.Saves[game]
 	handles  []*handle
 	lastLoad map[string]loadResult // by slot
+	// disturbed means that a slot was deleted or the file replaced during this launch.
+	disturbed bool
 }
 
 type loadResult int
@@ -124,6 +127,7 @@ func (m *model) newPlace(name string) *place {
 }
 
 func (m *model) setUp(t *rapid.T, newDatabases func() [2]func() persist.Backend) {
+	m.drawForm(t)
 	// Few revisions are kept, so that whatever is not pinned is soon pruned.
 	m.options.Keep = rapid.IntRange(1, 3).Draw(t, "keep")
 	if rapid.Bool().Draw(t, "no revisions by time") {
@@ -207,21 +211,23 @@ func (m *model) persistOptions(d *device) *persist.Options {
 	return &options
 }
 
+func (m *model) readOnly() *persist.Options {
+	return &persist.Options{ReadOnly: true, Key: m.options.Key}
+}
+
 func (m *model) start(d *device) {
 	options := carryover.Options{Path: d.place.path, LegacyData: legacyData, Persist: *m.persistOptions(d)}
 	if !d.place.isFile() {
 		options.Path, options.Backend = "", d.place.connect()
 	}
-	d.launch = &launch{saves: must(carryover.Open(schema(d.version), &options)), lastLoad: map[string]loadResult{}}
+	d.launch = &launch{saves: must(carryover.Open(m.form.schema(d.version), &options)), lastLoad: map[string]loadResult{}}
 }
 
 // quit closes the game, which must first rescue the saves of a replaced file.
 func (m *model) quit(t *rapid.T, d *device) {
 	err := d.saves.Close()
 	d.launch = nil
-	if !errors.Is(err, carryover.ErrConflict) && !errors.Is(err, carryover.ErrProtected) { // of a SaveAsync
-		check(err)
-	}
+	m.expect(t, "close", err, nil, carryover.ErrConflict, carryover.ErrProtected, errPartsGone) // of a SaveAsync
 	m.verify(t, d, "quit", effect{})
 }
 
@@ -249,7 +255,7 @@ func (m *model) verify(t *rapid.T, d *device, call string, e effect) {
 		}
 		p.displaced = nil
 	}
-	before, after := p.slots, m.observe(p)
+	before, after := p.slots, m.observe(p, m.readOnly(), m.form)
 	t.Logf("%s: %s -> %v", d.name, call, after)
 	if err := p.record(e, after); err != nil {
 		t.Fatalf("%s: %s: %v\nbefore: %v\nafter:  %v", d.name, call, err, before, after)
@@ -267,7 +273,7 @@ func (m *model) settle(t *rapid.T, d *device) {
 // expect fails unless err matches one of the allowed errors, of which nil is success.
 func (m *model) expect(t *rapid.T, call string, err error, allowed ...error) {
 	for _, want := range allowed {
-		if errors.Is(err, want) {
+		if matches(err, want) {
 			m.outcomes[fmt.Sprintf("%s: %v", call, want)]++
 			return
 		}
@@ -300,4 +306,5 @@ func (m *model) drawRevision(t *rapid.T, d *device) (slot string, r revision, ok
 func (m *model) play(g *game) {
 	m.lastMove++
 	g.Moves = append(g.Moves, m.lastMove)
+	m.form.fill(g)
 }

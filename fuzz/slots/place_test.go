@@ -68,8 +68,7 @@ func (o *observer) copyOf(data []byte) string {
 }
 
 // observe returns what a place holds.
-func (o *observer) observe(p *place) contents {
-	readOnly := &persist.Options{ReadOnly: true}
+func (o *observer) observe(p *place, readOnly *persist.Options, f form) contents {
 	var saves *persist.File
 	if p.isFile() {
 		data := o.read(p.path)
@@ -89,7 +88,9 @@ func (o *observer) observe(p *place) contents {
 			check(info.Err)
 			key := revisionKey{slot, info.Revision}
 			if p.moves[key] == nil {
-				p.moves[key] = movesOf(must(saves.LoadRevision(slot, info.Revision)))
+				snap := must(saves.LoadRevision(slot, info.Revision))
+				p.moves[key] = movesOf(snap)
+				f.checkFilled(snap, p.moves[key])
 			}
 			r := revision{number: info.Revision, version: info.Version, moves: p.moves[key], pinned: info.Pinned, kept: info.Kept}
 			p.seen[slot] = append(p.seen[slot], r)
