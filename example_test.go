@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
+	"time"
 
 	"github.com/carryover-go/carryover"
 )
@@ -113,10 +115,23 @@ func ExampleSchema_legacy() {
 		LegacyData: func(slot string) ([]byte, error) {
 			return os.ReadFile(filepath.Join(oldFolder, slot+".json"))
 		},
+		LegacySlots: func() (map[string]time.Time, error) {
+			files, err := os.ReadDir(oldFolder)
+			slots := map[string]time.Time{}
+			for _, file := range files {
+				slot, isSave := strings.CutSuffix(file.Name(), ".json")
+				if info, err := file.Info(); isSave && err == nil {
+					slots[slot] = info.ModTime()
+				}
+			}
+			return slots, err
+		},
 	})
 	check(err)
 	defer saves.Close()
-	game, report, err := saves.Slot("slot1").Load()
+	menu, err := saves.List()
+	check(err)
+	game, report, err := saves.Slot(menu[0].Slot).Load()
 	fmt.Println(game.Gold, game.Lives, report.TakenOver, err)
 	// Output: 40 3 true <nil>
 }

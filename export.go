@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/internal/portable"
 	"github.com/carryover-go/carryover/migrate"
 )
@@ -29,7 +28,7 @@ func (s *Slot[T]) ExportText() (string, error) {
 }
 
 func (s *Slot[T]) export(form portable.Form) ([]byte, error) {
-	stored, err := engine.Of(s.file()).Peek(s.play.name, 0)
+	stored, _, err := s.peekStored(0)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io/fs"
 	"testing"
+	"time"
 
 	"github.com/carryover-go/carryover"
 	"github.com/carryover-go/carryover/persist"
@@ -122,4 +123,37 @@ func TestAFailedTakeoverProtectsTheSlot(t *testing.T) {
 	wantErr(t, slot.Save(&game{}), carryover.ErrProtected)
 	got, _ := load(t, slot)
 	wantEqual(t, got.Gold, 999)
+}
+
+func TestAMenuListsSavesThatAreNotYetTakenOver(t *testing.T) {
+	then := time.Date(2025, 3, 1, 0, 0, 0, 0, time.UTC)
+	saves := open(t, jsonGame, carryover.Options{
+		Path:       newPath(t),
+		LegacyData: func(string) ([]byte, error) { return []byte(`{"Gold": 4}`), nil },
+		LegacySlots: func() (map[string]time.Time, error) {
+			return map[string]time.Time{"a": then, "b": then, "c": then, "deleted": then}, nil
+		},
+	})
+	load(t, saves.Slot("b"))
+	check(saves.Slot("deleted").Delete())
+	_, _, err := saves.Slot("deleted").Peek(0)
+	wantErr(t, err, carryover.ErrNoSlot)
+
+	game, _, err := saves.Slot("a").Peek(0)
+	check(err)
+	wantEqual(t, game.Copper, 400)
+	wantEqual(t, must(saves.Attachment("a", "thumbnail")), nil)
+	elsewhere := openNew(t, jsonGame).Slot("a")
+	must(elsewhere.Import(must(saves.Slot("a").Export())))
+	game, _ = load(t, elsewhere)
+	wantEqual(t, game.Copper, 400)
+
+	var menu []any
+	for _, info := range must(saves.List()) {
+		menu = append(menu, info.Slot, info.Revision == 0 && info.SavedAt.Equal(then))
+	}
+	wantEqual(t, menu, []any{"a", true, "b", false, "c", true})
+	wantEqual(t, len(must(saves.ListPrefix("c"))), 1)
+	_, report := load(t, saves.Slot("a"))
+	wantEqual(t, report.TakenOver, true)
 }

@@ -108,7 +108,7 @@ func (l *loading[T]) resume(found engine.Found) (lossy bool, err error) {
 // brought up to date. It changes nothing in s, so a game can show the other side of a
 // conflict and still keep its own.
 func (s *Slot[T]) Peek(revision uint64) (*T, Report, error) {
-	stored, err := engine.Of(s.file()).Peek(s.play.name, revision)
+	stored, leftOut, err := s.peekStored(revision)
 	if err != nil {
 		return nil, Report{}, err
 	}
@@ -116,6 +116,7 @@ func (s *Slot[T]) Peek(revision uint64) (*T, Report, error) {
 	if err != nil {
 		return nil, Report{}, inSlot(s.play.name, err)
 	}
+	report.Changes = notes.Prepend(leftOut, report.Changes)
 	if hasIdentity[T]() {
 		s.saves.origins.of(game, frozenCompanion(s.play.name, rest))
 	}

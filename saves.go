@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 	"weak"
 
 	"github.com/carryover-go/carryover/internal/hook/engine"
@@ -37,6 +38,9 @@ type Options struct {
 	// LegacyData finds a slot's save for [Schema.Legacy], or answers fs.ErrNotExist.
 	// It is asked only about a slot that has never been saved.
 	LegacyData func(slot string) ([]byte, error)
+	// LegacySlots names the slots that LegacyData finds, each with when it was saved,
+	// so that [Saves.List] shows them before they are taken over.
+	LegacySlots func() (map[string]time.Time, error)
 	// Key, of 32 bytes, seals saves and exports with AES-GCM. Nil means no sealing.
 	Key []byte
 	// OldKeys are accepted for reading too. A nil entry accepts saves that are not sealed.
@@ -50,12 +54,13 @@ type Options struct {
 
 // Saves is a game's open saves. It is safe for concurrent use.
 type Saves[T any] struct {
-	schema     compiled[T]
-	file       *persist.File
-	inner      engine.File // of file
-	origins    *origins[T]
-	legacyData func(string) ([]byte, error)
-	readOnly   persist.Options // for another copy of the saves
+	schema      compiled[T]
+	file        *persist.File
+	inner       engine.File // of file
+	origins     *origins[T]
+	legacyData  func(string) ([]byte, error)
+	legacySlots func() (map[string]time.Time, error)
+	readOnly    persist.Options // for another copy of the saves
 }
 
 // Open checks the schema and opens the saves, which it creates or repairs if need
@@ -69,13 +74,16 @@ func Open[T any](schema Schema[T], options *Options) (*Saves[T], error) {
 	if o.LegacyData != nil && schema.Legacy == nil {
 		return nil, errors.New("Options.LegacyData needs a decoder in Schema.Legacy")
 	}
+	if o.LegacySlots != nil && o.LegacyData == nil {
+		return nil, errors.New("Options.LegacySlots needs Options.LegacyData, to read them")
+	}
 	name := cmp.Or(schema.Name, "saves")
 	stored := o.forPersist()
 	file, err := o.open(schema.Game, name, stored)
 	if err != nil {
 		return nil, err
 	}
-	s := &Saves[T]{schema: c, readOnly: persist.Options{ReadOnly: true, Key: stored.Key, OldKeys: stored.OldKeys}, file: file, inner: engine.Of(file), legacyData: o.LegacyData}
+	s := &Saves[T]{schema: c, readOnly: persist.Options{ReadOnly: true, Key: stored.Key, OldKeys: stored.OldKeys}, file: file, inner: engine.Of(file), legacyData: o.LegacyData, legacySlots: o.LegacySlots}
 	s.origins = &origins[T]{byGame: map[weak.Pointer[T]]*origin{}}
 	s.inner.Claim(engine.Owner{Name: name, Apart: o.Backend != nil && schema.Name != "", Recognises: s.recognises})
 	return s, nil
@@ -142,13 +150,18 @@ func (s *Saves[T]) Slot(name string) *Slot[T] {
 	return &Slot[T]{s, context.Background(), newPlaythrough(name, s.schema.newStore(), s.inner.Handle(name))}
 }
 
-// List describes every slot for a load menu, by name, without decoding any.
-func (s *Saves[T]) List() ([]persist.Info, error) { return s.file.List() }
+// List describes every slot for a load menu, by name, without decoding any. One
+// of [Options.LegacySlots] that has not been taken over yet has Revision 0.
+func (s *Saves[T]) List() ([]persist.Info, error) { return s.ListPrefix("") }
 
 // ListPrefix is List for the slots whose names begin with prefix, such as one
 // player's. It finds them by an index, so the other slots cost it nothing.
 func (s *Saves[T]) ListPrefix(prefix string) ([]persist.Info, error) {
-	return s.file.ListPrefix(prefix)
+	infos, err := s.file.ListPrefix(prefix)
+	if err != nil {
+		return nil, err
+	}
+	return s.withWaiting(infos, prefix)
 }
 
 // Repaired says what was done about damage that Open, List or a load has met. Its
@@ -158,7 +171,11 @@ func (s *Saves[T]) Repaired() persist.Recovery { return s.file.Repaired() }
 // Attachment returns a slot's attachment, such as its thumbnail, without decoding
 // the game. It returns nil if the slot has none of that name.
 func (s *Saves[T]) Attachment(slot, name string) ([]byte, error) {
-	return s.file.Attachment(slot, name)
+	data, err := s.file.Attachment(slot, name)
+	if errors.Is(err, ErrNoSlot) && s.isWaiting(slot) {
+		return nil, nil
+	}
+	return data, err
 }
 
 // Merge brings in another copy of the save file, such as the conflicted one that

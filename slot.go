@@ -71,7 +71,7 @@ func (s *Slot[T]) Erase() error { return s.remove(true) }
 
 func (s *Slot[T]) remove(erase bool) error {
 	return s.onPurpose(func(held holding) error {
-		return held.handle.Delete(s.ctx, engine.Deletion{Erase: erase, Expect: held.expect})
+		return held.handle.Delete(s.ctx, engine.Deletion{Erase: erase, Waiting: s.saves.isWaiting(s.play.name), Expect: held.expect})
 	})
 }
 

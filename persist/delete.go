@@ -37,7 +37,8 @@ func (f *File) delete(slot string, how engine.Deletion) error {
 			return err
 		}
 		hasName := how.Erase && e.Stamp != 0
-		if len(e.Entries) == 0 && e.Marks&backend.Lost == 0 && !hasName && !e.Staged {
+		isWaiting := how.Waiting && !how.Erase && e.Stamp == 0
+		if len(e.Entries) == 0 && e.Marks&backend.Lost == 0 && !isWaiting && !hasName && !e.Staged {
 			return absent(e.Record)
 		}
 		ancestry.Bury(&e.Record)

@@ -50,6 +50,20 @@ func (in inner) Peek(slot string, revision uint64) (engine.Stored, error) {
 	return f.stored(slot, c), nil
 }
 
+func (in inner) Unused(slots []string) (unused []string, err error) {
+	stamps := make([]uint64, len(slots))
+	err = in.f.read(slots, backend.RecordOnly, func(i int, r backend.Record, _ []byte) { stamps[i] = r.Stamp })
+	if err != nil {
+		return nil, in.f.named(err)
+	}
+	for i, slot := range slots {
+		if stamps[i] == 0 {
+			unused = append(unused, slot)
+		}
+	}
+	return unused, nil
+}
+
 func (in inner) LoadAll(names []string) ([]engine.Loaded, error) {
 	f := in.f
 	if err := f.awaitSlots(names...); err != nil {

@@ -29,6 +29,8 @@ type File interface {
 	Keys() pieces.Keys
 	// Peek returns a revision, or the newest for 0, and does not count as a load.
 	Peek(slot string, revision uint64) (Stored, error)
+	// Unused returns those of the distinct slots that have never been saved or deleted.
+	Unused(slots []string) ([]string, error)
 	// Update replaces the newest revisions of distinct slots with what change makes
 	// of them, in one commit. It calls change again after a conflict.
 	Update(slots []string, change func([]Stored) ([]Changed, error)) error
@@ -123,6 +125,9 @@ type Save struct {
 type Deletion struct {
 	// Erase removes the slot's name too.
 	Erase bool
+	// Waiting means that an earlier save waits to be taken over, so that a slot
+	// which has never been used gets a tombstone.
+	Waiting bool
 	// Expect may be nil.
 	Expect *Expectation
 }
