@@ -29,7 +29,7 @@ type run struct {
 
 func main() {
 	dir := flag.String("dir", "", "a `folder` on the disk to measure (default: the temporary folder)")
-	only := flag.String("only", "structs,graph,update,postgres,servers,prefixes,save,load,handle,migrate,growth,history,export,against", "the `parts` to run")
+	only := flag.String("only", "structs,graph,update,postgres,servers,prefixes,save,load,handle,migrate,growth,history,export,world,against", "the `parts` to run")
 	quick := flag.Bool("quick", false, "a hundredth of each size: shows that it runs, and measures nothing")
 	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 	chart := flag.String("chart", "", "draw the units' times in this SVG `file`")
@@ -49,7 +49,7 @@ func main() {
 	fmt.Printf("%s, %s/%s, %d cores\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	parts := map[string]func(){"structs": r.structs, "graph": r.graph, "update": r.update, "postgres": r.postgres,
 		"save": r.save, "load": r.load, "handle": r.handle, "migrate": r.migrate, "growth": r.growth,
-		"servers": r.servers, "prefixes": r.prefixes, "history": r.history, "export": r.export, "against": r.against}
+		"servers": r.servers, "prefixes": r.prefixes, "history": r.history, "export": r.export, "world": r.world, "against": r.against}
 	for name := range strings.SplitSeq(*only, ",") {
 		if parts[name] == nil {
 			log.Panicf("there is no part %q", name)
