@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/carryover-go/carryover"
+	"github.com/carryover-go/carryover/migrate/bulk"
 	"github.com/carryover-go/carryover/persist"
 	"github.com/carryover-go/carryover/persist/backend"
 )
@@ -76,6 +77,20 @@ func TestASchemaFindsTheSlotsThatItStoredWithNoOwner(t *testing.T) {
 	game, _ := load(t, players.Slot("wren"))
 	wantEqual(t, game.Gold, 5000)
 	wantErr(t, players.Slot("old settings").Overwrite(game), carryover.ErrProtected)
+}
+
+func TestAnOfflineMigrationLeavesAnotherSchemasSlotsAlone(t *testing.T) {
+	b := sharedBackend(t)
+	playTo(t, open(t, purses, carryover.Options{Backend: b}), "wren", 5000)
+	settings := open(t, volumes, carryover.Options{Backend: b}).Slot("wren")
+	check(settings.Save(&volume{Music: 3}))
+
+	next := purses
+	next.Version = 2
+	sum := must(bulk.Migrate(t.Context(), must(persist.New(b, nil)), must(next.Declarations()), nil))
+	wantEqual(t, sum, bulk.Summary{Saves: 2, Outdated: 1, Written: 1})
+	set, _ := load(t, settings)
+	wantEqual(t, set.Music, 3)
 }
 
 func TestASchemaRefusesAnothersFile(t *testing.T) {

@@ -22,6 +22,9 @@ type page struct {
 	release func()
 }
 
+// preloader is a save file, which can read itself through before a pass.
+type preloader interface{ Preload() }
+
 type listing struct {
 	slots, toTake int
 	pages         iter.Seq[page]
@@ -45,7 +48,7 @@ func (p *pass) list(ctx context.Context, giveUp func(error)) (l listing, err err
 		return l, err
 	}
 	if names == nil {
-		if file, ok := engine.Of(p.saves).Backend().(interface{ Preload() }); ok {
+		if file, ok := engine.Of(p.saves).Backend().(preloader); ok {
 			file.Preload()
 		}
 		if names, err = p.saves.Slots(); err != nil {

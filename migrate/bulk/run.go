@@ -11,6 +11,7 @@ import (
 	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/ordered"
+	"github.com/carryover-go/carryover/migrate"
 	"github.com/carryover-go/carryover/persist"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -29,6 +30,7 @@ type pass struct {
 	reads *persist.File // the same, until the job is stopped; a commit is seen through
 	decls *decl.Set
 
+	isFile bool // a file holds the slots of one schema
 	shared bool // other machines may be at work too
 	// passed has the outdated slots that were reported and not written, which a
 	// second round of claims must skip.
@@ -39,6 +41,7 @@ func run(ctx context.Context, saves *persist.File, decls *decl.Set, o Options) (
 	work, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
 	p := &pass{Options: o, saves: saves, reads: saves.WithContext(work), decls: decls}
+	_, p.isFile = engine.Of(saves).Backend().(preloader)
 	list, err := p.list(work, giveUp)
 	if err != nil {
 		return sum, err
@@ -116,6 +119,9 @@ func (p *pass) load(b *batch, slots []string) {
 		r, size := Result{Slot: l.Slot, Err: l.Err}, 0
 		switch {
 		case l.Err != nil:
+		case p.isAnotherSchemas(l):
+			r.Report.FromVersion, r.Report.ToVersion = l.Snapshot.Version(), l.Snapshot.Version()
+			r.Before, r.After = l.Snapshot, l.Snapshot
 		case len(l.Trees) > 0:
 			r = p.reconcileParts(&l)
 		default:
@@ -137,6 +143,31 @@ func (p *pass) load(b *batch, slots []string) {
 		}
 		b.results = append(b.results, r)
 	}
+}
+
+// isAnotherSchemas reports whether a slot is for other declarations, as a player's
+// settings are on a back end that they share with the game. Declarations do not name
+// their schema, so it goes by whether they would keep any of the slot's fields.
+func (p *pass) isAnotherSchemas(l engine.Loaded) bool {
+	if l.Schema == "" || p.isFile {
+		return false
+	}
+	fields := 0
+	for v := range l.Snapshot.Variables() {
+		if _, known := p.decls.Lookup(v.Name); known {
+			return false
+		}
+		if !v.Undeclared {
+			fields++
+		}
+	}
+	_, report, err := migrate.Reconcile(l.Snapshot, p.decls)
+	for _, c := range report.Changes {
+		if c.Kind == migrate.Dropped && c.Path == "" && c.Lossy {
+			fields--
+		}
+	}
+	return err == nil && report.Lossy() && fields == 0
 }
 
 // commit writes the batch. A slot that a player has saved meanwhile is read again.

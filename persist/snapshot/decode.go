@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/internal/frame"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
@@ -13,7 +14,7 @@ import (
 // ReadAttachment returns a copy of one attachment, such as a load menu's
 // thumbnail, or nil if there is none. It passes over the variables undecoded.
 func ReadAttachment(data []byte, name string) ([]byte, error) {
-	_, body, err := unseal(data)
+	_, body, err := framing.Unseal(data)
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +30,7 @@ func ReadAttachment(data []byte, name string) ([]byte, error) {
 // UnmarshalBinary replaces s with the snapshot in data, and keeps no reference
 // to data. On an error, such as [ErrDamaged] or [ErrNewerFormat], s is unchanged.
 func (s *Snapshot) UnmarshalBinary(data []byte) error {
-	header, body, err := unseal(data)
+	header, body, err := framing.Unseal(data)
 	if err != nil {
 		return err
 	}
@@ -38,11 +39,11 @@ func (s *Snapshot) UnmarshalBinary(data []byte) error {
 		return err
 	}
 	r := reader{Reader: pack.Reader{Rest: string(body)}}
-	vars := r.variables(field(data, formatAt))
+	vars := r.variables(frame.FormatOf(data))
 	if used := len(body) - len(r.Rest); r.Err == nil && used < len(body)/8 {
 		// Names and values are cut from the reader's copy of the body, so through
 		// them a store would keep large attachments alive.
-		vars = (&reader{Reader: pack.Reader{Rest: string(body[:used])}}).variables(field(data, formatAt))
+		vars = (&reader{Reader: pack.Reader{Rest: string(body[:used])}}).variables(frame.FormatOf(data))
 	}
 	attachments := r.attachments()
 	if err := r.end(); err != nil {
@@ -63,7 +64,7 @@ func (r *reader) end() error {
 		return fmt.Errorf("the snapshot is %w", r.overLimit)
 	}
 	if err := r.End(); err != nil {
-		return damaged("%v", err)
+		return frame.Damaged("%v", err)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/carryover-go/carryover/internal/frame"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
@@ -23,7 +24,7 @@ func (s Snapshot) AppendBinary(b []byte) ([]byte, error) {
 		return b, err
 	}
 	var all encodedPage // every page's notes, without their bytes
-	size, scratch := int64(frameSize), b[len(b):]
+	size, scratch := int64(frame.Size), b[len(b):]
 	for _, p := range s.vars.pages {
 		e, err := p.encode(&scratch)
 		if err != nil {
@@ -43,23 +44,23 @@ func (s Snapshot) AppendBinary(b []byte) ([]byte, error) {
 	for _, v := range all.shaped {
 		shapes.Add(value.Value(v.Value).Shape())
 	}
-	if err := errors.Join(checkSize(size), shapes.Check()); err != nil {
+	if err := errors.Join(frame.CheckSize(size), shapes.Check()); err != nil {
 		return b, err
 	}
 
-	out := append(slices.Grow(b, int(size)+2048), make([]byte, frameSize)...)
+	out := append(slices.Grow(b, int(size)+2048), make([]byte, frame.Size)...)
 	out, err := Header{s.game, s.version, all.fingerprint, s.labels}.append(out, s.history)
 	if err != nil {
 		return b, err
 	}
-	headerLen := len(out) - len(b) - frameSize
+	headerLen := len(out) - len(b) - frame.Size
 	out = appendShapes(pack.AppendMap(out, 7), &shapes, all.shaped)
 	out = objects.Append(pack.AppendText(out, "objects"), &shapes)
 	out = s.appendBody(out, all, linked)
-	if err := checkSize(int64(len(out) - len(b))); err != nil {
+	if err := frame.CheckSize(int64(len(out) - len(b))); err != nil {
 		return b, err
 	}
-	seal(out[len(b):], headerLen)
+	framing.Seal(out[len(b):], headerLen)
 	return out, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/carryover-go/carryover/internal/frame"
 	"github.com/carryover-go/carryover/internal/history"
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
@@ -24,7 +25,7 @@ type Header struct {
 // ReadHeader reads the header of a snapshot's bytes, as a load menu needs it.
 // It checks the header alone: the variables after it may be damaged or absent.
 func ReadHeader(data []byte) (Header, error) {
-	header, _, err := cutHeader(data)
+	header, _, err := framing.CutHeader(data)
 	if err != nil {
 		return Header{}, err
 	}
@@ -85,7 +86,7 @@ func decodeHeader(data []byte) (_ Header, past *history.Record, _ error) {
 	}
 	r.expect(r.left.Len() == 0, "its end")
 	if r.err != nil {
-		return Header{}, nil, damaged("%v", r.err)
+		return Header{}, nil, frame.Damaged("%v", r.err)
 	}
 	return h, past, nil
 }

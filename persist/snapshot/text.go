@@ -3,6 +3,8 @@ package snapshot
 import (
 	"bytes"
 	"encoding/base64"
+
+	"github.com/carryover-go/carryover/internal/frame"
 )
 
 // MarshalText returns the portable bytes in base64, for a place that holds only
@@ -20,7 +22,7 @@ func (s Snapshot) MarshalText() ([]byte, error) {
 func (s *Snapshot) UnmarshalText(text []byte) error {
 	data, err := base64.StdEncoding.AppendDecode(nil, bytes.Join(bytes.Fields(text), nil))
 	if err != nil {
-		return damaged("%v", err)
+		return frame.Damaged("%v", err)
 	}
 	return s.UnmarshalBinary(data)
 }
