@@ -2,6 +2,8 @@ package carryover_test
 
 import (
 	"encoding/json"
+	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/carryover-go/carryover"
@@ -78,4 +80,26 @@ func TestIDsThatWereWrittenByHandNeedNoStep(t *testing.T) {
 	to := carryover.Schema[one[[]*itemDef]]{Version: 2, Types: types{carryover.Table("items", defs)}}
 	got := carry(t, carryover.Schema[one[[]string]]{}, to, &one[[]string]{[]string{"rope", "", "junk"}}, "dropped V[2]!")
 	wantEqual(t, got.V, []*itemDef{defs["rope"], nil})
+}
+
+func TestAnOpenTableKeepsTheIDsOfAModThatIsOff(t *testing.T) {
+	withMod := map[string]*itemDef{"rope": {}, "wand": {Price: 50}, "orb": {}}
+	itemDefs := map[string]*itemDef{"rope": {}}
+	missing := &itemDef{Price: -1}
+	off := carryover.Schema[shop]{Types: types{
+		carryover.OpenTable("items", itemDefs, func(id string) *itemDef { return missing }),
+	}}
+	wand := withMod["wand"]
+	old := &shop{Known: []*itemDef{wand, withMod["orb"], withMod["rope"]}, Wielded: wand}
+
+	without := carry(t, shopSchema(1, withMod), off, old, "converted Known[], converted Wielded")
+	wantSame(t, without.Known[0], without.Wielded)
+	wantSame(t, without.Known[2], itemDefs["rope"])
+	wantEqual(t, without.Wielded.Price, -1)
+	runtime.GC()
+
+	back := carry(t, off, shopSchema(1, withMod), without, "")
+	wantEqual(t, slices.Equal(back.Known, old.Known), true)
+	wantSame(t, back.Wielded, wand)
+	wantText(t, saveError(&shop{Wielded: missing}, off.Types...), "not in the table")
 }

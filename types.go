@@ -18,6 +18,13 @@ func Union[I any](variants map[string]I) Type { return Type{bind.Union(variants)
 // id that is gone is treated as an enum's removed member is.
 func Table[K ~string, D any](name string, defs map[K]*D) Type { return Type{bind.Table(name, defs)} }
 
+// OpenTable is [Table] for content that comes and goes, such as a mod's. An id that defs
+// lacks is reported, and loads as a copy of what placeholder returns for it. That is
+// saved as the same id, so the real definition is back when the mod is.
+func OpenTable[K ~string, D any](name string, defs map[K]*D, placeholder func(id K) *D) Type {
+	return Type{bind.OpenTable(name, defs, placeholder)}
+}
+
 // As has a T saved as an S, which steps and the release check can see into. It is for
 // a type whose state is private, and it wins over T's marshaler.
 //

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"reflect"
@@ -13,9 +14,11 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 	"pgregory.net/rapid"
+
+	"github.com/carryover-go/carryover"
 )
 
-// pageReader reads format 2 by docs/format.md alone, with another msgpack library,
+// pageReader reads a tree by docs/format.md alone, with another msgpack library,
 // into the JSON that docs/structs.md describes.
 type pageReader struct{ shapes []any }
 
@@ -134,4 +137,39 @@ func TestAnotherLibraryReadsNestedSavesByTheFormatPage(t *testing.T) {
 			t.Fatalf("\n got %v\nwant %v", got, want)
 		}
 	})
+}
+
+// pageLink is a link as docs/format.md describes it.
+type pageLink struct{ number uint32 }
+
+func (l *pageLink) MarshalMsgpack() ([]byte, error) { return nil, errors.ErrUnsupported }
+
+func (l *pageLink) UnmarshalMsgpack(data []byte) error {
+	l.number = binary.BigEndian.Uint32(data)
+	return nil
+}
+
+func TestAnotherLibraryFollowsLinksByTheFormatPage(t *testing.T) {
+	const pointer, home = 1, 2
+	type homeLink struct{ pageLink }
+	msgpack.RegisterExt(pointer, (*pageLink)(nil))
+	msgpack.RegisterExt(home, (*homeLink)(nil))
+	type unit struct {
+		Name   string
+		Target *unit
+	}
+	type game struct{ Units []unit }
+	g := &game{[]unit{{Name: "Wren"}, {Name: "Ash"}}}
+	g.Units[0].Target, g.Units[1].Target = &g.Units[1], &g.Units[0]
+	data := must(must(carryover.Schema[game]{Version: 1}.Encode(g)).MarshalBinary())
+
+	d := msgpack.NewDecoder(bytes.NewReader(data[32+binary.BigEndian.Uint32(data[12:]):]))
+	d.SetMapDecoder(readPairs)
+	body := must(d.DecodeInterface()).(pairs)
+	fields := func(l pageLink) []any { return body.get("objects").([]any)[l.number].([]any)[1].([]any) }
+	first := body.get("variables").(pairs).get("Units").([]any)[0].(*homeLink).pageLink
+	second := *fields(first)[1].(*pageLink)
+	if fields(first)[0] != "Wren" || fields(second)[0] != "Ash" || *fields(second)[1].(*pageLink) != first {
+		t.Errorf("it reads %v", body)
+	}
 }

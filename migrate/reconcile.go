@@ -94,6 +94,7 @@ type migration struct {
 }
 
 func (m *migration) run() error {
+	m.review = shape.ReviewPlaceholders
 	if !m.trustIDs {
 		m.review = shape.ReviewIDs
 	}

@@ -164,6 +164,8 @@ func (d *decoder) record(n *node, a address, data string) string {
 			*as[string](a.plus(f.offset)), data = data[1:end], data[end:]
 		case f.op == opUint8 && code < 128:
 			*as[uint8](a.plus(f.offset)), data = code, data[1:]
+		case f.op == opUint16 && code < 128:
+			*as[uint16](a.plus(f.offset)), data = uint16(code), data[1:]
 		case pack.IsLink(data):
 			if data = d.field(n, a, f, data); d.err != nil {
 				d.inField(n.shape.Members[i].Name)

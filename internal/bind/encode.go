@@ -185,6 +185,9 @@ func (e *encoder) record(b []byte, n *node, a address, depth int) []byte {
 		case opUint8:
 			b = pack.AppendUint(b, uint64(*as[uint8](a.plus(f.offset))))
 			continue
+		case opUint16:
+			b = pack.AppendUint(b, uint64(*as[uint16](a.plus(f.offset))))
+			continue
 		case opFloat64:
 			b = pack.AppendFloat(b, *as[float64](a.plus(f.offset)))
 			continue
@@ -282,7 +285,8 @@ func (e *encoder) span(b []byte, elem *node, first address, from, to, depth int)
 		} else {
 			b = e.place(b, elem, a, depth)
 		}
-		if !e.fits(b, 0) {
+		if e.err != nil || len(b) > limit.Bytes {
+			e.fits(b, 0)
 			e.inIndex(i)
 			break
 		}

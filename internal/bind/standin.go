@@ -66,6 +66,7 @@ func (c *compiler) takeShapes() {
 		} else if s, from := n.shape, of.shape; of != n {
 			s.Kind, s.Via, s.Len, s.Key, s.Elem, s.Members = from.Kind, from.Via, from.Len, from.Key, from.Elem, from.Members
 			s.Table, s.HasID, s.IDs, s.Name, s.GoType = from.Table, from.HasID, from.IDs, from.Name, from.GoType
+			s.KeepsIDs = from.KeepsIDs
 			if from.Via != 0 && s.Recode == nil {
 				s.Recode = from.Recode
 			}

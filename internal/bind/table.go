@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/carryover-go/carryover/internal/pack"
@@ -21,6 +22,10 @@ type table struct {
 	find  func(id string) address // nil if there is none
 	all   func(yield func(id string, def address) bool)
 	index atomic.Pointer[index]
+
+	// These are set in an open table.
+	placeholder   func(id string) (address, error)
+	placeholderID func(def address) (string, bool)
 }
 
 // Table has a *D saved as its key in defs. A nil one is saved as "".
@@ -49,6 +54,7 @@ func Table[K ~string, D any](name string, defs map[K]*D) Type {
 
 func (t *table) declare(s *shape.Shape) {
 	s.Kind, s.Table = shape.String, t.name
+	s.KeepsIDs = t.placeholder != nil
 	s.HasID = func(id string) bool { return id == "" || !t.find(id).isNil() }
 	s.IDs = func() (ids []string) {
 		for id := range t.all {
@@ -113,6 +119,11 @@ func (e *encoder) id(b []byte, n *node, def address) []byte {
 	if listed && use.checked[i] {
 		return pack.AppendText(b, use.index.ids[i])
 	}
+	if !listed && n.table.placeholderID != nil {
+		if id, ok := n.table.placeholderID(def); ok {
+			return pack.AppendText(b, id)
+		}
+	}
 	if !listed || n.table.find(use.index.ids[i]) != def {
 		use.index = n.table.newIndex()
 		use.checked = make([]bool, len(use.index.ids))
@@ -137,8 +148,16 @@ func (d *decoder) id(n *node, to *address, data string) string {
 		return rest
 	}
 	*to = n.table.find(id)
-	if to.isNil() {
+	switch {
+	case !to.isNil():
+	case n.table.placeholder == nil:
 		d.fail("the table %s has %w as %.40q", n.table.name, ErrUnknownID, id)
+	default:
+		var err error
+		*to, err = n.table.placeholder(strings.Clone(id))
+		if err != nil {
+			d.fail("the placeholder for %.40q in the table %s: %w", id, n.table.name, err)
+		}
 	}
 	return rest
 }

@@ -159,6 +159,9 @@ func (p *place) scalar(b []byte, data string) ([]byte, string, Outcome) {
 		v, ok = Scalar(p.to, old)
 		isAlike = family(p.from.Kind) == family(p.to.Kind)
 	}
+	if ok && p.to.KeepsIDs && !p.to.HasID(v.Text()) {
+		p.report(change.Converted, data, v.Append(nil), because("the table has no such id, so a placeholder keeps it"))
+	}
 	switch {
 	case ok && isAlike:
 		return v.Append(b), rest, Kept

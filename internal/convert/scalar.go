@@ -16,7 +16,7 @@ func Scalar(to *shape.Shape, v value.Value) (value.Value, bool) {
 	switch from := v.Kind(); {
 	case from == 0 || !from.IsScalar():
 	case from == shape.String && !utf8.ValidString(v.Text()):
-	case to.HasID != nil && !to.HasID(v.ScalarText()):
+	case to.HasID != nil && !to.KeepsIDs && !to.HasID(v.ScalarText()):
 	case from == shape.Bytes && to.Kind == shape.String:
 		return value.String(v.Text()).As(to), v.Shape().Via == 0 && utf8.ValidString(v.Text())
 	case from == shape.String && to.Kind == shape.Bytes:

@@ -58,6 +58,9 @@ func spreadReviews(shapes []*Shape) {
 		if s.HasID != nil {
 			s.Reviews |= ReviewIDs
 		}
+		if s.KeepsIDs {
+			s.Reviews |= ReviewPlaceholders
+		}
 		if s.Via == JSON && s.Recode != nil {
 			s.Reviews |= ReviewJSON
 		}

@@ -67,6 +67,7 @@ type Review uint8
 const (
 	ReviewIDs          Review = 1 << iota // a table may have lost ids
 	ReviewJSON                            // a JSON marshaler may read other keys
+	ReviewPlaceholders                    // such ids are kept, and so only the converter would notice them
 	ReviewUnmarshalers                    // JSON from elsewhere is read by a type's own method
 )
 
@@ -112,6 +113,8 @@ type Shape struct {
 	// HasID and IDs are set on a Go type with a Table. They read the game's table as it is now.
 	HasID func(id string) bool
 	IDs   func() []string
+	// KeepsIDs means that an id which the table lacks is kept, in a placeholder.
+	KeepsIDs bool
 	// Reviews says what a declared shape is or holds that may need a look.
 	Reviews Review
 
