@@ -216,3 +216,41 @@ func TestAStateOverTheLimitIsRefusedAsItPassesIt(t *testing.T) {
 	_, err := carryover.Schema[game]{Version: 1}.Encode(g)
 	wantText(t, err, "V[255]", "256 MiB")
 }
+
+type (
+	laterRealm struct {
+		Coins, Turn int
+		Actors      []*laterActor
+	}
+	laterActor struct{ Realm *laterRealm }
+)
+
+func TestIdentityWithNoPlaceOfItsOwnSurvivesAnUpdate(t *testing.T) {
+	g := &realm{Gold: 3}
+	g.Actors = []*actor{{g}}
+	to := carryover.Schema[laterRealm]{Version: 2, Steps: steps{{Version: 2, Set: names{"Coins": "$Gold * 10"}, Drop: []string{"Gold"}}}}
+	later, report, err := to.Decode(must(carryover.Schema[realm]{Version: 1}.Encode(g)))
+	check(err)
+	wantSame(t, later, later.Actors[0].Realm)
+	wantEqual(t, later.Coins == 30 && !report.Lossy(), true)
+
+	type Being struct {
+		ID   int16
+		Tags map[string]bool
+		Age  int
+	}
+	type old struct {
+		All      []*Entity
+		Monsters []struct{ *Entity }
+	}
+	type game struct {
+		All      []*Being
+		Monsters []struct{ *Being }
+	}
+	boss, swarm := &Entity{ID: 1}, &Entity{ID: 2}
+	got := carry(t, carryover.Schema[old]{}, carryover.Schema[game]{Version: 2}, &old{[]*Entity{boss}, []struct{ *Entity }{{boss}, {swarm}, {swarm}}},
+		"added All[0].Age, added Monsters[].Age")
+	wantSame(t, got.All[0], got.Monsters[0].Being)
+	wantSame(t, got.Monsters[1].Being, got.Monsters[2].Being)
+	wantEqual(t, []int16{got.All[0].ID, got.Monsters[2].ID}, []int16{1, 2})
+}
