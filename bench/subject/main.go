@@ -13,7 +13,9 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"os"
 	"runtime"
+	"runtime/pprof"
 	"syscall"
 	"time"
 )
@@ -23,6 +25,7 @@ var (
 	dir     = flag.String("dir", "", "an empty folder for its file")
 	url     = flag.String("url", "", "an empty database, for a job on PostgreSQL")
 	shrink  = flag.Int("shrink", 1, "divides every size")
+	profile = flag.String("cpuprofile", "", "write a CPU profile of the job to this `file`")
 )
 
 func main() {
@@ -38,6 +41,10 @@ func main() {
 }
 
 func serve(do func()) {
+	if *profile != "" {
+		check(pprof.StartCPUProfile(must(os.Create(*profile))))
+		defer pprof.StopCPUProfile()
+	}
 	for {
 		var turn time.Duration
 		if _, err := fmt.Scan(&turn); err != nil {
