@@ -14,7 +14,7 @@ import (
 	"testing"
 )
 
-var tree = flag.String("tree", "", "the `folder` of the checkout whose exported names to count")
+var tree = flag.String("tree", "..", "the `folder` of the checkout whose exported names to count")
 
 var (
 	codeInMarkdown = regexp.MustCompile("(?ms)^```.*?^```$|`[^`\n]+`")
@@ -131,9 +131,6 @@ func undocumented(root string, names []string) []string {
 }
 
 func TestEveryExportedNameIsDocumented(t *testing.T) {
-	if *tree == "" {
-		t.Skip("give -tree")
-	}
 	names := exportedNames(*tree)
 	missing := undocumented(*tree, names)
 	t.Logf("%d names are exported, and %d of them are in no user doc", len(names), len(missing))
