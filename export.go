@@ -19,6 +19,7 @@ var (
 // Export returns the slot's newest revision, with its store, labels and attachments,
 // as a compressed file that the player can keep or move. It exports what was saved,
 // so save first. The revision need not be one that this version of the game can load.
+// [Options.Key] seals it.
 func (s *Slot[T]) Export() ([]byte, error) { return s.export(portable.Export) }
 
 // ExportText is [Slot.Export] as a code that the player can copy and paste.
@@ -36,7 +37,7 @@ func (s *Slot[T]) export(form portable.Form) ([]byte, error) {
 	if err != nil {
 		return nil, inSlot(s.play.name, err)
 	}
-	data, err := portable.Encode(portable.Save{Snapshot: snap, Schema: s.saves.schemaName()}, form)
+	data, err := portable.Encode(portable.Save{Snapshot: snap, Schema: s.saves.schemaName()}, form, s.saves.inner.Keys())
 	return data, inSlot(s.play.name, err)
 }
 
@@ -72,7 +73,7 @@ func (s *Slot[T]) Import(data []byte) (Report, error) {
 
 // readExport returns an export that this schema can load, and what loading it changes.
 func (s *Saves[T]) readExport(data []byte) (portable.Save, migrate.Report, error) {
-	save, err := portable.Decode(data)
+	save, err := portable.Decode(data, s.inner.Keys())
 	if err != nil {
 		return save, migrate.Report{}, err
 	}

@@ -160,3 +160,35 @@ func TestAnImportReplacesASaveThatCannotBeLoaded(t *testing.T) {
 	wantEqual(t, game.Gold, 7)
 	wantEqual(t, must(slot.History())[1].Version, 2)
 }
+
+func TestAKeySealsAnExport(t *testing.T) {
+	key, other := []byte(strings.Repeat("k", 32)), []byte(strings.Repeat("o", 32))
+	slotWith := func(key []byte, old ...[]byte) *carryover.Slot[traveller] {
+		return open(t, travels, carryover.Options{Path: newPath(t), Key: key, OldKeys: old}).Slot("a")
+	}
+	game := &traveller{"Rumpelstiltskin", 7}
+	from := slotWith(key)
+	check(from.Save(game))
+	sealed := must(from.Export())
+	unsealed := []byte(exportOf(t, travels, game))
+	bare := must(must(travels.Encode(game)).MarshalBinary())
+
+	for _, c := range []struct {
+		slot *carryover.Slot[traveller]
+		data []byte
+		want error
+	}{
+		{slotWith(key), sealed, nil},
+		{slotWith(other, key), sealed, nil},
+		{slotWith(key, nil), unsealed, nil},
+		{slotWith(nil), sealed, persist.ErrWrongKey},
+		{slotWith(other), sealed, persist.ErrWrongKey},
+		{slotWith(key), unsealed, persist.ErrWrongKey},
+		{slotWith(key), bare, persist.ErrWrongKey},
+	} {
+		_, err := c.slot.Import(c.data)
+		wantErr(t, err, c.want)
+		got, _ := load(t, c.slot)
+		wantEqual(t, *got == *game, c.want == nil)
+	}
+}

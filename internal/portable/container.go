@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/flate"
 
 	"github.com/carryover-go/carryover/internal/limit"
+	"github.com/carryover-go/carryover/internal/pieces"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
@@ -31,8 +32,10 @@ const (
 	headerSumAt   = 25
 	headerSize    = 29
 
-	// sealed is the flag of a payload that was encrypted after it was deflated.
-	sealed = 1 << 0
+	// sealed is the flag of a payload that was encrypted after it was deflated. It
+	// begins with the key's ID.
+	sealed    = 1 << 0
+	keyIDSize = 8
 
 	// maxExpansion is the most that deflate can make of one byte.
 	maxExpansion = 1032
@@ -54,7 +57,7 @@ type header struct {
 func (h header) total() int64 { return headerSize + h.nameLen + h.payloadLen }
 
 // pack returns the export of a snapshot's bytes.
-func pack(schema string, snap []byte) ([]byte, error) {
+func pack(schema string, snap []byte, keys pieces.Keys) ([]byte, error) {
 	if len(schema) > limit.Name {
 		return nil, errors.New("the schema's name is over the limit of 1,024 bytes")
 	}
@@ -62,11 +65,17 @@ func pack(schema string, snap []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	var flags byte
+	if id := keys.Current(); id != 0 {
+		flags = sealed
+		payload = keys.Seal(binary.BigEndian.AppendUint64(nil, uint64(id)), payload, []byte(magic+schema))
+	}
 	data := make([]byte, headerSize, headerSize+len(schema)+len(payload))
 	data = append(data, schema...)
 	data = append(data, payload...)
 	copy(data, magic)
 	data[formatAt] = format
+	data[flagsAt] = flags
 	binary.BigEndian.PutUint16(data[nameLenAt:], uint16(len(schema)))
 	binary.BigEndian.PutUint32(data[payloadLenAt:], uint32(len(payload)))
 	binary.BigEndian.PutUint32(data[snapshotLenAt:], uint32(len(snap)))
@@ -76,7 +85,7 @@ func pack(schema string, snap []byte) ([]byte, error) {
 }
 
 // unpack checks an export, and returns the snapshot's bytes.
-func unpack(data []byte) (schema string, snap []byte, err error) {
+func unpack(data []byte, keys pieces.Keys) (schema string, snap []byte, err error) {
 	h, err := readHeader(data)
 	if err != nil {
 		return "", nil, err
@@ -92,11 +101,19 @@ func unpack(data []byte) (schema string, snap []byte, err error) {
 	if after := data[h.total():]; len(bytes.Trim(after, " \t\r\n\x00")) > 0 {
 		return "", nil, damaged(fmt.Sprintf("%d bytes follow its end", len(after)))
 	}
-	if h.flags&sealed != 0 {
-		return "", nil, errors.New("the export is sealed with a key")
+	schema = string(content[:h.nameLen])
+	payload := content[h.nameLen:]
+	var key pieces.KeyID
+	if h.flags&sealed != 0 && len(payload) >= keyIDSize {
+		key = pieces.KeyID(binary.BigEndian.Uint64(payload))
+		payload = payload[keyIDSize:]
 	}
-	snap, err = inflate(content[h.nameLen:], h.snapshotLen)
-	return string(content[:h.nameLen]), snap, err
+	payload, err = keys.Open(key, payload, []byte(magic+schema))
+	if err != nil {
+		return "", nil, err
+	}
+	snap, err = inflate(payload, h.snapshotLen)
+	return schema, snap, err
 }
 
 func readHeader(data []byte) (header, error) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/pasted"
+	"github.com/carryover-go/carryover/internal/pieces"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
@@ -70,8 +71,8 @@ func beginsLike(data []byte, start string) bool {
 	return string(data[:n]) == start[:n]
 }
 
-// Encode writes a save in the given form.
-func Encode(save Save, form Form) ([]byte, error) {
+// Encode writes a save in the given form. keys seal an export, and never a bare snapshot.
+func Encode(save Save, form Form, keys pieces.Keys) ([]byte, error) {
 	if form == SnapshotText {
 		return save.Snapshot.MarshalText()
 	}
@@ -79,7 +80,7 @@ func Encode(save Save, form Form) ([]byte, error) {
 	if err != nil || form == Snapshot {
 		return data, err
 	}
-	data, err = pack(save.Schema, data)
+	data, err = pack(save.Schema, data, keys)
 	if err != nil {
 		return nil, err
 	}
@@ -92,25 +93,21 @@ func Encode(save Save, form Form) ([]byte, error) {
 	return data, nil
 }
 
-// SchemaOf returns the name of the schema that wrote data, or "" if data does not say.
-func SchemaOf(data []byte) string {
-	save, _ := Decode(data)
-	return save.Schema
-}
-
-// Decode reads a save in any form.
-func Decode(data []byte) (save Save, err error) {
+// Decode reads a save in any form, if keys accept it.
+func Decode(data []byte, keys pieces.Keys) (save Save, err error) {
 	if err := limit.CheckSize(int64(len(data))); err != nil {
 		return Save{}, fmt.Errorf("the export is %w", err)
 	}
 	switch FormOf(data) {
 	case Export:
-		save.Schema, data, err = unpack(data)
+		save.Schema, data, err = unpack(data, keys)
 	case ExportText:
-		save.Schema, data, err = unpackText(pasted.Digits(data, exportTextStart))
+		save.Schema, data, err = unpackText(pasted.Digits(data, exportTextStart), keys)
 	case SnapshotText:
 		data = fromBase64(pasted.Digits(data, snapshotTextStart))
+		err = keys.Accept(0)
 	case Snapshot:
+		err = keys.Accept(0)
 	default:
 		err = notExport(data)
 	}
@@ -125,7 +122,7 @@ func Decode(data []byte) (save Save, err error) {
 
 // unpackText is unpack for base64 digits, which may run on into the words of the
 // message that they were in.
-func unpackText(digits []byte) (schema string, snap []byte, err error) {
+func unpackText(digits []byte, keys pieces.Keys) (schema string, snap []byte, err error) {
 	data := fromBase64(digits)
 	h, err := readHeader(data)
 	if err != nil {
@@ -138,7 +135,7 @@ func unpackText(digits []byte) (schema string, snap []byte, err error) {
 	if bytes.Contains(after, []byte(exportTextStart)) {
 		return "", nil, errors.New("the text holds more than one exported save; give only one")
 	}
-	return unpack(data)
+	return unpack(data, keys)
 }
 
 // fromBase64 decodes digits, which are all of the alphabet.

@@ -17,8 +17,11 @@ import (
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/internal/limit"
+	"github.com/carryover-go/carryover/internal/pieces"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
+
+var noKey pieces.Keys
 
 func must[T any](v T, err error) T {
 	if err != nil {
@@ -45,8 +48,8 @@ func wrap(text string, width int, before, after string) string {
 
 func TestACodeSurvivesAChat(t *testing.T) {
 	want := sample()
-	code := string(must(Encode(want, ExportText)))
-	file := string(must(Encode(want, Export)))
+	code := string(must(Encode(want, ExportText, noKey)))
+	file := string(must(Encode(want, Export, noKey)))
 	for name, text := range map[string]string{
 		"as it is":           code,
 		"wrapped":            wrap(code, 76, "", "\r\n"),
@@ -64,7 +67,7 @@ func TestACodeSurvivesAChat(t *testing.T) {
 		"a file":             file,
 		"a file with an end": file + "\r\n",
 	} {
-		got, err := Decode([]byte(text))
+		got, err := Decode([]byte(text), noKey)
 		if err != nil || got.Schema != want.Schema || !got.Snapshot.Equal(want.Snapshot) {
 			t.Errorf("%s: %v", name, err)
 		}
@@ -73,9 +76,9 @@ func TestACodeSurvivesAChat(t *testing.T) {
 
 func TestEveryCutIsCalledOne(t *testing.T) {
 	for _, form := range []Form{Export, ExportText} {
-		data := must(Encode(sample(), form))
+		data := must(Encode(sample(), form, noKey))
 		for n := 1; n < len(data); n++ {
-			if _, err := Decode(data[:n]); !errors.Is(err, ErrCutShort) || !errors.Is(err, snapshot.ErrDamaged) {
+			if _, err := Decode(data[:n], noKey); !errors.Is(err, ErrCutShort) || !errors.Is(err, snapshot.ErrDamaged) {
 				t.Errorf("form %d, %d of %d bytes: %v", form, n, len(data), err)
 			}
 		}
@@ -83,10 +86,10 @@ func TestEveryCutIsCalledOne(t *testing.T) {
 }
 
 func TestNoFlippedBitIsAcceptedOrTakenForANewerFormat(t *testing.T) {
-	data := must(Encode(sample(), Export))
+	data := must(Encode(sample(), Export, noKey))
 	for bit := range 8 * len(data) {
 		data[bit/8] ^= 1 << (bit % 8)
-		if _, err := Decode(data); !errors.Is(err, snapshot.ErrDamaged) && !errors.Is(err, ErrNotExport) {
+		if _, err := Decode(data, noKey); !errors.Is(err, snapshot.ErrDamaged) && !errors.Is(err, ErrNotExport) {
 			t.Errorf("bit %d: %v", bit, err)
 		}
 		data[bit/8] ^= 1 << (bit % 8)
@@ -106,9 +109,9 @@ func stating(size uint32) func([]byte) {
 }
 
 func TestRefusalsNameTheCauseAndTakeLittleMemory(t *testing.T) {
-	file := must(Encode(sample(), Export))
-	code := string(must(Encode(sample(), ExportText)))
-	zeros := must(pack("", make([]byte, 16<<20)))
+	file := must(Encode(sample(), Export, noKey))
+	code := string(must(Encode(sample(), ExportText, noKey)))
+	zeros := must(pack("", make([]byte, 16<<20), noKey))
 	for i, c := range []struct {
 		data  []byte
 		words string
@@ -127,7 +130,7 @@ func TestRefusalsNameTheCauseAndTakeLittleMemory(t *testing.T) {
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		_, err := Decode(c.data)
+		_, err := Decode(c.data, noKey)
 		runtime.ReadMemStats(&after)
 		if used := after.TotalAlloc - before.TotalAlloc; err == nil || !strings.Contains(err.Error(), c.words) || used > 1<<20 {
 			t.Errorf("case %d: got %v after %d bytes, want %q", i, err, used, c.words)
@@ -137,7 +140,7 @@ func TestRefusalsNameTheCauseAndTakeLittleMemory(t *testing.T) {
 
 // This reader has only the numbers of docs/export.md and the standard library.
 func TestTheDocumentedFormatIsEnoughToReadAnExport(t *testing.T) {
-	data := must(Encode(sample(), Export))
+	data := must(Encode(sample(), Export, noKey))
 	number := func(at int) uint32 { return binary.BigEndian.Uint32(data[at:]) }
 	payload := data[29+binary.BigEndian.Uint16(data[11:]):]
 	snap := must(io.ReadAll(flate.NewReader(bytes.NewReader(payload))))
@@ -151,14 +154,14 @@ func TestTheDocumentedFormatIsEnoughToReadAnExport(t *testing.T) {
 
 func FuzzDecode(f *testing.F) {
 	for _, form := range []Form{Export, ExportText, Snapshot, SnapshotText} {
-		f.Add(must(Encode(sample(), form)))
+		f.Add(must(Encode(sample(), form, noKey)))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		save, err := Decode(data)
+		save, err := Decode(data, noKey)
 		if err != nil {
 			return
 		}
-		again, err := Decode(must(Encode(save, FormOf(data))))
+		again, err := Decode(must(Encode(save, FormOf(data), noKey)), noKey)
 		if err != nil || !again.Snapshot.Equal(save.Snapshot) {
 			t.Errorf("it did not come back the same: %v", err)
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/jsonfile"
+	"github.com/carryover-go/carryover/internal/pieces"
 	"github.com/carryover-go/carryover/internal/portable"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -106,7 +107,7 @@ const repeated = "it is there twice, with the same value"
 func parse(data []byte, format Format) (src source, err error) {
 	mayBeOwn := cmp.Or(format, JSON) == JSON
 	if mayBeOwn && portable.FormOf(data) != 0 {
-		save, err := portable.Decode(data)
+		save, err := portable.Decode(data, pieces.Keys{})
 		return source{own: save.Snapshot}, err
 	}
 	root, repeats, faults := jsonfile.ParseSave(data)

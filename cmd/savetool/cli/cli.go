@@ -37,6 +37,7 @@ type app struct {
 	declPath       string
 	declGiven      bool // by --decl
 	json           bool
+	keyring        keyring
 	urls           map[string]string // postgres:// arguments as typed, by the names that stand for them
 }
 
@@ -89,10 +90,15 @@ Exit status: 0 done; 1 it ran and found something; 2 it could not do the job.`,
 		SuggestionsMinimumDistance: 2,
 		Args:                       noSuchCommand,
 		RunE:                       showHelp,
-		PersistentPreRun:           func(cmd *cobra.Command, _ []string) { a.declGiven = cmd.Flags().Changed("decl") },
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			a.declGiven = cmd.Flags().Changed("decl")
+			return a.keyring.load()
+		},
 	}
 	root.PersistentFlags().StringVar(&a.declPath, "decl", defaultDecl, "the declarations `file`")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print one JSON document")
+	root.PersistentFlags().StringArrayVar(&a.keyring.files, "key-file", nil, "a `file` with the game's key; repeat it for old keys")
+	root.PersistentFlags().BoolVar(&a.keyring.unsealed, "unsealed", false, "with --key-file, accept saves that have no key too")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help, or put -- before an argument that begins with a dash", err, cmd.CommandPath())
 	})
@@ -102,7 +108,7 @@ Exit status: 0 done; 1 it ran and found something; 2 it could not do the job.`,
 		a.setCommand(), a.restoreCommand(), a.deleteCommand(), a.consoleCommand(),
 		a.diffCommand(), a.pinCommand(), a.mergeCommand(), a.copyCommand(),
 		a.importCommand(), a.exportCommand(),
-		a.verifyCommand(), a.recoverCommand(), a.compactCommand(),
+		a.verifyCommand(), a.recoverCommand(), a.compactCommand(), a.sizeCommand(),
 	)
 	return root
 }

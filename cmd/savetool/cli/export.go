@@ -22,7 +22,7 @@ func (a *app) exportCommand() *cobra.Command {
 	format := cmd.Flags().String("format", "json", "`json`, or binary or text for a game's Import")
 	completeFlag(cmd, "format", "json", "binary", "text")
 	return a.readingCommand(cmd, func(s stored) error {
-		data, err := encodeExport(s, *format)
+		data, err := a.encodeExport(s, *format)
 		switch {
 		case err != nil:
 			return err
@@ -38,15 +38,15 @@ func (a *app) exportCommand() *cobra.Command {
 	})
 }
 
-func encodeExport(s stored, format string) ([]byte, error) {
+func (a *app) encodeExport(s stored, format string) ([]byte, error) {
 	save := portable.Save{Snapshot: s.snap, Schema: s.schema}
 	switch format {
 	case "json":
 		return foreign.Export(s.snap)
 	case "binary":
-		return portable.Encode(save, portable.Export)
+		return portable.Encode(save, portable.Export, a.keyring.keys)
 	case "text":
-		code, err := portable.Encode(save, portable.ExportText)
+		code, err := portable.Encode(save, portable.ExportText, a.keyring.keys)
 		return append(code, '\n'), err
 	}
 	return nil, fmt.Errorf("%q is not a format; use json, binary or text", format)

@@ -95,10 +95,18 @@ func (a *app) importSave(path, slot, source string, flags importFlags) error {
 	return err
 }
 
-// readForeign reads another system's save.
+// readForeign reads another system's save. An export comes back as a bare snapshot,
+// since package foreign has no key.
 func (a *app) readForeign(path string) ([]byte, error) {
 	data, err := a.readInput(path)
-	if err == nil && portable.FormOf(data) == 0 && !utf8.Valid(data) && isSave(path) {
+	if err == nil && portable.FormOf(data) != 0 {
+		save, err := a.decodePortable(path, data)
+		if err != nil {
+			return nil, err
+		}
+		return save.Snapshot.MarshalBinary()
+	}
+	if err == nil && !utf8.Valid(data) && isSave(path) {
 		return nil, fmt.Errorf("%s is a Carryover save, where a JSON one is wanted; check the arguments' order, or savetool export it first", quotePath(path))
 	}
 	return data, err

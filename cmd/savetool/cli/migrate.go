@@ -216,7 +216,7 @@ func (a *app) copySave(from, to string) error {
 	}
 	if isPortable(from) {
 		// No lock guards it, so the very bytes that are copied must pass their checksums.
-		_, data, err := readPortable(from)
+		_, data, err := a.readPortable(from)
 		if err != nil {
 			return err
 		}

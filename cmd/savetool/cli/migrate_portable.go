@@ -18,14 +18,15 @@ func (m migration) portable(path string, emit func(outcome)) error {
 	if m.slot != "" {
 		return nil // it has no slots
 	}
-	old, original, err := readPortable(path)
+	save, original, err := m.app.readPortable(path)
 	if err != nil {
 		return err
 	}
+	old := save.Snapshot
 	r := bulk.Try(old, m.decls, m.check)
 	o := outcomeOf(path, r)
 	if m.write && o.outdated && o.err == nil && o.refusal == nil {
-		data, err := portable.Encode(portable.Save{Snapshot: r.After, Schema: portable.SchemaOf(original)}, portable.FormOf(original))
+		data, err := portable.Encode(portable.Save{Snapshot: r.After, Schema: save.Schema}, portable.FormOf(original), m.app.keyring.keys)
 		if err != nil {
 			return inSlot(path, "", err)
 		}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/persist"
 )
 
 // printf writes one escaped line of results. A failed write shows at the final Flush.
@@ -21,6 +22,9 @@ func (a *app) warnf(format string, args ...any) {
 }
 
 func (a *app) printError(err error) {
+	if errors.Is(err, persist.ErrWrongKey) {
+		err = fmt.Errorf("%w; %s", err, keyHint)
+	}
 	invalid, ok := errors.AsType[*decl.Error](err)
 	if !ok {
 		a.warnf("%v", err)

@@ -9,7 +9,6 @@ import (
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/portable"
 	"github.com/carryover-go/carryover/migrate/foreign"
-	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 // isPortable reports whether path is a file that begins as an export or a snapshot
@@ -44,22 +43,28 @@ func peek(path string) []byte {
 	return start[:n]
 }
 
-func readPortable(path string) (snap snapshot.Snapshot, data []byte, err error) {
-	if data, err = limit.ReadFile(path); err == nil {
-		snap, err = decodePortable(path, data)
+func (a *app) readPortable(path string) (save portable.Save, data []byte, err error) {
+	data, err = limit.ReadFile(path)
+	if err == nil {
+		save, err = a.decodePortable(path, data)
 	}
-	return snap, data, err
+	return save, data, err
 }
 
-func decodePortable(path string, data []byte) (snap snapshot.Snapshot, err error) {
-	snap, ok, err := foreign.ReadExport(data)
-	if !ok {
-		err = snap.UnmarshalBinary(data) // for its account of what is wrong
+func (a *app) decodePortable(path string, data []byte) (save portable.Save, err error) {
+	if portable.FormOf(data) != 0 {
+		save, err = portable.Decode(data, a.keyring.keys)
+	} else {
+		var isExport bool
+		save.Snapshot, isExport, err = foreign.ReadExport(data)
+		if !isExport {
+			err = save.Snapshot.UnmarshalBinary(data) // for its account of what is wrong
+		}
 	}
 	if err != nil {
-		return snap, inSlot(path, "", err)
+		return save, inSlot(path, "", err)
 	}
-	return snap, nil
+	return save, nil
 }
 
 // readInput reads a file, or standard input for "-".

@@ -23,7 +23,11 @@ func (a *app) verifyCommand() *cobra.Command {
 
 func (a *app) findDamage(path string) (found persist.Verification, err error) {
 	if _, isDatabase := a.urls[path]; !isDatabase {
-		return persist.Verify(path) // which reports on a file too damaged to open
+		// This reports on a file too damaged to open, and has no key to look inside a sealed save.
+		found, err = persist.Verify(path)
+		if err != nil || len(found.Damage) > 0 || a.keyring.current == nil {
+			return found, err
+		}
 	}
 	err = a.withFile(path, reading, func(saves *persist.File) (err error) {
 		found, err = saves.Verify()

@@ -24,6 +24,7 @@ const (
 
 // openSaves opens what a FILE argument names. Every command comes through here.
 func (a *app) openSaves(path string, opts *persist.Options) (*persist.File, error) {
+	opts.Key, opts.OldKeys = a.keyring.current, a.keyring.old
 	url, isDatabase := a.urls[path]
 	if !isDatabase {
 		return persist.Open(path, opts)

@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/carryover-go/carryover/internal/hook/engine"
-	"github.com/carryover-go/carryover/internal/portable"
 	"github.com/carryover-go/carryover/persist"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -57,11 +56,11 @@ func (a *app) readStored(cmd *cobra.Command, args []string, revision string) (s 
 			return s, fmt.Errorf("%s is a portable snapshot, which has no slots or revisions; name the file alone", quotePath(args[0]))
 		}
 		data, err := a.readInput(args[0])
-		if err == nil {
-			s.snap, err = decodePortable(args[0], data)
-			s.schema = portable.SchemaOf(data)
+		if err != nil {
+			return s, err
 		}
-		return s, err
+		save, err := a.decodePortable(args[0], data)
+		return stored{snap: save.Snapshot, schema: save.Schema}, err
 	}
 	err = a.withFile(args[0], reading, func(saves *persist.File) error {
 		if len(args) == 1 {
