@@ -89,7 +89,7 @@ func (m *model) useTool(t *rapid.T, d *device) {
 func (m *model) saveWithTool(t *rapid.T, d *device, tool *persist.File, slot, job string) {
 	newest, _ := d.place.slots[slot].newest()
 	g, w := &game{}, write{slot: slot, version: newest.version}
-	save := tool.Save
+	var save func(string, snapshot.Snapshot) error
 	switch job {
 	case "edit":
 		g.Moves = movesOf(must(tool.Load(slot)))

@@ -4,7 +4,7 @@
 //
 // This runs 100,000 histories from a new seed:
 //
-//	go test ./fuzz/slots -run File -rapid.checks 100000 -rapid.seed 0 -timeout 0
+//	go test ./fuzz/slots -run File -rapid.checks 100000 -rapid.steps 10 -rapid.seed 0 -timeout 0
 package slots_test
 
 import (
