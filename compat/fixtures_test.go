@@ -123,6 +123,23 @@ func TestReleasedFilesOpenWholeAndCanBeSavedOver(t *testing.T) {
 	}
 }
 
+func TestAnOlderGameFindsItsOwnSavesInAReleasedFile(t *testing.T) {
+	saves := must(carryover.Open(schemaV1, fileAt(copyOf(t, "quest.db"))()))
+	defer saves.Close()
+	if _, _, err := saves.Slot("veteran").Load(); !errors.Is(err, carryover.ErrNewer) {
+		t.Errorf("the updated slot gives %v", err)
+	}
+	// The revision from before the update still has what the update dropped.
+	const pinned = 3
+	check(saves.Slot("veteran").Restore(pinned))
+	for _, name := range []string{"veteran", "absent"} {
+		game, report, err := saves.Slot(name).Load()
+		if err != nil || game.Gold != 12 || game.Rumour != "wolves" || len(report.Changes) > 0 {
+			t.Errorf("%s gives %+v, %v and %v", name, game, report.Changes, err)
+		}
+	}
+}
+
 func TestMergingReleasedFilesKeepsAllProgress(t *testing.T) {
 	for ours, theirs := range map[string]string{"quest-desktop.db": "quest-laptop.db", "quest-laptop.db": "quest-desktop.db"} {
 		path := copyOf(t, ours)
