@@ -2,6 +2,7 @@ package parts
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/internal/frame"
@@ -85,12 +86,21 @@ func (m *mapBuilder) result() coerce.Value {
 
 // Join returns snap with the parts of each tree in the map that stands for it.
 func Join(snap snapshot.Snapshot, trees map[string]*Tree) (snapshot.Snapshot, error) {
+	return JoinSome(snap, trees, nil)
+}
+
+// JoinSome is [Join] that reads only the wanted parts. Nil wants them all.
+func JoinSome(snap snapshot.Snapshot, trees map[string]*Tree, wanted func(variable string, e Entry) bool) (snapshot.Snapshot, error) {
 	for name, tree := range trees {
 		m, err := newMapBuilder(snap, name)
 		if err != nil {
 			return snapshot.Snapshot{}, err
 		}
-		if err := tree.AllParts(m.add); err != nil {
+		err = tree.Entries(func(entries []Entry) error {
+			entries = slices.DeleteFunc(entries, func(e Entry) bool { return wanted != nil && !wanted(name, e) })
+			return tree.Parts(entries, m.add)
+		})
+		if err != nil {
 			return snapshot.Snapshot{}, fmt.Errorf("the parts of %s cannot be read as one map: %w", name, err)
 		}
 		snap = snap.With(name, m.result())

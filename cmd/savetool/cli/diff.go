@@ -31,6 +31,9 @@ Exit status 1 means that they differ.`,
 				return err
 			}
 			old, now, err := a.readSides(cmd, args, from, to)
+			if err == nil {
+				old, now, err = a.readDifferingParts(old, now)
+			}
 			if err != nil {
 				return err
 			}

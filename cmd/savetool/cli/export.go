@@ -22,6 +22,10 @@ func (a *app) exportCommand() *cobra.Command {
 	format := cmd.Flags().String("format", "json", "`json`, or binary or text for a game's Import")
 	completeFlag(cmd, "format", "json", "binary", "text")
 	return a.readingCommand(cmd, func(s stored) error {
+		s, err := a.readParts(s, nil)
+		if err != nil {
+			return err
+		}
 		data, err := a.encodeExport(s, *format)
 		switch {
 		case err != nil:

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/internal/parts"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
@@ -21,7 +22,15 @@ func (a *app) showCommand() *cobra.Command {
 	}, a.show)
 }
 
+// mostPartsShown is the number of parts above which a table gives only their count.
+const mostPartsShown = 100
+
 func (a *app) show(s stored) error {
+	isShown := func(variable string) bool { return a.json || len(s.unread[variable]) <= mostPartsShown }
+	s, err := a.readParts(s, func(variable string, _ parts.Entry) bool { return isShown(variable) })
+	if err != nil {
+		return err
+	}
 	sizes := map[string]int{}
 	for _, name := range s.snap.AttachmentNames() {
 		data, _ := s.snap.Attachment(name)
@@ -47,7 +56,11 @@ func (a *app) show(s stored) error {
 		if s.snap.Undeclared(v.Name) {
 			typeName += " (undeclared)"
 		}
-		addTree(t, v.Name, typeName, v.Value)
+		if isShown(v.Name) {
+			addTree(t, v.Name, typeName, v.Value)
+		} else {
+			t.add(plain, v.Name, typeName, plural(len(s.unread[v.Name]), "part"))
+		}
 	}
 	a.printTable(t)
 	return nil

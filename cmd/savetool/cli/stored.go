@@ -13,10 +13,12 @@ import (
 // stored is a snapshot as a command's arguments name it. A portable snapshot
 // has no slot and no revision.
 type stored struct {
-	slot     string
-	revision uint64
-	snap     snapshot.Snapshot
-	schema   string // the name of the schema that wrote it, if that is known
+	path, slot string
+	revision   uint64
+	snap       snapshot.Snapshot
+	schema     string // the name of the schema that wrote it, if that is known
+	// unread has the parts, which snap lacks until readParts has read them.
+	unread partHashes
 }
 
 // readingCommand completes a command that reads FILE SLOT [--revision N], or a
@@ -66,9 +68,9 @@ func (a *app) readStored(cmd *cobra.Command, args []string, revision string) (s 
 		if len(args) == 1 {
 			return usageError(cmd)
 		}
-		s.slot = args[1]
+		s.path, s.slot = args[0], args[1]
 		if s.revision, err = chooseRevision(saves, s.slot, []string{revision}); err == nil {
-			s.snap, err = saves.LoadRevision(s.slot, s.revision)
+			err = s.readIndex(saves)
 		}
 		if loaded, _ := engine.Of(saves).LoadAll([]string{s.slot}); len(loaded) == 1 {
 			s.schema = loaded[0].Schema
