@@ -15,5 +15,17 @@
 // [Report] lists all that a load changed, and package savetest proves in CI that an
 // update loses nothing.
 //
-// docs/structs.md is the manual.
+// Shared pointers and cycles load as they were saved. A slot keeps its recent
+// revisions, and pins any that a new game, an import or a merge replaces, so no call
+// buries a save. A world that is too large to encode at each autosave goes in [Parts].
+//
+// # Caveats
+//
+//   - An unexported field is saved only if it has a save tag.
+//   - Two slices that share an array load as separate slices.
+//   - Nothing may change a game during a call that saves it.
+//   - A save without its Parts is at most 256 MiB.
+//   - [Options.Key] deters casual editing. It does not stop a player who has the game.
+//
+// docs/concepts.md begins the manual.
 package carryover
