@@ -46,6 +46,7 @@ func Check(current *decl.Set, released ...*decl.Set) []Finding {
 		c.checkRetyped(s)
 		c.checkDefaults(s)
 		c.checkOverlaps(s)
+		c.checkLikes(s)
 	}
 	c.checkNumbering(surveys)
 	c.checkInputs(surveys)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/migrate/internal/steps"
 )
 
@@ -33,4 +35,50 @@ func (c *checker) checkOverlaps(s *survey) {
 			}
 		}
 	}
+}
+
+// checkLikes reports a new like(…) whose shape two types have, as a position and a size
+// may. The release's declarations name its records and enums. Only today's Go types can
+// tell a named int or string from a plain one.
+func (c *checker) checkLikes(s *survey) {
+	for read, shapes := range s.Likes {
+		step := c.steps[read.Step]
+		if step.Version <= c.latest {
+			continue
+		}
+		for _, stored := range shapes {
+			types := typesWith(s.release, stored)
+			if len(types) < 2 {
+				types = typesWith(c.current, stored)
+			}
+			if len(types) > 1 {
+				c.add(read.Step+1, excused(Finding{Rule: RuleLikeAmbiguous, Name: read.Name, Position: step.Position, Message: fmt.Sprintf(
+					`like(%s) in step %d picks both %s and %s, which are stored alike; list the paths that are meant or, if it is both, say so in "amended"`,
+					read.Name, step.Version, types[0], types[1])}, step))
+			}
+		}
+	}
+}
+
+// typesWith returns the names of the declared types that have one stored shape.
+func typesWith(decls *decl.Set, stored *shape.Shape) (names []string) {
+	var queue []*shape.Shape
+	for _, v := range decls.Variables() {
+		queue = append(queue, shapeOf(v))
+	}
+	for seen := map[*shape.Shape]bool{}; len(queue) > 0; queue = queue[1:] {
+		s := queue[0]
+		if seen[s] {
+			continue
+		}
+		seen[s] = true
+		queue = append(queue, s.Parts()...)
+		if s.Stored == stored && s.GoType != nil {
+			names = addNew(names, s.GoType.String())
+		} else if s.Stored == stored {
+			names = addNew(names, s.String())
+		}
+	}
+	slices.Sort(names)
+	return names
 }

@@ -28,6 +28,7 @@ const (
 	RuleStepWrongType    Rule = "step-wrong-type"    // a new formula's inputs or result are of a type that cannot work
 	RuleStepMayNotFit    Rule = "step-may-not-fit"   // some results of a new formula will not fit their declaration
 	RuleStepsOverlap     Rule = "steps-overlap"      // two new steps set the same field of what may be one object
+	RuleLikeAmbiguous    Rule = "like-ambiguous"     // a new like(…) picks the values of two types
 	RuleMemberRemoved    Rule = "member-removed"     // an enum's member or a union's variant is gone, and no step says so
 	RuleRenumbered       Rule = "renumbered"         // an enum's member has another number
 	RuleGameChanged      Rule = "game-changed"       // old saves would be refused

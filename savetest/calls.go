@@ -47,6 +47,7 @@ func (s *suite) recordCalls() ([]byte, error) {
 				continue
 			}
 			watcher := *spec.Func
+			watcher.Share = nil // or some calls would pass it by
 			calls[i], specs[i].Func = map[string]call{}, &watcher
 			watcher.Call = func(in coerce.Value) (coerce.Value, error) {
 				out, err := spec.Func.Call(in)

@@ -92,3 +92,23 @@ func TestTwoStepsThatSetOneFieldOfASharedObject(t *testing.T) {
 	run(t, second[army](in("Leader", "$Gold * 10"), in("Units[]", "$Gold*10")), dir).want()
 	run(t, second[army](in("Camps[]", "$Gold * 10"), in("Reserve[]", "$Gold * 100")), dir).want()
 }
+
+func TestALikeThatPicksTwoTypes(t *testing.T) {
+	type (
+		position struct{ X, Y int }
+		size     struct{ X, Y int }
+		room     struct {
+			Door, Key position
+			Size      size
+			Walls     []item
+		}
+	)
+	dir := ship(t, carryover.Schema[room]{Version: 1}, t.TempDir())
+	run(t, second[room](carryover.Step{In: "like(Door)", Set: names{"X": "$X * 16"}}), dir).want("picks both position and size", "[like-ambiguous]")
+	run(t, second[room](carryover.Step{In: "like(Walls[])", Set: names{"Count": "$Count * 16"}}), dir).want()
+}
+
+func TestAFilterInGoThatEmptiesEveryBag(t *testing.T) {
+	none := carryover.Keep("none", func(in item) (bool, error) { return in.Count < 0, nil })
+	run(t, second[game](carryover.Step{In: "Party[].Bag[]", Func: none}), shipFirst(t)).want(`step 2 empties Party[].Bag[]`, `"none" is never true`)
+}

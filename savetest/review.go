@@ -12,7 +12,6 @@ import (
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/formula"
 	"github.com/carryover-go/carryover/internal/paths"
-	"github.com/carryover-go/carryover/internal/shape"
 )
 
 // review is a change that probably harms a release's saves, but that the developer
@@ -184,27 +183,27 @@ func (c review) assignment() (in, field, source string, ok bool) {
 
 // everyRoute returns the "in" that picks the records which hold a place, wherever
 // their type is stored. A type that holds itself has too many routes to list, so its
-// records are picked at any depth, provided that no others have a field of that name.
+// records are picked with like(…), provided that no other type is stored alike.
 func (s *suite) everyRoute(pattern paths.Pattern) (in string, ok bool) {
 	at, found := s.root.at(pattern)
 	if !found { // a key inside a marshaler's JSON
 		return pattern[:len(pattern)-1].String(), true
 	}
-	var routes, deep []string
+	var routes []string
 	ok = true
 	for _, p := range s.places {
 		if p.shape == at.site.owner {
 			routes = append(routes, p.pattern.String())
-			deep = append(deep, p.pattern[:1].With(paths.Segment{Kind: paths.Deep}).String())
-		} else if len(p.pattern) > 0 && p.shape.Kind == shape.Record && p.shape.Find(at.site.field) >= 0 {
+		} else if p.shape.Stored == at.site.owner.Stored {
 			ok = false
 		}
 	}
-	if len(routes) < mostRoutes {
-		return strings.Join(routes, " | "), !slices.ContainsFunc(routes, func(route string) bool { return strings.Contains(route, "[key]") })
+	isInKey := func(route string) bool { return strings.Contains(route, "[key]") }
+	if len(routes) < mostRoutes && !slices.ContainsFunc(routes, isInKey) {
+		return strings.Join(routes, " | "), true
 	}
-	slices.Sort(deep)
-	return strings.Join(slices.Compact(deep), " | "), ok
+	first := slices.IndexFunc(routes, func(route string) bool { return !isInKey(route) })
+	return "like(" + routes[max(first, 0)] + ")", ok && first >= 0
 }
 
 func (s *suite) writeSteps(text *strings.Builder, title string, steps []decl.StepSpec) {

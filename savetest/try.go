@@ -15,6 +15,7 @@ import (
 	"github.com/carryover-go/carryover/internal/formula"
 	"github.com/carryover-go/carryover/internal/notes"
 	"github.com/carryover-go/carryover/internal/paths"
+	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/migrate"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -158,11 +159,24 @@ func (s *suite) tryGenerated(r *release) error {
 // no loss, so no other check would speak of it.
 func (s *suite) checkFilters() (failures error) {
 	for i, step := range s.decls.Steps() {
-		if step.Keep == nil || strings.TrimSpace(step.Keep.String()) == "false" {
+		isGo := step.Func != nil && shape.Ref(step.Func.Gives).Shape().Kind == shape.Bool
+		if step.Keep == nil && !isGo || strings.TrimSpace(step.Keep.String()) == "false" {
 			continue
 		}
-		keepAll, errAll := s.withSteps(func(specs []decl.StepSpec) { specs[i].Keep = "true" })
-		keepNone, errNone := s.withSteps(func(specs []decl.StepSpec) { specs[i].Keep = "false" })
+		keeping := func(answer string) (*decl.Set, error) {
+			return s.withSteps(func(specs []decl.StepSpec) {
+				specs[i].Keep = answer
+				if isGo {
+					specs[i].Func = nil
+				}
+			})
+		}
+		keepAll, errAll := keeping("true")
+		keepNone, errNone := keeping("false")
+		filter := step.Keep.String()
+		if isGo {
+			filter = step.Func.Name
+		}
 		if err := errors.Join(errAll, errNone); err != nil {
 			return err
 		}
@@ -188,7 +202,7 @@ func (s *suite) checkFilters() (failures error) {
 					return nil
 				}
 				return fmt.Errorf("step %d empties %s here and in every other save, for %q is never true; "+
-					"if real saves have values that it keeps, give them with savetest.OneOf", step.Version, step.In, step.Keep)
+					"if real saves have values that it keeps, give them with savetest.OneOf", step.Version, step.In, filter)
 			}))
 		}
 	}

@@ -137,7 +137,8 @@ func (m *module) run() {
 	m.check(err)
 	m.write("jobs.json", string(data))
 	cmd := exec.Command("go", "test", "-vet=off", "-count=1", "-timeout=1h", ".")
-	cmd.Dir, cmd.Env = m.dir, append(os.Environ(), "GOPROXY=off", "GOWORK=off", "GOFLAGS=")
+	// The games need not run fast, and most of the time goes into compiling them.
+	cmd.Dir, cmd.Env = m.dir, append(os.Environ(), "GOPROXY=off", "GOWORK=off", "GOFLAGS='-gcflags=games/...=-N -l -dwarf=false'")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		m.t.Fatalf("%v\n%s", err, out)
 	}
