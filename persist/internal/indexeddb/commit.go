@@ -31,6 +31,9 @@ func (d *DB) Commit(ctx context.Context, writes []backend.Write) error {
 		entry, _ = d.addToJournal(writes) // if this fails, the commit itself may yet succeed
 	}
 	err := d.swap(ctx, writes, entry)
+	if errors.Is(err, errLeaving) {
+		defer d.page.pace()
+	}
 	switch {
 	case errors.Is(err, errLeaving) && entry != nil:
 		d.page.linger()

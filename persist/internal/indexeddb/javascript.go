@@ -68,8 +68,8 @@ func explain(name, message string) error {
 		return fmt.Errorf("%w: the browser blocks storage for this page (%s); allow site data, or open the game in a tab of its own", fs.ErrPermission, message)
 	case "VersionError":
 		return fmt.Errorf("%w: the browser's database has a later layout; reload the page to update the game", snapshot.ErrNewerFormat)
-	case "InvalidStateError", "UnknownError":
-		// The standard gives the second to each transaction of a connection that the browser ends.
+	case "InvalidStateError", "UnknownError", "AbortError":
+		// When the browser ends a connection, a transaction fails with any of these.
 		return fmt.Errorf("%w (%s)", errDisconnected, message)
 	case "NotFoundError":
 		return fmt.Errorf("%w: it is another program's database; choose another name", fault.ErrNotSaveFile)

@@ -19,6 +19,9 @@ type page struct {
 	mu sync.Mutex
 	// left is closed at pagehide, and replaced if the player comes back to the page.
 	left chan struct{}
+	// back is closed when the player does. rushed counts the commits since pagehide.
+	back   chan struct{}
+	rushed int
 }
 
 func watchPage() *page {
@@ -30,6 +33,8 @@ func watchPage() *page {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		if !isClosed(p.left) {
+			p.back = make(chan struct{})
+			p.rushed = 0
 			close(p.left)
 		}
 	})
@@ -38,6 +43,7 @@ func watchPage() *page {
 		defer p.mu.Unlock()
 		if isClosed(p.left) {
 			p.left = make(chan struct{})
+			close(p.back)
 		}
 	})
 	return p
@@ -48,6 +54,19 @@ func (p *page) leaving() <-chan struct{} {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.left
+}
+
+// pace ends a game's loop that saves again as soon as a save returns. The commits of
+// a closing page return at once, so such a loop would never let the page close.
+func (p *page) pace() {
+	const mostRushed = 32
+	p.mu.Lock()
+	p.rushed++
+	tooMany, back := p.rushed > mostRushed, p.back
+	p.mu.Unlock()
+	if tooMany {
+		<-back
+	}
 }
 
 // linger holds up a page that is closing, to let the browser finish a transaction.
