@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"testing"
 )
 
 var (
 	editCount = flag.Int("edits", 24, "how many different edits the detector tries")
+	editOnly  = flag.String("edits.only", "", "a regular expression; of those edits, try only the ones that it matches")
 	editSeed  = flag.Uint64("edits.seed", 1, "another number makes other edits")
 )
 
@@ -38,6 +40,7 @@ func TestDetector(t *testing.T) {
 			m.must(name, job{Do: "release", Build: built, Dir: "releases/" + name})
 		}
 	}
+	only := regexp.MustCompile(*editOnly)
 	random, trials := rand.New(rand.NewPCG(*editSeed, 0)), map[string]*trial{}
 	for len(trials) < *editCount {
 		game := games[len(trials)%len(games)].marked()
@@ -46,14 +49,19 @@ func TestDetector(t *testing.T) {
 			continue
 		}
 		trials[x.did] = x
+		if !only.MatchString(x.did) {
+			continue
+		}
 		built := m.add(game.build())
 		m.jobs = append(m.jobs,
 			job{Do: "check", Build: built, Dir: "releases/" + game.name, then: func(failure string) { x.failure = failure }},
 			job{Do: "judge", Build: built, Earlier: shipped[game.name], then: func(harm string) { x.harm = harm }})
-		if len(trials)%batchSize == 0 || len(trials) == *editCount {
+		if len(m.jobs) >= 2*batchSize {
 			m.run()
 		}
 	}
+	m.run()
+	maps.DeleteFunc(trials, func(did string, _ *trial) bool { return !only.MatchString(did) })
 	report(t, trials)
 }
 

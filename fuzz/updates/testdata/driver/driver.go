@@ -19,6 +19,7 @@ type Build struct {
 	check func(t testing.TB, dir string)
 	save  func(seed int) (snapshot.Snapshot, error)
 	load  func(snapshot.Snapshot) (any, error)
+	store func(game any) (snapshot.Snapshot, error)
 	facts Facts
 }
 
@@ -50,6 +51,7 @@ func Register[T any](name string, schema carryover.Schema[T], facts Facts) {
 			(&player{facts, seed, seed}).fill(reflect.ValueOf(game).Elem(), "", 0)
 			return schema.Encode(game)
 		},
+		store: func(game any) (snapshot.Snapshot, error) { return schema.Encode(game.(*T)) },
 		load: func(snap snapshot.Snapshot) (any, error) {
 			game, _, err := schema.Decode(snap)
 			return game, err

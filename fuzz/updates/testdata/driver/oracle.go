@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/carryover-go/carryover"
+	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 // The oracle shares no code with savetest. It knows a value by the `means` tag of its
@@ -41,7 +42,7 @@ func (b Build) harm(earlier []string) string {
 				return harm
 			}
 		}
-		// A game gets rolled back, too. The shipped build must refuse a save, or keep all of it.
+		// A game gets rolled back, too. The shipped build must refuse a save, or save all of it again.
 		snap, err := b.save(seed)
 		if err != nil {
 			return err.Error()
@@ -50,11 +51,18 @@ func (b Build) harm(earlier []string) string {
 		if errors.Is(err, carryover.ErrNewer) {
 			continue
 		}
+		var again snapshot.Snapshot
+		if err == nil {
+			again, err = shipped.store(got)
+		}
+		if err == nil {
+			got, err = b.load(again)
+		}
 		right, err2 := b.load(snap)
 		if err = errors.Join(err, err2); err != nil {
 			return "after a rollback, " + err.Error()
 		}
-		if harm := differ(b.tell(right), shipped.tell(got), nil); harm != "" {
+		if harm := differ(b.tell(right), b.tell(got), nil); harm != "" {
 			return "after a rollback, " + harm
 		}
 	}
@@ -96,7 +104,9 @@ func (b Build) tell(game any) map[string]string {
 			}
 		case reflect.Slice, reflect.Array:
 			for i := range v.Len() {
-				visit(meaning+"/"+b.number(int64(i), tag.Get("by")), v.Index(i), tag)
+				if by := tag.Get("by"); by == "" || b.facts.Constants[by][int64(i)] != "" {
+					visit(meaning+"/"+b.number(int64(i), by), v.Index(i), tag)
+				}
 			}
 		case reflect.Map:
 			for key, item := range v.Seq2() {
@@ -122,6 +132,17 @@ func (b Build) scalar(v reflect.Value, tag reflect.StructTag) string {
 	switch {
 	case v.Type() == reflect.TypeFor[time.Duration]():
 		return fmt.Sprint(time.Duration(v.Int()).Seconds())
+	case v.Kind() == reflect.Struct: // a map's key, known by its values that are not zero
+		var parts []string
+		for f, field := range v.Fields() {
+			if !field.IsZero() && field.Kind() == reflect.Struct {
+				parts = append(parts, b.scalar(field, f.Tag))
+			} else if !field.IsZero() {
+				parts = append(parts, f.Tag.Get("means")+b.scalar(reflect.Indirect(field), f.Tag))
+			}
+		}
+		slices.Sort(parts)
+		return strings.Join(parts, " ")
 	case v.CanInt():
 		return b.number(v.Int(), family(v, tag))
 	case v.CanUint():
@@ -173,7 +194,10 @@ func (p *player) fill(v reflect.Value, tag reflect.StructTag, depth int) {
 		}
 	case v.Kind() == reflect.Array:
 		for i := range v.Len() {
-			p.fill(v.Index(i), tag, depth)
+			// An element that no constant indexes is never used.
+			if constants := p.facts.Constants[tag.Get("by")]; constants == nil || constants[int64(i)] != "" {
+				p.fill(v.Index(i), tag, depth)
+			}
 		}
 	case depth > 3:
 	case v.Kind() == reflect.Slice:
@@ -185,7 +209,7 @@ func (p *player) fill(v reflect.Value, tag reflect.StructTag, depth int) {
 		v.Set(reflect.New(t.Elem()))
 		p.fill(v.Elem(), tag, depth+1)
 	case v.Kind() == reflect.Interface:
-		variant := reflect.New(reflect.TypeOf(p.facts.Variants[(p.next+p.seed)%len(p.facts.Variants)])).Elem()
+		variant := reflect.New(reflect.TypeOf(p.facts.Variants[p.seed%len(p.facts.Variants)])).Elem()
 		p.fill(variant, tag, depth+1)
 		v.Set(variant)
 	case v.Kind() == reflect.Map:
