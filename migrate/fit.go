@@ -22,10 +22,17 @@ import (
 // fit gives each variable its declared shape, after the steps. It walks the saved
 // and the declared variables together, both in name order.
 func (m *migration) fit() (err error) {
-	m.startGraph()
+	if m.steps != nil && m.steps.Objects.Len() > 0 {
+		m.graph = m.steps.NewGraph()
+	}
+	hasMetLinks := m.steps != nil
 	sorted := hook.Sorted(m.decls)
 	next, count := 0, len(sorted)
 	for saved := range m.snap.Variables() {
+		if !hasMetLinks && value.Value(saved.Value).Objects() != nil {
+			hasMetLinks = true
+			m.startGraph()
+		}
 		declared := false
 		for ; next < count && !declared && err == nil; next++ {
 			name, t := sorted[next].Name, sorted[next].Type

@@ -20,15 +20,9 @@ type linkedVariable struct {
 	undeclared bool
 }
 
-// startGraph decides whether the variables with links must be converted. They all are or none
-// is, since any of them may lead to an object that changes.
+// startGraph decides whether the variables with links must be converted, though no step has run.
+// They all are or none is, since any of them may lead to an object that changes.
 func (m *migration) startGraph() {
-	if m.steps != nil {
-		if m.steps.Objects.Len() > 0 {
-			m.graph = m.steps.NewGraph()
-		}
-		return
-	}
 	var linked []snapshot.Variable
 	isCurrent := true
 	for saved := range m.snap.Variables() {
@@ -54,7 +48,8 @@ func (m *migration) withLinks(saved snapshot.Variable) value.Value {
 	if m.graph == nil {
 		return value.Value{}
 	}
-	v := value.Value(saved.Value)
+	adopted, _ := m.snap.Get(saved.Name)
+	v := value.Value(adopted)
 	if n := m.node(saved.Name); n.Failure() != "" {
 		return value.Value{}
 	} else if n != nil {

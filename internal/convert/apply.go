@@ -49,7 +49,9 @@ func (p *place) settle(b []byte, start int, data string, outcome Outcome) []byte
 func (p *place) add(b []byte) []byte {
 	start := len(b)
 	b = p.appendDefault(b)
-	p.report(change.Added, "", b[start:], because("not in the save"))
+	if !p.counts(change.Added) {
+		p.report(change.Added, "", b[start:], because("not in the save"))
+	}
 	return b
 }
 
@@ -63,7 +65,9 @@ func (p *place) drop(data, why string) (rest string) {
 		}
 	}
 	if p.run.strict || p.to != nil || !p.run.Embedded.IsHollow(p.from, data) {
-		p.report(change.Dropped, data, nil, because(why))
+		if !p.counts(change.Dropped) {
+			p.report(change.Dropped, data, nil, because(why))
+		}
 	}
 	return pack.Skip(data, 1)
 }

@@ -162,15 +162,23 @@ func Exact(v value.Value, to *shape.Shape, fallback string) (value.Value, error)
 	return (&Converter{To: to, Default: fallback, strict: true}).Convert(v)
 }
 
+// counts adds a change to the group that p has for its kind, and reports false if it has none yet.
+func (p *place) counts(kind change.Kind) bool {
+	for _, row := range p.rows {
+		if row.Kind == kind {
+			row.Count++
+			return true
+		}
+	}
+	return false
+}
+
 // report notes a change at p. old and now are packed, or empty where there is no
 // such value. why is called only for the first change of a group.
 func (p *place) report(kind change.Kind, old string, now []byte, why func(old value.Value) string) {
 	c := p.run
-	for _, row := range p.rows {
-		if row.Kind == kind {
-			row.Count++
-			return
-		}
+	if p.counts(kind) {
+		return
 	}
 	lossy := kind == change.Dropped || kind == change.FellBack
 	if c.strict && !lossy || c.err != nil {

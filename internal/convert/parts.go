@@ -15,15 +15,17 @@ const NotDeclared = "not declared"
 func (p *place) fields(b []byte, data string) ([]byte, string, Outcome) {
 	_, data = pack.Len(data)
 	b = pack.AppendList(b, len(p.to.Members))
-	for _, field := range p.compile() {
-		switch {
+	children := p.compile()
+	for i := 0; i < len(children); i++ {
+		switch field := children[i]; {
+		case field.unchanged > 0: // most are, so they are copied together
+			rest := pack.Skip(data, field.unchanged)
+			b, data = append(b, data[:len(data)-len(rest)]...), rest
+			i += field.unchanged - 1
 		case field.from == nil:
 			b = field.add(b)
 		case field.to == nil:
 			data = field.drop(data, NotDeclared)
-		case field.method == same && !field.unmarshals && p.run.Graph == nil: // most are, so spare them two calls
-			rest := pack.Skip(data, 1)
-			b, data = append(b, data[:len(data)-len(rest)]...), rest
 		default:
 			b, data = field.fill(b, data)
 		}

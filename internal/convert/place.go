@@ -112,6 +112,7 @@ type place struct {
 	isAlike    bool // the shapes are the same, so only links need converting
 	unmarshals bool // see unmarshal
 	isObject   bool // it is what its parent links to
+	unchanged  int  // how many fields of a record, from this one on, pass untouched
 	inArray    bool
 	depth      int
 	role       role
@@ -227,8 +228,21 @@ func (p *place) compile() []*place {
 			add(named, m.Name, to.Find(m.Name), m.Shape, memberShape(to, m.Name))
 		}
 		addUpTo(func(string) bool { return false })
+		p.countUnchanged()
 	}
 	return p.children
+}
+
+// countUnchanged finds the runs of fields whose bytes pass untouched. In a graph any may be a link.
+func (p *place) countUnchanged() {
+	run := 0
+	for _, field := range slices.Backward(p.children) {
+		run++
+		if field.method != same || field.unmarshals || p.run.Graph != nil {
+			run = 0
+		}
+		field.unchanged = run
+	}
 }
 
 func memberShape(s *shape.Shape, name string) *shape.Shape {

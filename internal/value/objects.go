@@ -43,7 +43,7 @@ type adoption struct {
 
 // Objects returns the table that v's links lead into, or nil if it has none.
 func (v Value) Objects() *Objects {
-	if v.shape == nil {
+	if v.shape == nil || v.shape.Objects == nil {
 		return nil
 	}
 	t, _ := v.shape.Objects.(*Objects)

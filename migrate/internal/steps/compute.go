@@ -197,6 +197,9 @@ func (r *Run) unchanged(old, now *Node) bool {
 	if !old.Exists() || old.Failure() != "" || r.trace != nil {
 		return false
 	}
+	if s := old.Value.Shape(); s == now.Value.Shape() && !old.Dirty && s.Kind.IsScalar() && old.Value.Objects() == nil {
+		return old.Value.Equal(now.Value)
+	}
 	before, after := r.Shown(old), r.Shown(now)
 	if before.Objects() != nil || after.Objects() != nil {
 		return before == after // comparing what they lead to would take the whole save each time

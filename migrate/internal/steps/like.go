@@ -161,7 +161,7 @@ func (r *Run) keyNode(n, entry *Node) *Node {
 func (r *Run) renameValues(scopes []*scope) {
 	for _, s := range scopes {
 		n, of := s.node, s.node.storedShape()
-		if !s.isLike || !hasNamedValues(of) || len(r.step.Rename) == 0 || n.Failure() != "" || r.isDone(s) {
+		if s.flags&isLike == 0 || !hasNamedValues(of) || len(r.step.Rename) == 0 || n.Failure() != "" || r.isDone(s) {
 			continue
 		}
 		if r.trace != nil {

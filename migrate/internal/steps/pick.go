@@ -134,7 +134,7 @@ func (r *Run) pick() (scopes []*scope) {
 	// Every like is found first, since that takes picks of its own.
 	starts := make([][]*scope, len(patterns))
 	for i, pattern := range patterns {
-		starts[i] = []*scope{{run: r, place: r.root, node: r.root, pattern: int32(i)}}
+		starts[i] = []*scope{{run: r, place: r.root, node: r.root, pattern: uint16(i)}}
 		if pattern[0].Kind == paths.Like {
 			keyed := r.keyed
 			starts[i] = r.pickLike(pattern[0], starts[i][0])
@@ -152,7 +152,7 @@ func (r *Run) pick() (scopes []*scope) {
 		}
 		for _, start := range starts[i] {
 			if len(p.pattern) == 0 {
-				start.isLike = true
+				start.flags |= isLike
 				p.pick(start)
 			} else {
 				p.run(start)

@@ -39,6 +39,8 @@ type Run struct {
 	patterns []paths.Pattern
 	keyed    []*scope       // the maps whose keys a like has picked
 	rows     map[rowKey]int // into Changes
+	lastKey  rowKey
+	lastRow  int
 	loaded   map[*Node]formula.Datum
 	done     map[*Node]bool // the records that it or a twin has worked on, or nil if none can come twice
 
@@ -55,10 +57,10 @@ type Run struct {
 // gets changes of its own. It reads only the variables that the steps name.
 func Apply(snap snapshot.Snapshot, steps []decl.Step, itemize bool) (*Run, error) {
 	names, all := Names(steps, snap.Version())
-	for name, v := range snap.All() {
+	for v := range snap.Variables() {
 		// A step on one variable can change an object that another has too.
-		if all || value.Value(v).Objects() != nil {
-			names[name] = true
+		if all || value.Value(v.Value).Objects() != nil {
+			names[v.Name] = true
 		}
 	}
 	r, size := newRun(names), 0
@@ -150,6 +152,7 @@ func (r *Run) all(steps []decl.Step, above int) error {
 // that the order of the scopes means nothing.
 func (r *Run) one() error {
 	clear(r.rows)
+	r.lastKey = rowKey{}
 	scopes := r.pick()
 	r.renameValues(scopes)
 	records := scopes
@@ -196,7 +199,7 @@ func (r *Run) drop(s *scope) {
 }
 
 type rowKey struct {
-	pattern        int32
+	pattern        uint16
 	lossy          bool
 	kind           change.Kind
 	variable, name string
@@ -218,7 +221,12 @@ func (r *Run) reportAt(s *scope, kind change.Kind, inner paths.Path, id string, 
 		return nil
 	}
 	key := rowKey{s.pattern, lossy, kind, s.variable(), id}
+	if key == r.lastKey { // as it mostly is, which spares hashing it
+		r.Changes[r.lastRow].Count++
+		return nil
+	}
 	if i, ok := r.rows[key]; ok {
+		r.lastKey, r.lastRow = key, i
 		r.Changes[i].Count++
 		return nil
 	}

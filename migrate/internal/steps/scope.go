@@ -1,7 +1,6 @@
 package steps
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/carryover-go/carryover/internal/convert"
@@ -18,22 +17,32 @@ type scope struct {
 	// place is the field or element. node has its parts: it is the object that place links
 	// to, or else place itself.
 	place, node *Node
-	top         *scope // that of the variable
-	far         *scope // the outermost one whose path is too long to show, or nil
-	depth       int32
-	isLike      bool   // a like picked it
 	parent      *scope // nil for the save itself
-	index       int32  // among the parent's Kids
-	pattern     int32  // which of the step's picked it
+	// anchor saves going up a long chain. It is the scope of the variable or, if isFar, the
+	// last one whose path is short enough to show.
+	anchor  *scope
+	index   int32  // among the parent's Kids
+	pattern uint16 // which of the step's picked it; past 65,535 only the grouping of changes suffers
+	depth   uint8  // up to paths.MaxShown
+	flags   uint8
 }
+
+// The flags of a scope.
+const (
+	isFar  = 1 << iota // it is so far down a chain of objects that its path is cut short
+	isLike             // a like picked it
+)
 
 func (s *scope) child(kid *Node, index int) *scope {
 	c := &s.run.scopes.take(1)[0]
-	*c = scope{s.run, kid, kid, cmp.Or(s.top, c), s.far, s.depth + 1, false, s, int32(index), s.pattern}
+	*c = scope{s.run, kid, kid, s, s.anchor, int32(index), s.pattern, min(s.depth+1, paths.MaxShown), s.flags & isFar}
+	if s.parent == nil {
+		c.anchor = c
+	}
 	if kid.Value.Objects() != nil {
 		c.node = s.run.target(kid)
-		if c.far == nil && c.depth > paths.MaxShown {
-			c.far = c
+		if s.depth == paths.MaxShown && c.flags&isFar == 0 {
+			c.anchor, c.flags = s, isFar
 		}
 	}
 	return c
@@ -74,8 +83,8 @@ func (n *Node) segment(kid *Node, index int) paths.Segment {
 
 // path returns the way to s. In a trace it may have [] for the element that stands for all.
 func (s *scope) path() (path paths.Path) {
-	if s.far != nil && s.far != s {
-		return append(s.far.path(), paths.Segment{Kind: paths.Deep})
+	if s.flags&isFar != 0 {
+		return append(s.anchor.path(), paths.Segment{Kind: paths.Deep})
 	}
 	for ; s.parent != nil; s = s.parent {
 		path = append(path, s.parent.node.segment(s.place, int(s.index)))
@@ -86,10 +95,10 @@ func (s *scope) path() (path paths.Path) {
 
 // variable returns the name of the variable that s is in, or "".
 func (s *scope) variable() string {
-	if s.top == nil {
+	if s.parent == nil {
 		return ""
 	}
-	return s.top.place.Name
+	return s.anchor.anchor.place.Name
 }
 
 // touch notes that the node's Kids have changed. What links to an object need not know.
