@@ -295,6 +295,19 @@ func TestAnExportHasReferencesAndKeepsAUsersOwn(t *testing.T) {
 	}
 }
 
+func TestATreeWithHistoryKeepsAUsersOwnRef(t *testing.T) {
+	type notes = one[map[string]string]
+	to := carryover.Schema[notes]{Version: 2, Steps: []carryover.Step{{Version: 2, Set: map[string]string{"V": "$V"}}}}
+	old := must(carryover.Schema[notes]{Version: 1}.Encode(&notes{map[string]string{"$ref": "V", "$$ref": "x"}}))
+	snap, _, err := migrate.Reconcile(old, must(to.Declarations()))
+	check(err)
+	text := must(foreign.Export(snap))
+	back, _, err := foreign.ReadExport(text)
+	if err != nil || !back.Equal(snap) || !strings.Contains(string(text), `"history"`) {
+		t.Errorf("it does not import exactly: %v\n%s", err, text)
+	}
+}
+
 func TestBytesThatAFormulaPassesOnAreBytes(t *testing.T) {
 	pass := carryover.Step{Set: map[string]string{"V": "$V"}}
 	wantEqual(t, steppedTo[one[string]](t, &one[[]byte]{[]byte("héllo")}, "computed V, converted V", pass).V, "héllo")

@@ -120,7 +120,7 @@ func (p *place) link(b []byte, data string) ([]byte, string, Outcome) {
 	case kind == pack.Alias:
 	case kind == pack.Home && (to.Kind != shape.Optional || p.from.Kind == shape.Optional):
 		earlier, ok := g.converted[form{n, to.Stored}]
-		canShare = p.run.key == nil && !(ok && g.homed[earlier.n])
+		canShare = p.run.key == nil && (!ok || !g.homed[earlier.n])
 	case to.Kind == shape.Optional:
 		kind, to = pack.Pointer, to.Elem
 	default:

@@ -45,9 +45,6 @@ func Export(snap snapshot.Snapshot) ([]byte, error) {
 		Attachments map[string][]byte          `json:"attachments"`
 		History     *exportedHistory           `json:"history,omitempty"`
 	}{1, snap.Game(), snap.Version(), snap.Labels(), map[string]json.RawMessage{}, map[string]json.RawMessage{}, map[string]string{}, nil, []string{}, map[string][]byte{}, exportHistory(snap)}
-	if doc.History != nil {
-		doc.Format = exportFormat
-	}
 	var shapes typedef.Writer
 	var vars []value.Variable
 	for v := range snap.Variables() {
@@ -58,7 +55,7 @@ func Export(snap snapshot.Snapshot) ([]byte, error) {
 	}
 	targets, view := new(value.Objects), value.Exact
 	trees := targets.Unfold(vars)
-	if targets.Len() > 0 {
+	if targets.Len() > 0 || doc.History != nil {
 		doc.Format, view = exportFormat, value.Graph
 	}
 	if err := value.CheckReferenceSize(trees); err != nil {
