@@ -342,3 +342,13 @@ func TestAnEnumNumberMayGainAName(t *testing.T) {
 	got := carry(t, oreSchema[one[ore]](1, map[string]ore{"iron": 0}), oreSchema[one[ore]](2, map[string]ore{"iron": 0, "gold": 7}), &one[ore]{7}, "")
 	wantEqual(t, got.V, 7)
 }
+
+func TestAnObjectInAnArrayGetsThatElementsDefault(t *testing.T) {
+	type later struct{ Gold, Rank int }
+	type pair struct{ V [2]*later }
+	a, b := &struct{ Gold int }{1}, &struct{ Gold int }{2}
+	type earlier struct{ V, W [2]*struct{ Gold int } }
+	to := carryover.Schema[pair]{Version: 2, New: func() *pair { return &pair{[2]*later{{Rank: 10}, {Rank: 20}}} }}
+	got := carry(t, carryover.Schema[earlier]{}, to, &earlier{V: [2]*struct{ Gold int }{a, b}, W: [2]*struct{ Gold int }{a, b}}, "added V[].Rank, dropped W!")
+	wantEqual(t, []later{*got.V[0], *got.V[1]}, []later{{1, 10}, {2, 20}})
+}

@@ -51,6 +51,8 @@ type job struct {
 	path  paths.Path
 	data  string
 	n     int
+	// given is its default if it is in an array, which has moved on by the time it runs.
+	given string
 }
 
 const (
@@ -160,7 +162,11 @@ func (p *place) convertObject(f form, source value.Value, to *shape.Shape, isHom
 	g.converted[f] = r
 	isRecord := to.Kind == shape.Record && (source.Kind() == shape.Record || source.Kind() == shape.Input && pack.ClassOf(data[0]) == pack.Map)
 	if !isHome && !to.Kind.IsScalar() && (isRecord || source.Shape() == f.to || g.depth >= maxNested) {
-		g.queue = append(g.queue, job{p.folded().object(source.Shape(), to), p.pathOfObject(), data, r.n})
+		waiting := job{place: p.folded().object(source.Shape(), to), path: p.pathOfObject(), data: data, n: r.n}
+		if waiting.place.inArray {
+			waiting.given = p.object(source.Shape(), to).given()
+		}
+		g.queue = append(g.queue, waiting)
 		return r
 	}
 	key := p.run.key

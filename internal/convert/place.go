@@ -279,6 +279,8 @@ func (p *place) given() string {
 	switch {
 	case p.parent == nil:
 		return p.run.Default
+	case p.isObject && p.inArray && p.run.Graph.running.place == p:
+		return p.run.Graph.running.given
 	case p.depth > maxGivenDepth && p.role == content:
 		return ""
 	case p.role == itself && p.to == p.parent.to:
