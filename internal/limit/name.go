@@ -39,12 +39,17 @@ func plainASCII(name string) bool {
 	// A byte outside '!' to '~' sets its top bit in one of the two sums.
 	const each = 0x0101_0101_0101_0101
 	var outside uint64
-	for ; len(name) >= 8; name = name[8:] {
-		word := binary.LittleEndian.Uint64([]byte(name[:8]))
-		outside |= (word - '!'*each) | (word + each)
+	if len(name) < 8 {
+		for i := range len(name) {
+			outside |= uint64((name[i] - '!') | (name[i] + 1))
+		}
+		return outside&0x80 == 0
 	}
-	for i := range len(name) {
-		outside |= uint64((name[i] - '!') | (name[i] + 1))
+	for i := 0; i < len(name); i += 8 {
+		// The last word overlaps the one before it, which spares a loop over the odd bytes.
+		at := min(i, len(name)-8)
+		word := binary.LittleEndian.Uint64([]byte(name[at : at+8]))
+		outside |= (word - '!'*each) | (word + each)
 	}
 	return outside&(0x80*each) == 0
 }

@@ -159,6 +159,11 @@ var scalarTypes = [pack.Link + 1]coerce.Type{pack.Integer: coerce.Int, pack.Floa
 // flat reads a value of one of the twelve types, which its first scalar tells.
 func (r *reader) flat(name string, empty map[string]string) value.Value {
 	class := r.Peek()
+	if class == pack.Bool { // Most of a story's variables are flags, which need no check.
+		flag := value.Bool(r.Rest[0] == pack.True)
+		r.Rest = r.Rest[1:]
+		return flag
+	}
 	t := scalarTypes[class]
 	if class == pack.List || class == pack.Map {
 		ahead := r.Reader
