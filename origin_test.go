@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"testing"
 	"weak"
 
@@ -163,6 +164,22 @@ func TestSaveAsAndPeekLeaveTheSlotAsItWas(t *testing.T) {
 	wantErr(t, slot.Save(game), carryover.ErrConflict)
 	_, _, err = saves.Slot("none").Peek(0)
 	wantErr(t, err, carryover.ErrNoSlot)
+}
+
+func TestASlotThatNeverLoadedPinsWhenItChangesGame(t *testing.T) {
+	saves := openNew(t, purses)
+	playTo(t, saves, "s", 1)
+	slot, game := saves.Slot("s"), &purse{Gold: 2}
+	check(slot.Save(game))
+	game.Gold = 3
+	check(slot.Save(game))
+
+	history, err := slot.History()
+	check(err)
+	earlier, _, err := slot.Peek(history[len(history)-1].Revision)
+	check(err)
+	check(slot.Save(earlier))
+	wantEqual(t, slices.Sorted(slices.Values(pinnedGold(slot))), []int{1, 3})
 }
 
 func TestRememberingAGameDoesNotKeepItAlive(t *testing.T) {

@@ -52,7 +52,8 @@ func (s *Slot[T]) prepare(game *T) (engine.Handle, engine.Save) {
 		from.settle(held.companion)
 	default:
 		save.Err = p.follow(from.values(held.companion))
-		if held.looked && from != held.game {
+		savedAnother := held.game != nil && !sameRevision(home, p.name, handle)
+		if from != held.game && (held.looked || savedAnother) {
 			held.companion.foreign.Store(true)
 		}
 		if source := home.source(); source != nil && home.slot == p.name && !held.looked {
