@@ -87,7 +87,7 @@ func TestAnOpenTableKeepsTheIDsOfAModThatIsOff(t *testing.T) {
 	itemDefs := map[string]*itemDef{"rope": {}}
 	missing := &itemDef{Price: -1}
 	off := carryover.Schema[shop]{Types: types{
-		carryover.OpenTable("items", itemDefs, func(id string) *itemDef { return missing }),
+		carryover.OpenTable("items", itemDefs, func(string) *itemDef { return missing }),
 	}}
 	wand := withMod["wand"]
 	old := &shop{Known: []*itemDef{wand, withMod["orb"], withMod["rope"]}, Wielded: wand}

@@ -43,7 +43,7 @@ func (e *encoder) any(b []byte, v any, depth int) []byte {
 	case empty != "" && r.Kind() != reflect.Map:
 		b = e.anyList(b, r, depth)
 	case empty != "" && (e.reading == byKind || r.Type().Key().Kind() == reflect.String):
-		b = e.sorted(b, r, shape.String.Shape(), depth, e.textKey,
+		b = e.sorted(b, r, shape.String.Shape(), e.textKey,
 			func(b []byte, entry *reflect.MapIter) []byte { return e.element(b, entry.Value(), depth+1) })
 	case e.reading == asJSON, e.reading == byKind && r.CanConvert(valueType):
 		b = e.typed(b, r)

@@ -31,7 +31,7 @@ func (e *encoder) mapEntries(b []byte, n *node, a address, depth int) []byte {
 	key, elem := reflect.New(n.key.typ), reflect.New(n.elem.typ)
 	keyAt, elemAt := addressOf(key), addressOf(elem)
 	key, elem = key.Elem(), elem.Elem()
-	return e.sorted(b, m, n.key.shape, depth, func(b []byte, entry *reflect.MapIter) []byte {
+	return e.sorted(b, m, n.key.shape, func(b []byte, entry *reflect.MapIter) []byte {
 		key.SetIterKey(entry)
 		return e.value(b, n.key, keyAt, depth+1)
 	}, func(b []byte, entry *reflect.MapIter) []byte {
@@ -41,7 +41,7 @@ func (e *encoder) mapEntries(b []byte, n *node, a address, depth int) []byte {
 }
 
 // sorted appends a map's entries as Go yields them, and then puts them in key order.
-func (e *encoder) sorted(b []byte, m reflect.Value, keys *shape.Shape, depth int, key, elem func([]byte, *reflect.MapIter) []byte) []byte {
+func (e *encoder) sorted(b []byte, m reflect.Value, keys *shape.Shape, key, elem func([]byte, *reflect.MapIter) []byte) []byte {
 	b = pack.AppendMap(b, m.Len())
 	first, anyHasLinks := len(e.entries), false
 	for entry := m.MapRange(); entry.Next(); {
