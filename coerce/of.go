@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"reflect"
 
-	"github.com/carryover-go/carryover/internal/bind"
 	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
@@ -15,7 +14,7 @@ import (
 // refused. An empty collection whose Go type names no element type, such as
 // []any{}, is taken to hold strings.
 func Of(v any) (Value, error) {
-	in, err := bind.ByKind(v)
+	in, err := byKind(v)
 	t, detail := infer(in)
 	if err != nil {
 		t, detail = 0, err.Error()

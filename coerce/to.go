@@ -21,7 +21,7 @@ func To(t Type, v any) (Value, error) {
 	if !t.valid() {
 		return Value{}, fmt.Errorf("coerce.Type(%d) is not one of the twelve types", t)
 	}
-	in, err := bind.ByKind(v)
+	in, err := byKind(v)
 	out, detail := fit(t, in)
 	if err != nil && !out.IsZero() {
 		out, detail = Value{}, err.Error()
@@ -70,4 +70,12 @@ func describe(v any, in value.Value) string {
 		return fmt.Sprintf("a Go %T", v)
 	}
 	return in.Describe()
+}
+
+// byKind is [bind.ByKind], but spares a Value the reflection. A migration converts thousands.
+func byKind(v any) (value.Value, error) {
+	if given, ok := v.(Value); ok {
+		return value.Value(given).Content(), nil
+	}
+	return bind.ByKind(v)
 }
