@@ -31,9 +31,10 @@ func readUpdates(t *testing.T) (updates []update) {
 		u := update{name: file.Name, old: build{version: 1}, now: build{version: 2}}
 		for line := range strings.Lines(string(file.Data)) {
 			sides := []*build{&u.old, &u.now}
-			if line[0] == '-' {
+			switch line[0] {
+			case '-':
 				sides, line = sides[:1], line[1:]
-			} else if line[0] == '+' {
+			case '+':
 				sides, line = sides[1:], line[1:]
 			}
 			word, rest, _ := strings.Cut(strings.TrimSpace(line), ": ")
