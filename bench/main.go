@@ -23,7 +23,7 @@ type run struct {
 	shrink int           // divides every size, for a quick look
 	chart  string
 	commit string // to compare with
-	jobs   string // a pattern for the jobs of that comparison
+	jobs   string // a pattern for the jobs to run
 	notes  []string
 }
 
@@ -34,7 +34,7 @@ func main() {
 	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 	chart := flag.String("chart", "", "draw the units' times in this SVG `file`")
 	commit := flag.String("against", release.Last, "the `commit` that the part \"against\" compares with")
-	jobs := flag.String("jobs", "", "a `regexp` that picks the jobs of that part")
+	jobs := flag.String("jobs", "", "a `regexp` that picks the jobs of that part, or the back ends of \"prefixes\"")
 	flag.Parse()
 
 	r := &run{dir: must(os.MkdirTemp(*dir, "bench")), round: 150 * time.Millisecond, shrink: 1, chart: *chart, commit: *commit, jobs: *jobs}

@@ -6,6 +6,7 @@ import (
 	"log"
 	"math/rand/v2"
 	"path/filepath"
+	"regexp"
 	"sync"
 	"time"
 
@@ -156,7 +157,11 @@ func (r *run) busySlot(place string, saves *carryover.Saves[games.Profile]) {
 }
 
 // listing times ListPrefix of one player's four slots, among a thousand and a million.
+// A random player's pages are mostly cold among a million, so one player is timed too.
 func (r *run) listing(place string, open func() *persist.File) {
+	if !regexp.MustCompile(r.jobs).MatchString(place) {
+		return
+	}
 	const slotsEach, batchSize = 4, 2000
 	snap := must(carryover.Schema[struct{ Gold int }]{Version: 1}.Encode(&struct{ Gold int }{}))
 	prefix := func(player int) string { return fmt.Sprintf("player%07d/", player) }
@@ -172,15 +177,19 @@ func (r *run) listing(place string, open func() *persist.File) {
 				clear(batch)
 			}
 		}
-		contenders = append(contenders, timed(func() {
-			if found := must(file.ListPrefix(prefix(rand.N(slots / slotsEach)))); len(found) != slotsEach {
+		list := func(player int) {
+			if found := must(file.ListPrefix(prefix(player))); len(found) != slotsEach {
 				log.Panicf("it lists %d slots", len(found))
 			}
-		}))
+		}
+		players := slots / slotsEach
+		contenders = append(contenders, timed(func() { list(rand.N(players)) }), timed(func() { list(players / 2) }))
 	}
 	times := r.race(contenders...)
-	row(place, times...)
-	r.scales("`ListPrefix` among a million slots against a thousand, "+place, times[1], times[0])
+	for i, who := range []string{"a random player " + place, "the same player again " + place} {
+		row(who, times[i], times[2+i])
+		r.scales("`ListPrefix` among a million slots against a thousand, for "+who, times[2+i], times[i])
+	}
 }
 
 // prefixes runs listing on each kind of back end.
