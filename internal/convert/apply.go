@@ -30,7 +30,7 @@ func (p *place) settle(b []byte, start int, data string, outcome Outcome) []byte
 		p.report(change.Converted, data, b[start:], func(old value.Value) string {
 			return "from " + old.Inner().Shape().String() + " to " + p.to.String()
 		})
-	case outcome == Empty && !p.run.strict && p.from.Kind != shape.Any: // JSON's null is a value, and is lost.
+	case outcome == Empty && !p.run.strict && !p.holdsAny(data): // JSON's null is a value, and is lost.
 		b = p.appendDefault(b[:start])
 		p.report(change.Added, "", b[start:], because("empty in the save"))
 	case p.run.key != nil:

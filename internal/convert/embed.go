@@ -72,6 +72,16 @@ func (e *Embeddings) read(data string, t *value.Objects) (v value.Value, failure
 	return v, e.list[i].failure, rest
 }
 
+// holdsAny reports whether the first value of data is an any, as imported JSON is,
+// whether or not a step has changed what is around it.
+func (p *place) holdsAny(data string) bool {
+	if p.from.Kind == shape.Input && isEmbedded(data) {
+		v, _, _ := p.run.Embedded.read(data, p.run.Embedded.Objects)
+		return v.Kind() == shape.Any
+	}
+	return p.from.Kind == shape.Any
+}
+
 // Plain returns v with nothing embedded in it. e may be nil.
 func (e *Embeddings) Plain(v value.Value) value.Value {
 	v, _ = e.plain(v, nil)
