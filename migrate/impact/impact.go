@@ -19,7 +19,7 @@ const (
 	// mostValues is how many values of one cause a save lists.
 	mostValues = 200
 	// mostDetail is about how many bytes the changes of all the saves may take.
-	mostDetail = 12 << 20
+	mostDetail = 4 << 20
 	// mostHarmless is how many saves with no loss or failure are named.
 	mostHarmless = 200_000
 	// mostTrimmedCauses is how many causes a save still lists once its values are left out.

@@ -140,7 +140,7 @@ func TestNoLimitHidesALossOrAName(t *testing.T) {
 	wantInOrder(t, page, "1,001 lose something", "leaves out the values before and after", "--json",
 		"1,000 of 1,001 saves: lowered99 goes down", "1 of 1,001 saves: rare goes down", "In last", "100 more causes")
 	out := write(t, page)
-	if cards, names := strings.Count(out, " <bdi>goes down"), strings.Count(out, `"n":"`+folder); cards != 301 || names != 1000 || len(out) > 16<<20 {
+	if cards, names := strings.Count(out, " <bdi>goes down"), strings.Count(out, `"n":"`+folder); cards != 301 || names != 1000 || len(out) > 6<<20 {
 		t.Errorf("it has %d cards of losses and %d names, in %d bytes", cards, names, len(out))
 	}
 }
