@@ -129,7 +129,8 @@ func appendCompressed(b, content []byte, compress bool) []byte {
 	const sealing = 28 // bytes that the nonce and the tag add
 	if compress {
 		b = slices.Grow(b, s2.MaxEncodedLen(len(content))+1+sealing)
-		if block := s2.Encode(b[len(b):cap(b)], content); len(block) < len(content) {
+		block := s2.Encode(b[len(b):cap(b)], content) //nolint:staticcheck // S2 is the stored format, whatever follows it.
+		if len(block) < len(content) {
 			return append(b[:len(b)+len(block)], s2Block)
 		}
 	}
