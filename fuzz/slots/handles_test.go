@@ -22,7 +22,8 @@ type handle struct {
 	base revision
 	// file is the ledger that base belongs to. Another file numbers revisions anew.
 	file *ledger
-	// strayed means that game is not the one that the Slot last loaded.
+	// strayed means that game is not the one that the Slot last loaded, or that another
+	// Slot has saved it since. Its next save may then pin, as one from elsewhere does.
 	strayed bool
 	// sighted means that it has loaded, overwritten or deleted. Until then its saves
 	// count as blind, though each continues the one before.
@@ -285,7 +286,7 @@ func (m *model) saveBlindly(t *rapid.T, d *device) {
 	g := m.form.clone(from.game)
 	if rapid.Bool().Draw(t, "the same pointer") {
 		// If the game has been in this slot before, the save is not blind.
-		g, from.strayed = from.game, from.strayed || slot == from.name
+		g, from.strayed = from.game, true
 		w.unsure, allowed = true, []error{nil, carryover.ErrConflict, carryover.ErrProtected}
 	}
 	m.saved(t, d, "quicksave", w, d.saves.Slot(slot).Save(g), allowed)
