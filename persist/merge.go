@@ -147,7 +147,7 @@ func (m *merger) take(e *edit, theirs backend.Record) (Merged, error) {
 			result.Outcome = KeptBoth
 			return result, nil
 		}
-	case has(e.Record, ancestry.ID(newest)):
+	case has(e.Record, ancestry.ID(newest)) && hasEveryPin(e.Record, theirs, has):
 		if !exists {
 			result.Outcome = StayDeleted
 		}
@@ -165,6 +165,15 @@ func (m *merger) take(e *edit, theirs backend.Record) (Merged, error) {
 		pin = backend.Replaced
 	}
 	return result, m.copyEntries(e, theirs, theirs.Entries, pin, &result)
+}
+
+// hasEveryPin reports whether ours has had each revision that theirs pins. Having their
+// newest does not prove it: a merge of two sides with the same bytes keeps the pins of
+// both under the newest of one. Older formats have no ancestry to tell by.
+func hasEveryPin(ours, theirs backend.Record, has func(backend.Record, backend.WriteID) bool) bool {
+	return !slices.ContainsFunc(theirs.Entries, func(e backend.Entry) bool {
+		return (e.Pins != 0 || e.Kept) && e.ID.Count > 0 && !has(ours, e.ID)
+	})
 }
 
 // continues reports whether the newest revision of r is sure to have been played on
