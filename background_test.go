@@ -157,3 +157,20 @@ func TestASaveAfterAnUncertainOneIsNoConflict(t *testing.T) {
 	check(slot.Save(game))
 	wantEqual(t, len(must(slot.History())), 2)
 }
+
+func TestABurstOfSavesOfAGameFromElsewherePinsOnce(t *testing.T) {
+	saves, b := openStalling(t)
+	_, game := playTo(t, saves, "other", 1)
+	slot := saves.Slot("slow")
+	own, _ := load(t, slot)
+	own.Gold = 5000
+	slot.SaveAsync(own)
+	<-b.entered
+	for range 40 {
+		game.Gold++
+		slot.SaveAsync(game)
+	}
+	close(b.release)
+	autosave(slot, game)
+	wantEqual(t, pinnedGold(slot), []int{5000})
+}

@@ -276,3 +276,12 @@ func TestAGameFromElsewherePinsEvenIfItsFirstSaveFails(t *testing.T) {
 	autosave(slot, old)
 	wantEqual(t, pinnedGold(slot), []int{5000})
 }
+
+func TestGoingBackToAnEarlierGamePinsTheOneBetween(t *testing.T) {
+	saves := openNew(t, purses)
+	slot, first := playTo(t, saves, "s", 1)
+	_, second := playTo(t, saves, "other", 5000)
+	check(slot.Save(second))
+	autosave(slot, first)
+	wantEqual(t, pinnedGold(slot), []int{1, 5000})
+}

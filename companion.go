@@ -22,8 +22,8 @@ type companion struct {
 	importedOver atomic.Bool
 
 	// foreign is set from when its Slot is given a game from elsewhere until a save of
-	// that game succeeds, and so has pinned what it replaces.
-	foreign atomic.Bool
+	// that game succeeds, and so has pinned what it replaces. Each such game has its own flag.
+	foreign atomic.Pointer[atomic.Bool]
 
 	mu sync.Mutex
 	// variables reads the owner's store, until the owner moves on to another game.
@@ -58,6 +58,12 @@ func (c *companion) editExtras(change func(snapshot.Snapshot) snapshot.Snapshot)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.extras = change(c.extras)
+}
+
+func (c *companion) markForeign() {
+	flag := new(atomic.Bool)
+	flag.Store(true)
+	c.foreign.Store(flag)
 }
 
 func (c *companion) source() engine.Handle {

@@ -34,7 +34,7 @@ func (s *Slot[T]) load(orNew bool) (*T, Report, error) {
 	}
 	if err == nil {
 		from := s.originOf(l.game, s.play.now())
-		from.saved(nil)
+		from.failedIn.Store(nil)
 		err = s.play.become(from, l.rest)
 	}
 	if err != nil {

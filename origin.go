@@ -12,8 +12,8 @@ import (
 
 // origin is what [Saves] remembers of one game that it has loaded or saved.
 type origin struct {
-	// saveFailed is set while the game's last save has failed.
-	saveFailed atomic.Bool
+	// failedIn names the slot in which a save of the game has failed, if one has.
+	failedIn atomic.Pointer[string]
 
 	mu sync.Mutex
 	// home goes with the game in the Slot that holds it.
@@ -57,7 +57,17 @@ func (o *origin) values(visitor *companion) snapshot.Snapshot {
 	return values
 }
 
-func (o *origin) saved(err error) { o.saveFailed.Store(err != nil) }
+// saved notes the result of a save. A backup to another slot, as a game may make after a
+// conflict, does not end the failure.
+func (o *origin) saved(slot string, err error) {
+	failed := o.failedIn.Load()
+	switch {
+	case err != nil:
+		o.failedIn.CompareAndSwap(nil, new(slot))
+	case failed != nil && (*failed == slot || slot == o.companion().slot):
+		o.failedIn.Store(nil)
+	}
+}
 
 // origins has the origin of each game that is still in use.
 type origins[T any] struct {

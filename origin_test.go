@@ -205,3 +205,13 @@ func TestAGameInAGlobalVariableCanBeSaved(t *testing.T) {
 	check(errors.Join(slot.Save(&globalPurse), saves.Slot("b").Save(&globalPurse)))
 	wantDressed(t, saves.Slot("b"), names{"place": "mill"})
 }
+
+func TestABackupAfterAConflictDoesNotCostTheStore(t *testing.T) {
+	saves := openNew(t, purses)
+	slot, game := playTo(t, saves, "s", 1)
+	dress(slot, "place", "mill")
+	playTo(t, saves, "s", 5000)
+	wantErr(t, slot.Save(game), carryover.ErrConflict)
+	check(errors.Join(slot.SaveAs("backup", game), slot.Overwrite(game)))
+	wantDressed(t, saves.Slot("s"), names{"place": "mill"})
+}

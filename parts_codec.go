@@ -115,9 +115,27 @@ func (*Parts[K, V]) compile(name string, of *shape.Shape, types []bind.Type) (fi
 			return nil, fmt.Errorf("%s: a key of Parts may not hold a pointer or an interface; use an id", name)
 		}
 	}
+	// As an entry of a map, which it is in an export, a part is copied.
+	for s := range shapesIn(of.Elem) {
+		if s.Kind == shape.Optional && s.Elem.Kind == shape.Record && holdsInPlace(of.Elem, s.Elem) {
+			return nil, fmt.Errorf("%s: a *%v may point into the part itself, which a copy of the part would break; "+
+				"hold those in a slice, or refer to one by its index", name, s.Elem.GoType)
+		}
+	}
 	c := &partsCodec[K, V]{name: name, shape: of, key: key, value: val, mayPoint: !val.IsPlainData()}
 	c.hashers.New = func() any { return val.NewMemoryHasher() }
 	return c, nil
+}
+
+// holdsInPlace reports whether a value of shape s is, or has in its own memory, a target.
+func holdsInPlace(s, target *shape.Shape) bool {
+	switch s.Kind {
+	case shape.Array:
+		return holdsInPlace(s.Elem, target)
+	case shape.Record:
+		return s == target || slices.ContainsFunc(s.Members, func(m shape.Member) bool { return holdsInPlace(m.Shape, target) })
+	}
+	return false
 }
 
 func (c *partsCodec[K, V]) encodeKey(key K) (string, error) {

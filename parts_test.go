@@ -337,6 +337,14 @@ func TestPartsThatCannotBeKeptAreRefusedAtOpen(t *testing.T) {
 	_, err := carryover.Open(carryover.Schema[nested]{Version: 1}, &carryover.Options{Path: newPath(t)})
 	wantText(t, err, "Lands", "Parts")
 
+	type pen struct {
+		Beasts   [4]beast
+		Selected *beast
+	}
+	type farm struct{ Pens carryover.Parts[int, pen] }
+	_, err = carryover.Open(carryover.Schema[farm]{Version: 1}, &carryover.Options{Path: newPath(t)})
+	wantText(t, err, "Pens", "slice")
+
 	type pointerKeys struct{ Dens carryover.Parts[*beast, den] }
 	_, err = carryover.Open(carryover.Schema[pointerKeys]{Version: 1}, &carryover.Options{Path: newPath(t)})
 	wantText(t, err, "Dens", "key")

@@ -80,3 +80,17 @@ func TestAGameKeepsItsPartsWhenSyncBringsAnotherWorld(t *testing.T) {
 	game, _ = load(t, slot)
 	wantEqual(t, nameAt(game, 49), "49")
 }
+
+func TestTheOtherDevicesSaveIsPinnedThoughItHasOurNumber(t *testing.T) {
+	here := newPath(t)
+	launch(t, here, func(saves *carryover.Saves[purse]) { playTo(t, saves, "s", 1) })
+	there := copyOf(t, here)
+	launch(t, there, func(saves *carryover.Saves[purse]) { playTo(t, saves, "s", 5000) })
+	launch(t, here, func(saves *carryover.Saves[purse]) {
+		slot, game := playTo(t, saves, "s", 2)
+		check(os.Rename(there, here))
+		load(t, slot)
+		autosave(slot, game)
+		wantEqual(t, pinnedGold(slot), []int{5000})
+	})
+}

@@ -47,14 +47,18 @@ func (s *Slot[T]) prepare(game *T) (engine.Handle, engine.Save) {
 		from.settle(home)
 	case held.ownsGame:
 		if from != held.game && !sameRevision(home, p.name, handle) {
-			held.companion.foreign.Store(true)
+			held.companion.markForeign()
+			// The game that the Slot held is from now on one from elsewhere too.
+			if old := held.game; old.companion() == held.companion {
+				old.settle(frozenCompanion(p.name, held.companion.values()))
+			}
 		}
 		from.settle(held.companion)
 	default:
 		save.Err = p.follow(from.values(held.companion))
 		savedAnother := held.game != nil && !sameRevision(home, p.name, handle)
 		if from != held.game && (held.looked || savedAnother) {
-			held.companion.foreign.Store(true)
+			held.companion.markForeign()
 		}
 		if source := home.source(); source != nil && home.slot == p.name && !held.looked {
 			// The game came from this slot, so the save is not blind after all.
@@ -67,10 +71,9 @@ func (s *Slot[T]) prepare(game *T) (engine.Handle, engine.Save) {
 	if held.ownsGame {
 		held.companion.setSource(handle)
 	}
-	if held.companion.foreign.Load() {
-		save.Foreign = true
-		companion := held.companion
-		save.Done = both(save.Done, func(err error) { companion.foreign.CompareAndSwap(true, err != nil) })
+	if foreign := held.companion.foreign.Load(); foreign != nil && foreign.Load() {
+		save.Foreign = foreign
+		save.Done = both(save.Done, func(err error) { foreign.CompareAndSwap(true, err != nil) })
 	}
 	s.encodeInto(&save, game, held.companion.values())
 	if save.Err == nil {
@@ -83,9 +86,9 @@ func (s *Slot[T]) prepare(game *T) (engine.Handle, engine.Save) {
 
 // request returns what every save of a game by this Slot asks for.
 func (s *Slot[T]) request(game *origin, held holding) engine.Save {
-	save := engine.Save{Expect: held.expect, Done: game.saved}
-	if s.saves.legacyData != nil {
-		saves, name := s.saves, s.play.name
+	saves, name := s.saves, s.play.name
+	save := engine.Save{Expect: held.expect, Done: func(err error) { game.saved(name, err) }}
+	if saves.legacyData != nil {
 		save.Legacy = func() (snapshot.Snapshot, error) {
 			old, _, err := saves.findLegacy(name)
 			return old, err
@@ -121,7 +124,7 @@ func both(first, second func(error)) func(error) {
 // slot, as when a Slot loads twice and the game goes on with the first result.
 func sameRevision(game *companion, slot string, handle engine.Handle) bool {
 	source := game.source()
-	return source != nil && game.slot == slot && source.Revision() == handle.Revision()
+	return source != nil && game.slot == slot && source.SameSave(handle)
 }
 
 // loadCompanion loads the slot for its store, labels and attachments. A save that
@@ -160,7 +163,7 @@ func (s *Slot[T]) Overwrite(game *T) error {
 	}
 	from := s.originOf(game, held)
 	home := from.companion()
-	failed := from.saveFailed.Load()
+	failed := from.failedIn.Load() != nil
 
 	var values snapshot.Snapshot
 	keepsStore := false
@@ -183,7 +186,7 @@ func (s *Slot[T]) Overwrite(game *T) error {
 	if !succeeded(err) {
 		return err
 	}
-	from.saved(nil)
+	from.failedIn.Store(nil)
 	p.use(held.handle)
 	if !keepsStore {
 		return errors.Join(err, p.become(from, values))

@@ -127,3 +127,13 @@ func TestEraseLeavesNoName(t *testing.T) {
 	})
 	wantEqual(t, bytes.Contains(must(os.ReadFile(path)), []byte(name)), false)
 }
+
+type complaints []string
+
+func (c complaints) Error() string { return c[0] }
+
+func TestUpdateReturnsAnErrorThatCannotBeCompared(t *testing.T) {
+	saves := openNew(t, purses)
+	playTo(t, saves, "s", 1)
+	wantText(t, saves.Update(t.Context(), []string{"s"}, func([]*purse) error { return complaints{"too poor"} }), "too poor")
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/persist/backend"
+	"github.com/carryover-go/carryover/persist/internal/ancestry"
 )
 
 // handle moves one position through the states of position.go. It is what a [Slot]
@@ -56,6 +57,10 @@ func (h *handle) saveFailed(id backend.WriteID, err error) {
 }
 
 func (h *handle) Revision() uint64 { return h.position().base.Number }
+
+func (h *handle) SameSave(other engine.Handle) bool {
+	return ancestry.Same(h.position().base, other.(*handle).position().base)
+}
 
 func (h *handle) Wait(ctx context.Context) error {
 	f := h.in(ctx)

@@ -1,6 +1,8 @@
 package persist
 
 import (
+	"errors"
+
 	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/internal/pieces"
 	"github.com/carryover-go/carryover/persist/backend"
@@ -51,13 +53,13 @@ func (in inner) Peek(slot string, revision uint64) (engine.Stored, error) {
 }
 
 func (in inner) Unused(slots []string) (unused []string, err error) {
-	stamps := make([]uint64, len(slots))
-	err = in.f.read(slots, backend.RecordOnly, func(i int, r backend.Record, _ []byte) { stamps[i] = r.Stamp })
+	edits := make([]edit, len(slots))
+	err = in.f.read(slots, backend.RecordOnly, func(i int, r backend.Record, _ []byte) { edits[i].Record = r })
 	if err != nil {
 		return nil, in.f.named(err)
 	}
 	for i, slot := range slots {
-		if stamps[i] == 0 {
+		if edits[i].unused() {
 			unused = append(unused, slot)
 		}
 	}
@@ -161,7 +163,7 @@ func (f *File) updateTogether(names []string, makeNew func([]engine.Stored) ([]e
 		}
 		return f.planTogether(edits, changed)
 	})
-	if err == refusal { //nolint:errorlint // It asks whether nothing else went wrong.
+	if refusal != nil && !errors.Is(err, ErrUncertain) {
 		return err
 	}
 	return f.named(err)

@@ -167,7 +167,7 @@ func (l *liveTrees) inUseLocked(slot string) (trees []*parts.Tree) {
 // that remaining does not have, before they are removed from source.
 func (f *File) rescue(slot string, source pieces.Source, remaining pieces.Forest) error {
 	for _, tree := range f.live.inUse(slot) {
-		needed, err := pieces.Forest{Links: tree.Root.Links, Index: f.known.index(nil, source)}.Minus(remaining)
+		needed, err := pieces.Forest{Links: tree.Root.Links, Index: f.known.index(nil, tree.Over(source))}.Minus(remaining)
 		if err == nil {
 			err = tree.Rescue(slices.Concat(needed.Certain, needed.Doubtful), source)
 		}

@@ -92,13 +92,15 @@ func (f *File) replaceWaiting(p *pending, from caller) bool {
 // replaceable returns the job that p may replace, or nil. It needs the lock.
 func (l *lines) replaceable(p *pending) *job {
 	q := l.queues[p.slot]
-	// A save of another game does not continue the one that is waiting.
-	if q == nil || l.closed || p.handle == nil || p.Foreign || p.Expect != nil {
+	if q == nil || l.closed || p.handle == nil || p.Expect != nil {
 		return nil
 	}
 	j := q.last
 	if j.begun || l.last[p.slot] != j.turn || j.save.handle != p.handle || j.save.Err != nil || j.save.Expect != nil {
 		return nil
+	}
+	if p.Foreign != nil && p.Foreign != j.save.Foreign {
+		return nil // A save of another game does not continue the one that is waiting.
 	}
 	return j
 }

@@ -184,7 +184,7 @@ func (f *File) linkOf(p *pending, e *edit) (link, error) {
 		return link, err
 	case p.handle == nil && f.memory.hasSeenNewest(e.Record):
 		return continuing, nil
-	case p.Foreign && link.continues:
+	case p.Foreign != nil && p.Foreign.Load() && link.continues:
 		return replacing, nil
 	}
 	return link, nil

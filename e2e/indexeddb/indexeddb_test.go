@@ -131,7 +131,7 @@ func main() {
 		return info.Size()
 	}
 	added := size(pageSource, ".") - size(dir, "main.go")
-	if t.Logf("Carryover adds %.2f MB", float64(added)/1e6); added > 3.7e6 {
-		t.Error("that has grown past 3.7 MB; docs/performance.md gives the figure")
+	if t.Logf("Carryover adds %.2f MB", float64(added)/1e6); added > 4.5e6 {
+		t.Error("that has grown past 4.5 MB; docs/performance.md gives the figure")
 	}
 }

@@ -123,8 +123,17 @@ func (t *Tree) Rescue(ids []pieces.ID, from pieces.Source) error {
 // Read is the tree's [pieces.Source]. It looks among the rescued pieces last, since
 // a piece is rescued before it is removed and may go during the call.
 func (t *Tree) Read(ids []pieces.ID, use func(i int, data []byte) error) error {
+	return t.readOver(t.source, ids, use)
+}
+
+// Over is Read with another source under the rescued pieces.
+func (t *Tree) Over(source pieces.Source) pieces.Source {
+	return func(ids []pieces.ID, use func(int, []byte) error) error { return t.readOver(source, ids, use) }
+}
+
+func (t *Tree) readOver(source pieces.Source, ids []pieces.ID, use func(i int, data []byte) error) error {
 	found := make([]bool, len(ids))
-	err := t.source(ids, func(i int, data []byte) error {
+	err := source(ids, func(i int, data []byte) error {
 		found[i] = true
 		return use(i, data)
 	})

@@ -69,6 +69,9 @@ type Handle interface {
 	Unreported() error
 	// Revision returns the number of the revision last loaded or saved, or 0.
 	Revision() uint64
+	// SameSave reports whether other has last loaded or saved the same save. Numbers
+	// cannot tell, since two copies of a file give the same ones to different saves.
+	SameSave(other Handle) bool
 }
 
 // Stored is a revision whose parts have not been read.
@@ -111,7 +114,9 @@ type Save struct {
 	// Overwrite replaces whatever the slot holds.
 	Overwrite bool
 	// Foreign means that the game did not come from the revision that the handle has.
-	Foreign bool
+	// It is read in the save's turn, since an earlier save of that game may clear it. Nil
+	// means false.
+	Foreign *atomic.Bool
 	// Expect may be nil.
 	Expect *Expectation
 	// Legacy, unless it is nil, finds a save from before Carryover for a slot that
