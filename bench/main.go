@@ -29,7 +29,7 @@ type run struct {
 
 func main() {
 	dir := flag.String("dir", "", "a `folder` on the disk to measure (default: the temporary folder)")
-	only := flag.String("only", "structs,graph,update,postgres,servers,prefixes,save,load,handle,migrate,growth,history,export,world,against", "the `parts` to run")
+	only := flag.String("only", "structs,graph,update,postgres,servers,prefixes,save,load,handle,migrate,growth,history,export,world", "the `parts` to run")
 	quick := flag.Bool("quick", false, "a hundredth of each size: shows that it runs, and measures nothing")
 	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 	chart := flag.String("chart", "", "draw the units' times in this SVG `file`")
