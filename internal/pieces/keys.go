@@ -155,6 +155,9 @@ func (k Keys) appendUnboxed(b []byte, id KeyID, box, context []byte, most int) (
 	if err != nil || size > most {
 		return nil, frame.Damaged("a piece of it claims more bytes than it may have")
 	}
+	if codec == uncompressed && b == nil && id != 0 {
+		return content, nil // Opening it has made a copy already.
+	}
 	if codec == uncompressed {
 		return append(b, content...), nil
 	}
