@@ -55,7 +55,11 @@ func (d *DB) ReadPieces(ctx context.Context, slot string, ids []backend.PieceID,
 			if !data.Truthy() {
 				continue
 			}
-			if err := use(first+i, fromJS(data)); err != nil {
+			piece, err := d.pieceBytes(ctx, data)
+			if err == nil {
+				err = use(first+i, piece)
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -63,12 +67,59 @@ func (d *DB) ReadPieces(ctx context.Context, slot string, ids []backend.PieceID,
 	return ctx.Err()
 }
 
+// pieceValue returns a piece as it is stored. A large one is a Blob, which Chromium keeps
+// in a file and frees as soon as it is deleted. Bytes would go on counting towards the
+// quota until its database is next compacted. A page that may be closing stores bytes,
+// since writing a Blob needs the page.
+func pieceValue(data []byte) js.Value {
+	const leastBlob = 8 << 10
+	if len(data) < leastBlob || isHidden() {
+		return toJS(data)
+	}
+	return js.Global().Get("Blob").New([]any{toJS(data)})
+}
+
+func isBlob(value js.Value) bool { return value.InstanceOf(js.Global().Get("Blob")) }
+
+func pieceSize(value js.Value) int {
+	if isBlob(value) {
+		return value.Get("size").Int()
+	}
+	return value.Length()
+}
+
+// pieceBytes returns the bytes of a stored piece.
+func (d *DB) pieceBytes(ctx context.Context, value js.Value) ([]byte, error) {
+	if !isBlob(value) {
+		return fromJS(value), nil
+	}
+	settled := make(chan js.Value, 1)
+	var settle js.Func
+	settle = js.FuncOf(func(_ js.Value, args []js.Value) any {
+		settled <- args[0]
+		settle.Release()
+		return nil
+	})
+	value.Call("arrayBuffer").Call("then", settle, settle)
+	select {
+	case result := <-settled:
+		if !result.InstanceOf(js.Global().Get("ArrayBuffer")) {
+			return nil, errorOf(result)
+		}
+		return fromJS(js.Global().Get("Uint8Array").New(result)), nil
+	case <-d.page.leaving():
+		return nil, errLeaving
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
 // ListPieces visits each piece that a slot has.
 func (d *DB) ListPieces(ctx context.Context, slot string, visit func(id backend.PieceID, size int) error) error {
 	var sizes map[backend.PieceID]int
 	err := d.run(ctx, reading, d.page.leaving(), func(t *transaction) error {
 		sizes = map[backend.PieceID]int{}
-		return t.eachPiece(slot, func(id backend.PieceID, data js.Value) { sizes[id] = data.Length() })
+		return t.eachPiece(slot, func(id backend.PieceID, data js.Value) { sizes[id] = pieceSize(data) })
 	})
 	if err != nil {
 		return err
@@ -111,6 +162,6 @@ func (t *transaction) writePieces(w *backend.Write) {
 		t.revisions.Call("delete", pieceKey(slot, id))
 	}
 	for _, piece := range w.AddPieces {
-		t.revisions.Call("put", toJS(piece.Data), pieceKey(slot, piece.ID))
+		t.revisions.Call("put", pieceValue(piece.Data), pieceKey(slot, piece.ID))
 	}
 }
