@@ -110,13 +110,13 @@ func (*Parts[K, V]) compile(name string, of *shape.Shape, types []bind.Type) (fi
 	if err := errors.Join(errKey, errValue); err != nil {
 		return nil, err
 	}
-	for s := range shapesIn(of.Key) {
+	for s := range of.Key.All() {
 		if s.Kind == shape.Optional && s.Elem.Table == "" || s.Kind == shape.Union || s.Kind.IsDynamic() {
 			return nil, fmt.Errorf("%s: a key of Parts may not hold a pointer or an interface; use an id", name)
 		}
 	}
 	// As an entry of a map, which it is in an export, a part is copied.
-	for s := range shapesIn(of.Elem) {
+	for s := range of.Elem.All() {
 		if s.Kind == shape.Optional && s.Elem.Kind == shape.Record && holdsInPlace(of.Elem, s.Elem) {
 			return nil, fmt.Errorf("%s: a *%v may point into the part itself, which a copy of the part would break; "+
 				"hold those in a slice, or refer to one by its index", name, s.Elem.GoType)
@@ -274,7 +274,7 @@ func (c *partsCodec[K, V]) checked(field any) {
 }
 
 func (c *partsCodec[K, V]) mayShare(pointedTo map[reflect.Type]bool) bool {
-	for s := range shapesIn(c.shape.Elem) {
+	for s := range c.shape.Elem.All() {
 		if pointedTo[s.GoType] {
 			return true
 		}

@@ -2,7 +2,6 @@ package carryover
 
 import (
 	"fmt"
-	"iter"
 	"reflect"
 	"slices"
 	"strconv"
@@ -47,27 +46,6 @@ func partsRules(game reflect.Type) (rules []bind.Type) {
 	return rules
 }
 
-// shapesIn yields s and each shape inside it, once.
-func shapesIn(s *shape.Shape) iter.Seq[*shape.Shape] {
-	return func(yield func(*shape.Shape) bool) {
-		seen := map[*shape.Shape]bool{nil: true}
-		for queue := []*shape.Shape{s}; len(queue) > 0; queue = queue[1:] {
-			next := queue[0]
-			if seen[next] {
-				continue
-			}
-			seen[next] = true
-			if !yield(next) {
-				return
-			}
-			queue = append(queue, next.Key, next.Elem)
-			for _, m := range next.Members {
-				queue = append(queue, m.Shape)
-			}
-		}
-	}
-}
-
 func standsForParts(s *shape.Shape) bool {
 	return s.GoType != nil && (isParts(s.GoType) || s.GoType.Implements(reflect.TypeFor[interface{ standsForParts() }]()))
 }
@@ -77,7 +55,7 @@ func compileParts(plan *bind.Plan, game any, types []bind.Type) (partsOfGame, er
 	g := partsOfGame{plan: plan}
 	pointedTo := map[reflect.Type]bool{}
 	for _, m := range plan.Shape().Members {
-		for s := range shapesIn(m.Shape) {
+		for s := range m.Shape.All() {
 			if s != m.Shape && standsForParts(s) {
 				return g, fmt.Errorf("%s holds a Parts; make that a field of %v itself", m.Name, reflect.TypeOf(game).Elem())
 			}

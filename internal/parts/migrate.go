@@ -124,7 +124,7 @@ func reachOf(name string, snap snapshot.Snapshot, decls *decl.Set) (names []stri
 	}
 	was, is := value.Value(stored).Shape(), shape.Ref(declared.Definition).Shape()
 	// A table's ids are not part of its shape, and a new version may have removed some.
-	if was != is.Stored || snap.Version() < decls.Version() && holdsTable(is, map[*shape.Shape]bool{}) {
+	if was != is.Stored || snap.Version() < decls.Version() && holdsTable(is) {
 		r = max(r, eachPart)
 	}
 	return names, r
@@ -156,13 +156,13 @@ func stepReach(step decl.StepSpec, name string) reach {
 	return nothing
 }
 
-func holdsTable(s *shape.Shape, seen map[*shape.Shape]bool) bool {
-	if s == nil || seen[s] {
-		return false
+func holdsTable(s *shape.Shape) bool {
+	for inner := range s.All() {
+		if inner.Table != "" {
+			return true
+		}
 	}
-	seen[s] = true
-	return s.Table != "" || holdsTable(s.Key, seen) || holdsTable(s.Elem, seen) ||
-		slices.ContainsFunc(s.Members, func(m shape.Member) bool { return holdsTable(m.Shape, seen) })
+	return false
 }
 
 // Conversion brings the parts of one tree up to date, a few at a time. It reconciles
