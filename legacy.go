@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"reflect"
 
+	"github.com/carryover-go/carryover/internal/hook"
 	"github.com/carryover-go/carryover/migrate/foreign"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -37,7 +38,8 @@ func (c *compiled[T]) readLegacy(data []byte) (snap snapshot.Snapshot, _ []forei
 		return snap, nil, fmt.Errorf("the Legacy decoder gave version %d, and versions start at 1", version)
 	}
 	if raw, ok := old.(json.RawMessage); ok {
-		return foreign.Import(raw, c.decls, &foreign.Options{Version: version})
+		snap, notes, err := hook.ImportLegacy(raw, c.decls, version)
+		return snap, notes.([]foreign.Note), err
 	}
 	held := reflect.Indirect(reflect.ValueOf(old))
 	if held.Kind() != reflect.Struct {

@@ -157,3 +157,10 @@ func TestAMenuListsSavesThatAreNotYetTakenOver(t *testing.T) {
 	_, report := load(t, saves.Slot("a"))
 	wantEqual(t, report.TakenOver, true)
 }
+
+func TestLegacyJSONCannotBeAnExport(t *testing.T) {
+	type game struct{ Gold int }
+	schema := carryover.Schema[game]{Version: 1, Legacy: func(data []byte) (any, int, error) { return json.RawMessage(data), 1, nil }}
+	_, _, err := schema.Import([]byte(`{"carryover_export": 1, "version": 1, "variables": {"Gold": 5}}`))
+	wantText(t, err, "own exports", "savetool import")
+}

@@ -226,6 +226,7 @@ func (c *compiled[T]) encodeFields(game *T, others snapshot.Snapshot) (snapshot.
 	return others.WithVariables(fields...), nil
 }
 
+//go:noinline
 func variables(plan *bind.Plan, values []value.Value) []snapshot.Variable {
 	vars := make([]snapshot.Variable, len(plan.Shape().Members))
 	for i, m := range plan.Shape().Members {

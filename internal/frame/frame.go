@@ -41,11 +41,15 @@ type Kind struct {
 }
 
 // Damaged returns an error that matches [ErrDamaged].
+//
+//go:noinline
 func Damaged(why string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrDamaged, fmt.Sprintf(why, args...))
 }
 
 // Checksum returns the CRC-32C of the parts, one after another.
+//
+//go:noinline
 func Checksum(parts ...[]byte) (sum uint32) {
 	for _, part := range parts {
 		sum = crc32.Update(sum, castagnoli, part)
@@ -68,6 +72,7 @@ func (k Kind) Seal(data []byte, headerLen int) {
 	put(frameSumAt, Checksum(data[:frameSumAt]))
 }
 
+//go:noinline
 func field(data []byte, at int) uint32 { return binary.BigEndian.Uint32(data[at:]) }
 
 // FormatOf returns the format of data, whose frame has been checked.

@@ -35,3 +35,6 @@ var ValuesOf func(store any) StoreValues
 // ReconcileTrustingIDs is migrate.Reconcile, and returns its Report. For a save of today's
 // version it does not look for ids that a table has lost, which the binder finds for free.
 var ReconcileTrustingIDs func(snap snapshot.Snapshot, decls any) (snapshot.Snapshot, any, error)
+
+// ImportLegacy is foreign.Import for JSON from before Carryover, and returns its notes.
+var ImportLegacy func(data []byte, decls any, version int) (snapshot.Snapshot, any, error)

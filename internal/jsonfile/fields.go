@@ -13,6 +13,8 @@ import (
 type Reader struct{ Faults []Error }
 
 // Fail notes a fault.
+//
+//go:noinline
 func (r *Reader) Fail(p Position, message string, args ...any) {
 	r.Faults = append(r.Faults, Error{p, fmt.Sprintf(message, args...)})
 }

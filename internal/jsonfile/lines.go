@@ -23,10 +23,10 @@ func (p *parser) lines(text []byte) (list *Node) {
 			p.base = 0
 			return nil
 		case err != nil:
-			p.errs = append(p.errs, p.syntaxError(err))
+			p.fail(p.syntaxError(err))
 			return list
 		case !isObject:
-			p.errs = append(p.errs, Error{p.advance(start), "the lines before this one each hold an object, and this one does not"})
+			p.fail(p.advance(start), "the lines before this one each hold an object, and this one does not")
 			return list
 		case list == nil:
 			list = &Node{Kind: Array, Pos: p.advance(start), IsLines: true}

@@ -32,35 +32,46 @@ func ParseSave(data []byte) (root *Node, repeats []string, faults []Error) {
 }
 
 func (p *parser) parse(data []byte) (*Node, []Error) {
-	start := Position{1, 1}
+	root := p.root(data)
+	return root, p.errs
+}
+
+// root returns nil if the text has no structure to go on with.
+func (p *parser) root(data []byte) *Node {
+	p.pos = Position{1, 1}
 	if err := limit.CheckSize(int64(len(data))); err != nil {
-		return nil, []Error{{start, "the file is " + err.Error()}}
+		p.fail(p.pos, "the file is "+err.Error())
+		return nil
 	}
 	text, _, err := transform.Bytes(Text(), data)
 	if err != nil {
-		return nil, []Error{{start, err.Error()}}
+		p.fail(p.pos, err.Error())
+		return nil
 	}
 	if len(bytes.TrimSpace(text)) == 0 {
-		return nil, []Error{{start, "the file is empty"}}
+		p.fail(p.pos, "the file is empty")
+		return nil
 	}
 	// The newline ends a comment on the last line.
-	p.text, p.pos = append(text, '\n'), start
+	p.text = append(text, '\n')
 	prepared := bytes.Clone(p.text)
 	blankFence(prepared)
 	if offset, fault := prepare(prepared); fault != "" {
-		return nil, []Error{{p.advance(offset), fault}}
+		p.fail(p.advance(offset), fault)
+		return nil
 	}
 	value, err := hujson.Parse(prepared)
 	if err != nil && p.allowRepeats {
 		if list := p.lines(prepared); list != nil {
-			return list, p.errs
+			return list
 		}
 	}
 	if err != nil {
-		return nil, []Error{p.syntaxError(err)}
+		p.fail(p.syntaxError(err))
+		return nil
 	}
 	root := p.node(&value)
-	return &root, p.errs
+	return &root
 }
 
 type parser struct {
@@ -73,6 +84,9 @@ type parser struct {
 	allowRepeats bool
 	repeats      []string
 }
+
+//go:noinline
+func (p *parser) fail(at Position, message string) { p.errs = append(p.errs, Error{at, message}) }
 
 // advance returns the position of an offset that is not before the last one.
 func (p *parser) advance(offset int) Position {
@@ -125,13 +139,15 @@ func (p *parser) members(v *hujson.Object) []Node {
 		case p.allowRepeats && items[first].Equal(&item):
 			p.repeats = append(p.repeats, key.Text)
 		default:
-			p.errs = append(p.errs, Error{key.Pos, fmt.Sprintf("duplicate key %q; it is already on line %d", key.Text, items[first].KeyPos.Line)})
+			p.fail(key.Pos, fmt.Sprintf("duplicate key %q; it is already on line %d", key.Text, items[first].KeyPos.Line))
 		}
 	}
 	return items
 }
 
 // prefixRepeats puts a parent's name before the paths found inside it.
+//
+//go:noinline
 func (p *parser) prefixRepeats(from int, name string) {
 	for i := from; i < len(p.repeats); i++ {
 		p.repeats[i] = fmt.Sprintf("%.*s.%.*s", limit.Name, name, limit.Name, p.repeats[i])
@@ -145,12 +161,12 @@ func (p *parser) literal(n *Node, lit hujson.Literal) {
 	case '0':
 		n.Kind, n.Text = Number, string(p.text[p.offset:][:len(lit)])
 		if _, named := convert.NotFinite(n.Text); n.Text != string(lit) && !named {
-			p.errs = append(p.errs, Error{n.Pos, "not valid JSON: " + notLiteral(n.Text)})
+			p.fail(n.Pos, "not valid JSON: "+notLiteral(n.Text))
 		}
 	case '"':
 		text, err := jsontext.AppendUnquote(nil, lit)
 		if err != nil {
-			p.errs = append(p.errs, Error{n.Pos, "this text is not valid Unicode; save the file as UTF-8"})
+			p.fail(n.Pos, "this text is not valid Unicode; save the file as UTF-8")
 		}
 		n.Kind, n.Text = String, string(text)
 	}
@@ -158,13 +174,13 @@ func (p *parser) literal(n *Node, lit hujson.Literal) {
 
 // syntaxError restates an error of hujson, which gives its position only in
 // its text and counts columns in bytes.
-func (p *parser) syntaxError(err error) Error {
+func (p *parser) syntaxError(err error) (Position, string) {
 	place, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "hujson: line "), ":")
 	lineText, columnText, _ := strings.Cut(place, ", column ")
 	line, _ := strconv.Atoi(lineText)
 	column, _ := strconv.Atoi(columnText)
 	if line == 0 || column == 0 {
-		return Error{p.pos, err.Error()}
+		return p.pos, err.Error()
 	}
 	offset := p.base
 	for range line - 1 {
@@ -186,7 +202,7 @@ func (p *parser) syntaxError(err error) Error {
 	case bad:
 		message = notLiteral(string(p.text[offset:][:len(literal)]))
 	}
-	return Error{p.advance(offset), "not valid JSON: " + message}
+	return p.advance(offset), "not valid JSON: " + message
 }
 
 func notLiteral(word string) string {

@@ -1,7 +1,6 @@
 package foreign
 
 import (
-	"maps"
 	"slices"
 	"sort"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/carryover-go/carryover/internal/hook"
 	"github.com/carryover-go/carryover/internal/jsonfile"
 	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/migrate/internal/steps"
 )
 
@@ -32,12 +32,12 @@ type fate struct {
 	opened bool        // a step looks inside it
 }
 
-func newDeclared(decls *decl.Set, version int) declared {
+func newDeclared(decls *decl.Set, version int) *declared {
 	names, all := steps.Names(decls.Steps(), version)
-	return declared{decls, decls.Steps(), version, slices.Sorted(maps.Keys(names)), all, map[string]fate{}}
+	return &declared{decls, decls.Steps(), version, sorts.Keys(names), all, map[string]fate{}}
 }
 
-func (d declared) follow(name string) fate {
+func (d *declared) follow(name string) fate {
 	if _, named := slices.BinarySearch(d.named, name); !named && !d.all {
 		v, _ := d.decls.Lookup(name)
 		return fate{typ: importedAs(v)}
@@ -62,7 +62,7 @@ func importedAs(v decl.Variable) coerce.Type {
 	return v.Type
 }
 
-func (d declared) isWhole(path string, n *jsonfile.Node) bool {
+func (d *declared) isWhole(path string, n *jsonfile.Node) bool {
 	f := d.follow(path)
 	if f.typ == coerce.Other {
 		return true
@@ -74,16 +74,16 @@ func (d declared) isWhole(path string, n *jsonfile.Node) bool {
 	return wanted && !d.hasChildren(path) && !hasChildren(path, len(d.named), func(i int) string { return d.named[i] })
 }
 
-func (d declared) typeOf(name string) coerce.Type {
+func (d *declared) typeOf(name string) coerce.Type {
 	return d.follow(name).typ
 }
 
-func (d declared) isMap(path string) bool {
+func (d *declared) isMap(path string) bool {
 	f := d.follow(path)
 	return f.used || f.typ.IsMap()
 }
 
-func (d declared) isList(path string, empty bool) bool {
+func (d *declared) isList(path string, empty bool) bool {
 	switch f := d.follow(path); {
 	case f.used || f.typ.IsList():
 		return true
@@ -94,9 +94,9 @@ func (d declared) isList(path string, empty bool) bool {
 	}
 }
 
-func (d declared) hasChildren(path string) bool { return hasChildren(path, d.decls.Len(), d.name) }
+func (d *declared) hasChildren(path string) bool { return hasChildren(path, d.decls.Len(), d.name) }
 
-func (d declared) name(i int) string { return hook.Sorted(d.decls)[i].Name }
+func (d *declared) name(i int) string { return hook.Sorted(d.decls)[i].Name }
 
 // hasIndexes reports whether any of n sorted names begins with a digit, as those
 // do that come from the elements of a save that is one array.

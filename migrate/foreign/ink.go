@@ -3,6 +3,7 @@ package foreign
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/carryover-go/carryover/coerce"
@@ -47,7 +48,7 @@ func (r *reader) inkVariable(n *jsonfile.Node, version int) error {
 	case n.Kind == jsonfile.String && (n.Text == "\n" || strings.HasPrefix(n.Text, "^")):
 		out.Text = strings.TrimPrefix(n.Text, "^")
 	case n.Kind == jsonfile.Number && t == coerce.Bool && version < firstInkWithBools && (n.Text == "0" || n.Text == "1"):
-		out.Kind, out.Text = jsonfile.Bool, map[string]string{"0": "false", "1": "true"}[n.Text]
+		out.Kind, out.Text = jsonfile.Bool, strconv.FormatBool(n.Text == "1")
 		how = "this version of ink saves a bool as 0 or 1"
 	case n.Kind == jsonfile.Number, n.Kind == jsonfile.Bool:
 	case list != nil && list.Kind == jsonfile.Object && allNumbers(list):
@@ -63,7 +64,7 @@ func (r *reader) inkVariable(n *jsonfile.Node, version int) error {
 	}
 	if how != "" {
 		v, _ := coerce.Of(out.Any()) // a bool, text or a list of text
-		r.notes = append(r.notes, Note{Name: name, Value: v, Reason: how})
+		r.note(Note{Name: name, Value: v, Reason: how})
 	}
 	return r.add(name, &out)
 }

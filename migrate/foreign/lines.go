@@ -16,7 +16,7 @@ func asLines(object *jsonfile.Node) *jsonfile.Node {
 // settleLines decides, by the declarations, whether a save has one object on each line.
 // The file alone cannot tell: one such line is an ordinary object, and two may be a
 // save that a game appended to its last one.
-func (d declared) settleLines(root *jsonfile.Node) (*jsonfile.Node, error) {
+func (d *declared) settleLines(root *jsonfile.Node) (*jsonfile.Node, error) {
 	switch {
 	case root.IsLines && !d.isWhole(topList, root) && !hasIndexes(d.decls.Len(), d.name):
 		return nil, faultAt(&root.Items[1], "a second JSON object begins here; remove it, or if the file has one on each line, declare the list %q", topList)
@@ -28,7 +28,7 @@ func (d declared) settleLines(root *jsonfile.Node) (*jsonfile.Node, error) {
 
 // isOneLine reports whether an object has a field of the top list's records, and
 // no declared variable.
-func (d declared) isOneLine(object *jsonfile.Node) bool {
+func (d *declared) isOneLine(object *jsonfile.Node) bool {
 	name, _, _ := steps.Fate(d.steps, d.version, topList)
 	v, _ := d.decls.Lookup(name)
 	list := shape.Ref(v.Definition).Shape()

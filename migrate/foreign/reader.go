@@ -75,14 +75,13 @@ func (r *reader) add(name string, n *jsonfile.Node) error {
 	return nil
 }
 
-func (r *reader) leaveOut(name, reason string) {
-	r.notes = append(r.notes, Note{Name: name, Reason: reason})
-}
+//go:noinline
+func (r *reader) note(n Note) { r.notes = append(r.notes, n) }
+
+func (r *reader) leaveOut(name, reason string) { r.note(Note{Name: name, Reason: reason}) }
 
 // lose is leaveOut for what a declared variable was meant to have.
-func (r *reader) lose(name, reason string) {
-	r.notes = append(r.notes, Note{Name: name, Reason: reason, Lossy: true})
-}
+func (r *reader) lose(name, reason string) { r.note(Note{Name: name, Reason: reason, Lossy: true}) }
 
 // value gives an entry the type that it has in JSON, so that the migrator
 // converts it and reports that. JSON does not tell an int from a float, or what
@@ -105,7 +104,7 @@ func (r *reader) value(e entry) coerce.Value {
 	// No type holds it, or the nearest float would hide digits that matter.
 	// Text holds any scalar exactly.
 	text, _ := coerce.To(shaped(e.node.Kind, coerce.String), raw)
-	r.notes = append(r.notes, Note{Name: e.name, Value: text, Reason: "read as text, which alone holds it exactly"})
+	r.note(Note{Name: e.name, Value: text, Reason: "read as text, which alone holds it exactly"})
 	return text
 }
 

@@ -12,18 +12,17 @@ import (
 type yarnColumn struct {
 	keys, values string
 	holds        coerce.Type
+	kind         jsonfile.Kind // of that type in JSON
 }
 
-func yarnColumns() []yarnColumn {
-	return []yarnColumn{
-		{"floatKeys", "floatValues", coerce.Float},
-		{"stringKeys", "stringValues", coerce.String},
-		{"boolKeys", "boolValues", coerce.Bool},
-	}
+var yarnColumns = []yarnColumn{
+	{"floatKeys", "floatValues", coerce.Float, jsonfile.Number},
+	{"stringKeys", "stringValues", coerce.String, jsonfile.String},
+	{"boolKeys", "boolValues", coerce.Bool, jsonfile.Bool},
 }
 
 func isYarn(root *jsonfile.Node) bool {
-	return slices.ContainsFunc(yarnColumns(), func(c yarnColumn) bool {
+	return slices.ContainsFunc(yarnColumns, func(c yarnColumn) bool {
 		return member(root, c.keys) != nil && member(root, c.values) != nil
 	})
 }
@@ -34,7 +33,7 @@ func (r *reader) yarn(root *jsonfile.Node) error {
 	}
 	rest := *root
 	rest.Items = slices.Clone(root.Items)
-	for _, c := range yarnColumns() {
+	for _, c := range yarnColumns {
 		if err := r.yarnColumn(root, c); err != nil {
 			return err
 		}
@@ -71,7 +70,7 @@ func (r *reader) yarnColumn(root *jsonfile.Node, c yarnColumn) error {
 			if err != nil {
 				return faultAt(&value, "%q in %q: %v", key.Text, c.values, err)
 			}
-			value.Kind = map[coerce.Type]jsonfile.Kind{coerce.Float: jsonfile.Number, coerce.String: jsonfile.String, coerce.Bool: jsonfile.Bool}[c.holds]
+			value.Kind = c.kind
 			value.Text, _ = coerce.As[string](v)
 		}
 		if err := r.walk(name, &value); err != nil {

@@ -53,7 +53,7 @@ func (s *Snapshot) UnmarshalBinary(data []byte) error {
 	return nil
 }
 
-// reader reads a body. Whatever stops it is damage, but for a limit.
+// reader reads a header or a body. Whatever stops it is damage, but for a limit.
 type reader struct {
 	pack.Reader
 	overLimit error

@@ -44,19 +44,20 @@ func (s Snapshot) AppendBinary(b []byte) ([]byte, error) {
 	for _, v := range all.shaped {
 		shapes.Add(value.Value(v.Value).Shape())
 	}
-	if err := errors.Join(frame.CheckSize(size), shapes.Check()); err != nil {
+	if err := frame.CheckSize(size); err != nil {
+		return b, err
+	}
+	if err := shapes.Check(); err != nil {
 		return b, err
 	}
 
 	out := append(slices.Grow(b, int(size)+2048), make([]byte, frame.Size)...)
-	out, err := Header{s.game, s.version, all.fingerprint, s.labels}.append(out, s.history)
-	if err != nil {
-		return b, err
-	}
+	header := Header{s.game, s.version, all.fingerprint, s.labels}
+	out = header.append(out, s.history)
 	headerLen := len(out) - len(b) - frame.Size
 	out = appendShapes(pack.AppendMap(out, 7), &shapes, all.shaped)
 	out = objects.Append(pack.AppendText(out, "objects"), &shapes)
-	out = s.appendBody(out, all, linked)
+	out = s.appendBody(out, &all, linked)
 	if err := frame.CheckSize(int64(len(out) - len(b))); err != nil {
 		return b, err
 	}
@@ -66,7 +67,7 @@ func (s Snapshot) AppendBinary(b []byte) ([]byte, error) {
 
 // check refuses what the With methods let in, but for variables' names, which
 // are checked once for each page.
-func (s Snapshot) check() error {
+func (s *Snapshot) check() error {
 	if s.version == 0 {
 		return errors.New("the zero Snapshot cannot be saved; take one from a store or from snapshot.New")
 	}
@@ -80,7 +81,10 @@ func (s Snapshot) check() error {
 			return fmt.Errorf("attachment: %w", err)
 		}
 	}
-	return errors.Join(checkVersion(s.game, int64(s.version)), limit.CheckCount(s.Len()))
+	if err := checkVersion(s.game, int64(s.version)); err != nil {
+		return err
+	}
+	return limit.CheckCount(s.Len())
 }
 
 func checkLabel(name, text string) error {
@@ -104,7 +108,7 @@ func appendShapes(b []byte, table *shape.Table, shaped []*Variable) []byte {
 
 // appendBody appends the keys that follow the objects. linked has the variables
 // that hold links, as they are numbered in that table.
-func (s Snapshot) appendBody(b []byte, all encodedPage, linked []value.Value) []byte {
+func (s *Snapshot) appendBody(b []byte, all *encodedPage, linked []value.Value) []byte {
 	b = pack.AppendMap(pack.AppendText(b, "empty"), len(all.empty))
 	for _, v := range all.empty {
 		b = pack.AppendText(pack.AppendText(b, v.Name), v.Value.Type().String())

@@ -1,16 +1,9 @@
 package snapshot
 
 import (
-	"bytes"
-	"errors"
-	"fmt"
-	"maps"
-	"slices"
-
-	"github.com/carryover-go/carryover/internal/frame"
 	"github.com/carryover-go/carryover/internal/history"
-	"github.com/vmihailenco/msgpack/v5"
-	"github.com/vmihailenco/msgpack/v5/msgpcode"
+	"github.com/carryover-go/carryover/internal/pack"
+	"github.com/carryover-go/carryover/internal/sorts"
 )
 
 // Header is what a snapshot's bytes tell without decoding the variables.
@@ -33,113 +26,63 @@ func ReadHeader(data []byte) (Header, error) {
 	return h, err
 }
 
-func (h Header) append(b []byte, past *history.Record) ([]byte, error) {
-	out := bytes.NewBuffer(b)
-	e := msgpack.GetEncoder()
-	defer msgpack.PutEncoder(e)
-	e.Reset(out)
+func (h *Header) append(b []byte, past *history.Record) []byte {
 	keys := 4
 	if past != nil {
 		keys++
 	}
-	err := errors.Join(
-		e.EncodeMapLen(keys),
-		e.EncodeString("game"), e.EncodeString(h.Game),
-		e.EncodeString("version"), e.EncodeInt(int64(h.Version)),
-		e.EncodeString("fingerprint"), e.EncodeUint64(h.Fingerprint),
-		e.EncodeString("labels"), e.EncodeMapLen(len(h.Labels)),
-	)
-	for _, name := range slices.Sorted(maps.Keys(h.Labels)) {
-		err = errors.Join(err, e.EncodeString(name), e.EncodeString(h.Labels[name]))
+	b = pack.AppendMap(b, keys)
+	b = pack.AppendText(pack.AppendText(b, "game"), h.Game)
+	b = pack.AppendInt(pack.AppendText(b, "version"), int64(h.Version))
+	b = pack.AppendWord(pack.AppendText(b, "fingerprint"), h.Fingerprint)
+	b = pack.AppendMap(pack.AppendText(b, "labels"), len(h.Labels))
+	for _, name := range sorts.Keys(h.Labels) {
+		b = pack.AppendText(pack.AppendText(b, name), h.Labels[name])
 	}
-	err = errors.Join(err, encodeHistory(e, past))
-	return out.Bytes(), err
+	if past != nil {
+		b = appendHistory(b, past)
+	}
+	return b
 }
 
-func decodeHeader(data []byte) (_ Header, past *history.Record, _ error) {
-	r := headerReader{Decoder: msgpack.GetDecoder(), left: bytes.NewReader(data)}
-	defer msgpack.PutDecoder(r.Decoder)
-	r.Reset(r.left)
-
-	h := Header{Labels: map[string]string{}}
-	keys := next(&r, r.DecodeMapLen)
-	r.expect(keys == 4 || keys == 5, "a map of 4 or 5 keys")
-	r.key("game")
-	h.Game = r.text()
-	r.key("version")
-	version := next(&r, r.DecodeInt64)
-	r.check(checkVersion(h.Game, version))
-	h.Version = int(version)
-	r.key("fingerprint")
-	r.expect(r.peek() == msgpcode.Uint64, "a uint 64")
-	h.Fingerprint = next(&r, r.DecodeUint64)
-	r.key("labels")
-	previous := ""
-	for n := next(&r, r.DecodeMapLen); n > 0 && r.err == nil; n-- {
-		name, text := r.text(), r.text()
-		r.check(checkLabel(name, text))
-		r.expect(name > previous, "a label in order")
-		h.Labels[name], previous = text, name
+func decodeHeader(data []byte) (h Header, past *history.Record, err error) {
+	r := &reader{Reader: pack.Reader{Rest: string(data)}}
+	keys := r.Len(pack.Map)
+	if keys != 4 && keys != 5 {
+		r.Missing("a map of 4 or 5 keys")
+	}
+	r.Key("game")
+	h.Game = r.Text()
+	r.Key("version")
+	h.Version = r.version(h.Game)
+	r.Key("fingerprint")
+	h.Fingerprint = r.word()
+	r.Key("labels")
+	h.Labels = pack.ReadMap(&r.Reader, r.Len(pack.Map), r.Text)
+	for name, text := range h.Labels {
+		r.Check(checkLabel(name, text))
 	}
 	if keys == 5 {
 		past = r.history(h.Version)
 	}
-	r.expect(r.left.Len() == 0, "its end")
-	if r.err != nil {
-		return Header{}, nil, frame.Damaged("%v", r.err)
+	if err := r.end(); err != nil {
+		return Header{}, nil, err
 	}
 	return h, past, nil
 }
 
-// headerReader makes the library's typed calls strict. By themselves they read
-// nil as a zero and bytes as text. The first error sticks.
-type headerReader struct {
-	*msgpack.Decoder
-	left *bytes.Reader
-	err  error
+// version reads a version of the game. It is checked before it is narrowed, since an
+// int may have 32 bits.
+func (r *reader) version(game string) int {
+	n := r.Int()
+	r.Check(checkVersion(game, n))
+	return int(n)
 }
 
-func (r *headerReader) check(err error) {
-	if r.err == nil {
-		r.err = err
+// word reads a number that is written in all its eight bytes.
+func (r *reader) word() uint64 {
+	if r.Rest == "" || r.Rest[0] != pack.Uint64 {
+		r.Missing("a uint 64")
 	}
-}
-
-func (r *headerReader) expect(found bool, what string) {
-	if !found {
-		r.check(fmt.Errorf("%s is missing %d bytes before the end of the header", what, r.left.Len()))
-	}
-}
-
-func (r *headerReader) peek() byte {
-	code, err := r.PeekCode()
-	r.check(err)
-	return code
-}
-
-// next reads one value that is not nil.
-func next[T any](r *headerReader, decode func() (T, error)) (v T) {
-	r.expect(r.peek() != msgpcode.Nil, "a value")
-	if r.err == nil {
-		v, r.err = decode()
-	}
-	return v
-}
-
-func (r *headerReader) text() string {
-	r.expect(msgpcode.IsString(r.peek()), "a string")
-	n := next(r, r.DecodeBytesLen)
-	r.expect(n >= 0 && n <= r.left.Len(), "the rest of a string")
-	if r.err != nil {
-		return ""
-	}
-	text := make([]byte, n)
-	r.check(r.ReadFull(text))
-	return string(text)
-}
-
-func (r *headerReader) key(name string) {
-	if r.text() != name {
-		r.check(fmt.Errorf("the key %q is missing", name))
-	}
+	return r.Token(pack.Integer).Bits
 }

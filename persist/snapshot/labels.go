@@ -2,7 +2,8 @@ package snapshot
 
 import (
 	"maps"
-	"slices"
+
+	"github.com/carryover-go/carryover/internal/sorts"
 )
 
 // Label returns a label's text, and whether there is such a label.
@@ -16,6 +17,8 @@ func (s Snapshot) Labels() map[string]string { return clone(s.labels) }
 
 // WithLabel returns s with a label: text for a load menu, which can be read
 // without decoding the variables.
+//
+//go:noinline
 func (s Snapshot) WithLabel(name, text string) Snapshot {
 	s.labels = clone(s.labels)
 	s.labels[name] = text
@@ -23,6 +26,8 @@ func (s Snapshot) WithLabel(name, text string) Snapshot {
 }
 
 // WithoutLabel returns s with no label of that name.
+//
+//go:noinline
 func (s Snapshot) WithoutLabel(name string) Snapshot {
 	s.labels = clone(s.labels)
 	delete(s.labels, name)
@@ -39,10 +44,12 @@ func (s Snapshot) Attachment(name string) ([]byte, bool) {
 }
 
 // AttachmentNames returns the attachments' names in byte order.
-func (s Snapshot) AttachmentNames() []string { return slices.Sorted(maps.Keys(s.attachments)) }
+func (s Snapshot) AttachmentNames() []string { return sorts.Keys(s.attachments) }
 
 // WithAttachment returns s with a copy of data attached, such as a thumbnail
 // or an engine's own state. Migration carries it through untouched.
+//
+//go:noinline
 func (s Snapshot) WithAttachment(name string, data []byte) Snapshot {
 	s.attachments = clone(s.attachments)
 	s.attachments[name] = string(data)
@@ -50,6 +57,8 @@ func (s Snapshot) WithAttachment(name string, data []byte) Snapshot {
 }
 
 // WithoutAttachment returns s with no attachment of that name.
+//
+//go:noinline
 func (s Snapshot) WithoutAttachment(name string) Snapshot {
 	s.attachments = clone(s.attachments)
 	delete(s.attachments, name)
@@ -74,6 +83,8 @@ func (s Snapshot) WithExtras(labels map[string]string, attachments map[string][]
 }
 
 // clone differs from maps.Clone in never returning nil.
+//
+//go:noinline
 func clone(m map[string]string) map[string]string {
 	c := make(map[string]string, len(m)+1)
 	maps.Copy(c, m)

@@ -1,15 +1,14 @@
 package snapshot
 
 import (
-	"errors"
 	"fmt"
 	"iter"
 	"maps"
-	"slices"
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/internal/history"
 	"github.com/carryover-go/carryover/internal/limit"
+	"github.com/carryover-go/carryover/internal/sorts"
 )
 
 // Snapshot is every variable of a game by name, with the game and version
@@ -41,11 +40,14 @@ type Variable struct {
 // New returns a snapshot of the given variables, all taken as declared. The
 // game may be empty; versions start at 1.
 func New(game string, version int, values map[string]coerce.Value) (Snapshot, error) {
-	if err := errors.Join(checkVersion(game, int64(version)), limit.CheckCount(len(values))); err != nil {
+	if err := checkVersion(game, int64(version)); err != nil {
+		return Snapshot{}, err
+	}
+	if err := limit.CheckCount(len(values)); err != nil {
 		return Snapshot{}, err
 	}
 	vars := make([]Variable, 0, len(values))
-	for _, name := range slices.Sorted(maps.Keys(values)) {
+	for _, name := range sorts.Keys(values) {
 		if err := limit.CheckName(name); err != nil {
 			return Snapshot{}, err
 		}
@@ -121,6 +123,8 @@ func (s Snapshot) With(name string, v coerce.Value) Snapshot {
 
 // WithVariables returns s with each of vars in place, or removed if its Value
 // is zero. Where a name is given twice the last one counts.
+//
+//go:noinline
 func (s Snapshot) WithVariables(vars ...Variable) Snapshot {
 	s.vars = s.vars.with(vars)
 	return s
