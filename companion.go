@@ -28,7 +28,7 @@ type companion struct {
 	mu sync.Mutex
 	// variables reads the owner's store, until the owner moves on to another game.
 	variables func() snapshot.Snapshot
-	extras    snapshot.Snapshot // its labels and attachments
+	extras    snapshot.Snapshot // its labels and attachments, which change only under the owner's lock too
 	// handle has the revision that the game continues. It is nil if the game was
 	// never loaded.
 	handle engine.Handle
@@ -54,10 +54,10 @@ func (c *companion) freeze() {
 	c.variables = func() snapshot.Snapshot { return last }
 }
 
-func (c *companion) editExtras(change func(snapshot.Snapshot) snapshot.Snapshot) {
+func (c *companion) setExtras(extras snapshot.Snapshot) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.extras = change(c.extras)
+	c.extras = extras
+	c.mu.Unlock()
 }
 
 func (c *companion) markForeign() {
@@ -68,14 +68,15 @@ func (c *companion) markForeign() {
 
 func (c *companion) source() engine.Handle {
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.handle
+	handle := c.handle
+	c.mu.Unlock()
+	return handle
 }
 
 func (c *companion) setSource(handle engine.Handle) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
 	c.handle = handle
+	c.mu.Unlock()
 }
 
 // edits are changes to a companion's values. An empty label, a nil attachment and a
@@ -87,6 +88,8 @@ type edits struct {
 }
 
 // put sets a key of a map that may still be nil.
+//
+//go:noinline
 func put[V any](m *map[string]V, key string, value V) {
 	if *m == nil {
 		*m = map[string]V{}
@@ -94,11 +97,11 @@ func put[V any](m *map[string]V, key string, value V) {
 	(*m)[key] = value
 }
 
-func (e edits) clone() edits {
-	return edits{maps.Clone(e.variables), maps.Clone(e.labels), maps.Clone(e.attachments)}
+func (e *edits) clone() *edits {
+	return &edits{maps.Clone(e.variables), maps.Clone(e.labels), maps.Clone(e.attachments)}
 }
 
-func (e edits) applyTo(snap snapshot.Snapshot) snapshot.Snapshot {
+func (e *edits) applyTo(snap snapshot.Snapshot) snapshot.Snapshot {
 	var variables []snapshot.Variable
 	for _, v := range e.variables {
 		variables = append(variables, v)
@@ -106,7 +109,7 @@ func (e edits) applyTo(snap snapshot.Snapshot) snapshot.Snapshot {
 	return e.applyExtrasTo(snap.WithVariables(variables...))
 }
 
-func (e edits) applyExtrasTo(snap snapshot.Snapshot) snapshot.Snapshot {
+func (e *edits) applyExtrasTo(snap snapshot.Snapshot) snapshot.Snapshot {
 	for name, text := range e.labels {
 		snap = withLabel(snap, name, text)
 	}
@@ -116,6 +119,7 @@ func (e edits) applyExtrasTo(snap snapshot.Snapshot) snapshot.Snapshot {
 	return snap
 }
 
+//go:noinline
 func withLabel(snap snapshot.Snapshot, name, text string) snapshot.Snapshot {
 	if text == "" {
 		return snap.WithoutLabel(name)
@@ -123,6 +127,7 @@ func withLabel(snap snapshot.Snapshot, name, text string) snapshot.Snapshot {
 	return snap.WithLabel(name, text)
 }
 
+//go:noinline
 func withAttachment(snap snapshot.Snapshot, name string, data []byte) snapshot.Snapshot {
 	if data == nil {
 		return snap.WithoutAttachment(name)
@@ -131,7 +136,8 @@ func withAttachment(snap snapshot.Snapshot, name string, data []byte) snapshot.S
 }
 
 // editsBetween returns the edits that turn before into after.
-func editsBetween(before, after snapshot.Snapshot) (e edits) {
+func editsBetween(before, after snapshot.Snapshot) *edits {
+	e := new(edits)
 	for _, side := range []snapshot.Snapshot{before, after} {
 		for name := range side.All() {
 			was, _ := before.Get(name)

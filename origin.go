@@ -27,24 +27,24 @@ type origin struct {
 
 func (o *origin) companion() *companion {
 	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.home
+	home := o.home
+	o.mu.Unlock()
+	return home
 }
 
 // settle makes home the game's only companion.
 func (o *origin) settle(home *companion) {
 	o.mu.Lock()
-	defer o.mu.Unlock()
 	o.home = home
 	o.visited = nil
 	o.homeThen = snapshot.Snapshot{}
+	o.mu.Unlock()
 }
 
 // values returns the game's variables, labels and attachments as they are now. If
 // visitor is not nil, it is about to take them.
 func (o *origin) values(visitor *companion) snapshot.Snapshot {
 	o.mu.Lock()
-	defer o.mu.Unlock()
 	homeNow := o.home.values()
 	values := homeNow
 	if o.visited != nil {
@@ -54,6 +54,7 @@ func (o *origin) values(visitor *companion) snapshot.Snapshot {
 		o.visited = visitor
 		o.homeThen = homeNow
 	}
+	o.mu.Unlock()
 	return values
 }
 
@@ -101,6 +102,6 @@ func (all *origins[T]) of(game *T, home *companion) *origin {
 
 func (all *origins[T]) forget(key weak.Pointer[T]) {
 	all.mu.Lock()
-	defer all.mu.Unlock()
 	delete(all.byGame, key)
+	all.mu.Unlock()
 }

@@ -47,6 +47,7 @@ func newPlaythrough(name string, variables *store.Store, handle engine.Handle) *
 	return p
 }
 
+//go:noinline
 func (p *playthrough) newCompanion(extras snapshot.Snapshot) *companion {
 	return &companion{slot: p.name, owner: weak.Make(p), variables: p.values.Snapshot, extras: extras}
 }
@@ -54,26 +55,27 @@ func (p *playthrough) newCompanion(extras snapshot.Snapshot) *companion {
 // now returns what the Slot holds.
 func (p *playthrough) now() holding {
 	p.mu.Lock()
-	defer p.mu.Unlock()
 	if p.expect != nil && p.expect.Met.Load() {
 		p.expect = nil
 	}
-	return p.holding
+	held := p.holding
+	p.mu.Unlock()
+	return held
 }
 
 func (p *playthrough) change(change func(*holding)) {
 	p.mu.Lock()
-	defer p.mu.Unlock()
 	change(&p.holding)
+	p.mu.Unlock()
 }
 
 // use makes handle the Slot's own, as one that has looked at the slot.
 func (p *playthrough) use(handle engine.Handle) {
-	p.change(func(h *holding) {
-		h.handle = handle
-		h.lastUsed = handle
-		h.looked = true
-	})
+	p.mu.Lock()
+	p.handle = handle
+	p.lastUsed = handle
+	p.looked = true
+	p.mu.Unlock()
 }
 
 // become switches to a game, and takes the store's variables, the labels and the
@@ -108,13 +110,13 @@ func (p *playthrough) become(game *origin, rest snapshot.Snapshot) (err error) {
 }
 
 // ownEdits returns what has been set on this Slot itself.
-func (p *playthrough) ownEdits() edits {
+func (p *playthrough) ownEdits() *edits {
 	p.mu.Lock()
-	defer p.mu.Unlock()
 	own := p.unsaved.clone()
 	for _, v := range p.values.Assigned() {
 		put(&own.variables, v.Name, v)
 	}
+	p.mu.Unlock()
 	return own
 }
 
@@ -124,7 +126,7 @@ func (p *playthrough) follow(values snapshot.Snapshot) (err error) {
 	values = own.applyTo(values)
 	p.mu.Lock()
 	p.unsaved.variables = own.variables // Resume makes the store forget what was set.
-	p.companion.editExtras(func(snapshot.Snapshot) snapshot.Snapshot { return values })
+	p.companion.setExtras(values)
 	p.mu.Unlock()
 	held := p.values.Snapshot()
 	if !held.WithExtrasOf(values).Equal(values) || !history.Of(held).Equal(history.Of(values)) {
@@ -158,27 +160,27 @@ func (p *playthrough) passEditsTo(owner *playthrough) (err error) {
 // markSaved notes that the Slot has saved a game, with all that was set so far.
 func (p *playthrough) markSaved(game *origin, handle engine.Handle) {
 	p.mu.Lock()
-	defer p.mu.Unlock()
 	p.game = game
 	p.lastUsed = handle
 	if p.ownsGame || game.companion() == p.companion {
 		p.unsaved = edits{}
 	}
+	p.mu.Unlock()
 }
 
 func (p *playthrough) setLabel(name, text string) {
 	p.mu.Lock()
-	defer p.mu.Unlock()
 	put(&p.unsaved.labels, name, text)
-	p.companion.editExtras(func(extras snapshot.Snapshot) snapshot.Snapshot { return withLabel(extras, name, text) })
+	p.companion.setExtras(withLabel(p.companion.extras, name, text))
+	p.mu.Unlock()
 }
 
 // setAttachment keeps data, which the caller must not change.
 func (p *playthrough) setAttachment(name string, data []byte) {
 	p.mu.Lock()
-	defer p.mu.Unlock()
 	put(&p.unsaved.attachments, name, data)
-	p.companion.editExtras(func(extras snapshot.Snapshot) snapshot.Snapshot { return withAttachment(extras, name, data) })
+	p.companion.setExtras(withAttachment(p.companion.extras, name, data))
+	p.mu.Unlock()
 }
 
 // extras returns a snapshot that has the Slot's labels and attachments.

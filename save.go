@@ -85,6 +85,8 @@ func (s *Slot[T]) prepare(game *T) (engine.Handle, engine.Save) {
 }
 
 // request returns what every save of a game by this Slot asks for.
+//
+//go:noinline
 func (s *Slot[T]) request(game *origin, held holding) engine.Save {
 	saves, name := s.saves, s.play.name
 	save := engine.Save{Expect: held.expect, Done: func(err error) { game.saved(name, err) }}
@@ -111,6 +113,8 @@ func (s *Slot[T]) encodeInto(save *engine.Save, game *T, values snapshot.Snapsho
 }
 
 // both returns a function that calls first, unless that is nil, and then second.
+//
+//go:noinline
 func both(first, second func(error)) func(error) {
 	return func(err error) {
 		if first != nil {

@@ -197,6 +197,7 @@ func (s *Saves[T]) Merge(path string, values bool) ([]merge.Result, error) {
 // save to the same slot succeeded.
 func (s *Saves[T]) Close() error { return s.file.Close() }
 
+//go:noinline
 func inSlot(name string, err error) error {
 	if err == nil {
 		return nil

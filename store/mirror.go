@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/internal/value"
 )
 
 // mirror is a copy of a scalar that a handle reads without the lock. A string
@@ -21,22 +22,13 @@ type mirror struct {
 }
 
 func (m *mirror) store(v coerce.Value) {
-	switch v.Type() {
-	case coerce.Int:
-		m.word.Store(uint64(own[int64](v)))
-	case coerce.Float:
-		m.word.Store(math.Float64bits(own[float64](v)))
-	case coerce.Bool:
-		var word uint64
-		if own[bool](v) {
-			word = 1
-		}
-		m.word.Store(word)
-	case coerce.String:
-		text := own[string](v)
-		m.word.Store(uint64(len(text)))
-		m.text.Store(unsafe.StringData(text))
+	if v.Type() != coerce.String {
+		m.word.Store(value.Value(v).Bits())
+		return
 	}
+	text := value.Value(v).Text()
+	m.word.Store(uint64(len(text)))
+	m.text.Store(unsafe.StringData(text))
 }
 
 // load reads the mirror into out. It reports false if T is no scalar or a
@@ -63,10 +55,4 @@ func load[T any](m *mirror, changing *atomic.Uint64, out *T) bool {
 		return false
 	}
 	return true
-}
-
-// own reads a value as its own type, which cannot be refused.
-func own[T any](v coerce.Value) T {
-	x, _ := coerce.As[T](v)
-	return x
 }

@@ -1,12 +1,11 @@
 package store
 
 import (
-	"maps"
 	"math/bits"
-	"slices"
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/internal/hook"
+	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/migrate"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -97,15 +96,6 @@ func (s *Store) become(snap snapshot.Snapshot) error {
 
 // replace needs the lock, and a snapshot that fits the declarations.
 func (s *Store) replace(snap snapshot.Snapshot) (notices []notice) {
-	change := func(c *cell, v coerce.Value) {
-		if c.listened && c.value != v {
-			notices = append(notices, notice{s.listeners[c], v, c.value})
-		}
-		c.value, c.assigned = v, false
-		if c.mirror != nil {
-			c.mirror.store(v)
-		}
-	}
 	s.changing.Add(1)
 	defer s.changing.Add(1)
 	next, extra := 0, map[string]coerce.Value{}
@@ -114,14 +104,27 @@ func (s *Store) replace(snap snapshot.Snapshot) (notices []notice) {
 			extra[v.Name] = v.Value
 			s.cell(v.Name)
 		} else {
-			change(&s.declared[next], v.Value)
+			notices = s.resumeCell(&s.declared[next], v.Value, notices)
 			next++
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.extra)) {
-		change(s.extra[name], extra[name])
+	for _, name := range sorts.Keys(s.extra) {
+		notices = s.resumeCell(s.extra[name], extra[name], notices)
 		s.release(s.extra[name])
 	}
 	s.rebase(snap)
+	return notices
+}
+
+// resumeCell gives a cell its saved value, and adds to notices if that is a change
+// which someone listens for.
+func (s *Store) resumeCell(c *cell, v coerce.Value, notices []notice) []notice {
+	if c.listened && c.value != v {
+		notices = append(notices, notice{s.listeners[c], v, c.value})
+	}
+	c.value, c.assigned = v, false
+	if c.mirror != nil {
+		c.mirror.store(v)
+	}
 	return notices
 }

@@ -71,7 +71,8 @@ func (v *Var[T]) Read() (T, error) { return v.decode(v.value()) }
 
 func (v *Var[T]) decode(held coerce.Value) (x T, err error) {
 	if v.plan == nil {
-		return own[T](held), nil
+		x, _ = coerce.As[T](held) // T is the value's own type, so it cannot be refused.
+		return x, nil
 	}
 	filled := new(T)
 	if err := v.plan.Decode(value.Value(held), filled); err != nil {
