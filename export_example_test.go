@@ -1,6 +1,7 @@
 package carryover_test
 
 import (
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -32,4 +33,34 @@ func ExampleSlot_Import() {
 	game, _, err := slot.Load()
 	fmt.Println(game.Gold, err)
 	// Output: 40 <nil>
+}
+
+func ExampleSlot_Export() {
+	saves, done := openTemp(heroes, carryover.Options{})
+	defer done()
+	slot := saves.Slot("slot1")
+	check(slot.Save(&Hero{Gold: 40}))
+
+	backup, err := slot.Export() // bytes for a file that the player keeps
+	check(err)
+
+	_, err = saves.Slot("slot2").Import(backup[:len(backup)/2])
+	fmt.Println("cut short:", errors.Is(err, carryover.ErrCutShort))
+	// Output: cut short: true
+}
+
+func ExampleSlot_ExportText() {
+	saves, done := openTemp(heroes, carryover.Options{})
+	defer done()
+	check(saves.Slot("slot1").Save(&Hero{Gold: 40}))
+	code, err := saves.Slot("slot1").ExportText()
+	check(err)
+
+	slot := saves.Slot("slot2")
+	_, err = slot.Import([]byte("here is my save: `" + code + "`"))
+	check(err)
+	game, _, err := slot.Load()
+	check(err)
+	fmt.Println(game.Gold)
+	// Output: 40
 }
