@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/internal/notes"
 	"github.com/carryover-go/carryover/internal/portable"
 	"github.com/carryover-go/carryover/migrate"
@@ -54,7 +55,11 @@ func (a *app) importSave(path, slot, source string, flags importFlags) error {
 	if err != nil {
 		return err
 	}
-	snap, report, err := a.convertForeign(source, decls, &flags.Options)
+	data, schema, err := a.readForeign(source)
+	if err != nil {
+		return err
+	}
+	snap, report, err := a.convertForeign(source, data, decls, &flags.Options)
 	if err != nil {
 		return err
 	}
@@ -70,6 +75,9 @@ func (a *app) importSave(path, slot, source string, flags importFlags) error {
 	}
 	if done.written {
 		err = a.withNewSlot(path, slot, func(saves *persist.File) (err error) {
+			if err := checkSameSchema(saves, slot, schema); err != nil {
+				return fmt.Errorf("%s: %w", source, err)
+			}
 			before, absent := newest(saves, slot)
 			revision, err = write(saves, saves.Save, slot, snap)
 			if ending = fmt.Sprint("as revision ", revision); absent == nil {
@@ -95,29 +103,38 @@ func (a *app) importSave(path, slot, source string, flags importFlags) error {
 	return err
 }
 
+// checkSameSchema keeps an export of a game's settings, say, out of a player's slot.
+// A slot or an export that names no schema may be any.
+func checkSameSchema(saves *persist.File, slot, schema string) error {
+	loaded, _ := engine.Of(saves).LoadAll([]string{slot})
+	if schema == "" || len(loaded) == 0 || loaded[0].Schema == "" || loaded[0].Schema == schema {
+		return nil
+	}
+	return fmt.Errorf("it is an export of the schema named %q, and the slot %q belongs to %q; import it into that schema's own saves",
+		schema, slot, loaded[0].Schema)
+}
+
 // readForeign reads another system's save. An export comes back as a bare snapshot,
-// since package foreign has no key.
-func (a *app) readForeign(path string) ([]byte, error) {
-	data, err := a.readInput(path)
+// since package foreign has no key, with the name of its schema.
+func (a *app) readForeign(path string) (data []byte, schema string, err error) {
+	data, err = a.readInput(path)
 	if err == nil && portable.FormOf(data) != 0 {
 		save, err := a.decodePortable(path, data)
 		if err != nil {
-			return nil, err
+			return nil, "", err
 		}
-		return save.Snapshot.MarshalBinary()
+		data, err = save.Snapshot.MarshalBinary()
+		return data, save.Schema, err
 	}
 	if err == nil && !utf8.Valid(data) && isSave(path) {
-		return nil, fmt.Errorf("%s is a Carryover save, where a JSON one is wanted; check the arguments' order, or savetool export it first", quotePath(path))
+		return nil, "", fmt.Errorf("%s is a Carryover save, where a JSON one is wanted; check the arguments' order, or savetool export it first", quotePath(path))
 	}
-	return data, err
+	return data, "", err
 }
 
-// convertForeign returns a snapshot that can be saved, and all that was done to make it.
-func (a *app) convertForeign(path string, decls *decl.Set, opts *foreign.Options) (snap snapshot.Snapshot, report migrate.Report, err error) {
-	data, err := a.readForeign(path)
-	if err != nil {
-		return snap, report, err
-	}
+// convertForeign returns the data of the file at path as a snapshot that can be saved,
+// and all that was done to make it.
+func (a *app) convertForeign(path string, data []byte, decls *decl.Set, opts *foreign.Options) (snap snapshot.Snapshot, report migrate.Report, err error) {
 	var leftOut []foreign.Note
 	err = errors.ErrUnsupported
 	if _, isOwn, _ := foreign.ReadExport(data); a.usesSchema() && !isOwn && *opts == (foreign.Options{}) {

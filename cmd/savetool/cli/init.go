@@ -108,7 +108,7 @@ func (a *app) infer(args []string, nested bool) (text []byte, err error) {
 	}
 	saves := map[string][]byte{}
 	for _, path := range paths {
-		if saves[path], err = a.readForeign(path); err != nil {
+		if saves[path], _, err = a.readForeign(path); err != nil {
 			return nil, err
 		}
 	}
