@@ -1,21 +1,21 @@
 package formula
 
 import (
-	"math"
-	"slices"
+	"fmt"
 	"strings"
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/internal/limit"
 )
 
-// builder turns syntax into nodes, refusing what the language lacks.
+// builder gives the parser's nodes their meaning, in place, and refuses what the
+// language lacks. It keeps its first error, and builds no node after that.
 type builder struct {
-	hosts    map[string]Func
-	dialect  Dialect
-	builtins map[string]function // made at the first call
-	inputs   []Input
-	slots    map[Input]int
+	hosts   []function // nil unless the formula has a host
+	dialect Dialect
+	inputs  []Input
+	slots   map[Input]int
+	err     error
 }
 
 // scope is what surrounds a part of a formula.
@@ -25,202 +25,246 @@ type scope struct {
 	inBody   bool // # has a meaning
 }
 
-func (b *builder) build(n *syntax, s scope) (*node, error) {
-	if s.depth++; s.depth > maxDepth {
-		return nil, errorAt(n.tok.at, tooDeep)
+//go:noinline
+func (b *builder) fail(n *node, format string, args ...any) {
+	if b.err == nil {
+		b.err = errorAt(n.at, format, args...)
+	}
+}
+
+func (b *builder) build(n *node, s scope) {
+	s.depth++
+	if s.depth > maxDepth {
+		b.fail(n, tooDeep)
+	}
+	if b.err != nil {
+		return
 	}
 	switch n.form {
-	case atomForm:
-		return b.atom(n.tok, s)
-	case keyForm:
-		return mapKey(n.tok)
+	case numberForm:
+		b.number(n, n.op)
+	case wordForm:
+		b.word(n, s)
+	case badKeyForm:
+		b.fail(n, "the key %s needs quotes to be text, or parentheses to be computed", n.op)
 	case unaryForm:
-		return b.unary(n.tok, s, n.args[0])
-	case binaryForm:
-		return b.binary(n.tok, s, n.args[0], n.args[1])
-	case choiceForm:
-		return b.fill(&node{op: "?", at: n.tok.at, run: (*evaluation).choose}, s, n.args...)
-	case fieldForm:
-		return b.field(n.tok, s, n.args[0])
-	case indexForm:
-		return b.fill(operation(opIndex, n.tok.at), s, n.args...)
-	case sliceForm:
-		return b.slice(n.tok, s, n.args)
-	case listForm:
-		return b.collection(opList, n.tok, s, n.args)
-	case mapForm:
-		return b.collection(opMap, n.tok, s, n.args)
+		b.unary(n, s)
+	case operatorForm:
+		b.operator(n, s)
+	case callForm:
+		b.call(n, s)
 	}
-	return b.call(n.tok, s, n.args)
 }
 
-// fill builds args and adds them to parent.
-func (b *builder) fill(parent *node, s scope, args ...*syntax) (*node, error) {
-	for _, arg := range args {
-		child, err := b.build(arg, s)
-		if err != nil {
-			return nil, err
-		}
-		parent.args = append(parent.args, child)
-	}
-	return parent, nil
-}
-
-func operation(op string, at int) *node {
-	return &node{op: op, at: at, fn: operator(op), run: (*evaluation).apply}
-}
-
-func (b *builder) atom(tok token, s scope) (*node, error) {
-	switch word := tok.text; {
-	case tok.kind == textToken:
-		return literal(tok.at, tok.value), nil
-	case tok.kind == numberToken:
-		return number(tok.at, word)
+func (b *builder) word(n *node, s scope) {
+	switch word := n.op; {
 	case word == "true", word == "false":
-		return literal(tok.at, word == "true"), nil
-	case word == "nil" && b.hosts != nil:
-		return literal(tok.at, nil), nil
+		n.setLiteral(word == "true")
 	case word == "nil":
-		return nil, errorAt(tok.at, "no variable can hold nil; to allow for a missing one, write $x ?? 0")
+		if b.hosts == nil {
+			b.fail(n, "no variable can hold nil; to allow for a missing one, write $x ?? 0")
+		}
+		n.setLiteral(nil)
 	case word == "#" && !s.inBody && b.dialect == InnerStep:
-		return &node{op: "self", at: tok.at, run: (*evaluation).self}, nil
+		n.op, n.run = "self", (*evaluation).self
 	case word == "#", word == "#key", word == "#value", word == "#index":
 		if !s.inBody {
-			return nil, errorAt(tok.at, "%s has a meaning only in the second argument of map, filter, any, all, mapKeys or toMap", word)
+			b.fail(n, "%s has a meaning only in the second argument of map, filter, any, all, mapKeys or toMap", verbatim(word))
 		}
-		return &node{op: word, at: tok.at, run: (*evaluation).element}, nil
+		n.run = (*evaluation).element
 	case word[0] == '#':
-		return nil, errorAt(tok.at, "%s is not #, #key, #value or #index", describe(word))
+		b.fail(n, "%s is not #, #key, #value or #index", word)
 	case word == "$", strings.Contains(word[1:], "$"):
-		return nil, errorAt(tok.at, `%s is not a variable; write $name or var("any name")`, describe(word))
+		b.fail(n, `%s is not a variable; write $name or var("any name")`, word)
 	case word[0] == '$':
-		return b.variable(tok.at, Own, word[1:], s)
+		b.variable(n, Own, word[1:], s)
+	default:
+		b.fail(n, "unknown word %s; a variable starts with $, text has quotes, and the bools are true and false", word)
 	}
-	return nil, errorAt(tok.at, "unknown word %s; a variable starts with $, text has quotes, and the bools are true and false", describe(tok.text))
 }
 
-func number(at int, text string) (*node, error) {
+func (b *builder) number(n *node, text string) {
 	t := coerce.Int
 	if strings.ContainsAny(text, ".eE") {
 		t = coerce.Float
 	}
-	v, err := coerce.To(t, text)
+	v, err := convertTo(t, text)
 	switch {
 	case err == nil:
-		return literal(at, v.Any()), nil
-	case strings.Trim(text, "0123456789.eE+-") != "", strings.ContainsAny(text[len(text)-1:], "eE+-"):
-		return nil, errorAt(at, "%s is not a decimal number", describe(text))
+		n.setLiteral(v)
+	case strings.Trim(text, "0123456789.eE+-") != "", strings.TrimRight(text, "eE+-") != text:
+		b.fail(n, "%s is not a decimal number", text)
+	default:
+		b.fail(n, "no %v holds the number %s", t, text)
 	}
-	return nil, errorAt(at, "no %v holds the number %s", t, describe(text))
 }
 
-func mapKey(tok token) (*node, error) {
-	switch {
-	case tok.kind == textToken:
-		return literal(tok.at, tok.value), nil
-	case tok.kind == wordToken && !strings.ContainsAny(tok.text, "$#"):
-		return literal(tok.at, tok.text), nil
-	}
-	return nil, errorAt(tok.at, "the key %s needs quotes to be text, or parentheses to be computed", describe(tok.text))
-}
-
-func (b *builder) variable(at int, where Where, name string, s scope) (*node, error) {
+func (b *builder) variable(n *node, where Where, name string, s scope) {
 	if err := limit.CheckName(name); err != nil {
-		return nil, errorAt(at, "%v", err)
+		b.fail(n, "%v", err)
 	}
-	slot, seen := b.slots[Input{Where: where, Name: name}]
+	key := Input{Where: where, Name: name}
+	slot, seen := b.slots[key]
 	if !seen {
 		slot = len(b.inputs)
-		b.slots[Input{Where: where, Name: name}] = slot
+		b.slots[key] = slot
 		b.inputs = append(b.inputs, Input{where, name, true})
 	}
-	b.inputs[slot].Optional = b.inputs[slot].Optional && s.optional
-	return &node{op: opVariable, at: at, value: name, where: where, slot: slot, run: (*evaluation).read}, nil
+	if !s.optional {
+		b.inputs[slot].Optional = false
+	}
+	n.op, n.args, n.run = opVariable, nil, (*evaluation).read
+	n.value, n.where, n.slot = name, where, slot
 }
 
-func (b *builder) unary(tok token, s scope, operand *syntax) (*node, error) {
-	switch {
-	case tok.text == "not", tok.text == "!":
-		return b.fill(operation("not", tok.at), s, operand)
-	case operand.form == atomForm && operand.tok.kind == numberToken:
+func (b *builder) unary(n *node, s scope) {
+	switch operand := n.args[0]; {
+	case operand.form == numberForm:
 		// The sign is read with the digits, or the smallest int could not be written.
-		return number(tok.at, tok.text+operand.tok.text)
-	case tok.text == "-":
-		return b.fill(operation(opNegate, tok.at), s, operand)
-	}
-	return nil, errorAt(tok.at, "unexpected %q", tok.text)
-}
-
-func (b *builder) field(name token, s scope, of *syntax) (*node, error) {
-	if b.dialect == flat {
-		return nil, errorAt(name.at, badField)
-	}
-	n, err := b.fill(operation(opField, name.at), s, of)
-	if err != nil {
-		return nil, err
-	}
-	n.args = append(n.args, literal(name.at, name.text))
-	return n, nil
-}
-
-func (b *builder) binary(tok token, s scope, first, second *syntax) (*node, error) {
-	chain, left := &node{at: tok.at, run: (*evaluation).logic}, s
-	switch op := tok.text; op {
-	case "and", "&&":
-		chain.op = "and"
-	case "or", "||":
-		chain.op = "or"
-	case "??":
-		chain.op, chain.run, left.optional = op, (*evaluation).fallBack, true
+		b.number(n, n.op+operand.op)
+	case n.op == "-":
+		n.op = opNegate
+		b.operator(n, s)
 	default:
-		return b.fill(operation(op, tok.at), s, first, second)
+		b.fail(n, `unexpected "+"`)
 	}
-	if _, err := b.fill(chain, left, first); err != nil {
-		return nil, err
-	}
-	if _, err := b.fill(chain, s, second); err != nil {
-		return nil, err
-	}
-	// These three mean the same however they are grouped.
-	for i := 1; i >= 0; i-- {
-		if chain.args[i].op == chain.op {
-			chain.args = slices.Replace(chain.args, i, i+1, chain.args[i].args...)
-		}
-	}
-	return chain, nil
 }
 
-func (b *builder) slice(tok token, s scope, args []*syntax) (*node, error) {
-	out, err := b.fill(operation(opSlice, tok.at), s, args[0])
-	if err != nil {
-		return nil, err
-	}
-	for i, bound := range args[1:] {
-		if bound == nil {
-			out.args = append(out.args, literal(tok.at, []int64{0, math.MaxInt64}[i]))
-		} else if _, err := b.fill(out, s, bound); err != nil {
-			return nil, err
+func (b *builder) operator(n *node, s scope) {
+	switch n.op {
+	case "&&":
+		n.op = "and"
+	case "||":
+		n.op = "or"
+	case opField:
+		if b.dialect == flat {
+			b.fail(n, badField)
 		}
 	}
-	return out, nil
+	b.apply(n, findFunction(operators, n.op), s)
+	switch n.op {
+	case "and", "or", "??":
+		n.joinChain()
+	case opList, opMap:
+		b.fold(n)
+	}
 }
 
-// collection makes a list or map of literals once, so that a table inside a
+// apply makes n apply fn, and builds its arguments.
+func (b *builder) apply(n *node, fn *function, s scope) {
+	n.fn, n.run = fn, fn.run
+	if fn.loop != nil {
+		n.run = (*evaluation).loop
+	} else if fn.call != nil {
+		n.run = (*evaluation).apply
+	}
+	for i, arg := range n.args {
+		inner := s
+		inner.inBody = s.inBody || i == 1 && fn.loop != nil
+		inner.optional = s.optional || i == 0 && n.op == "??"
+		b.build(arg, inner)
+		if fn.param(i) == ruleKind && (arg.op != opLiteral || !isRule(arg.value)) {
+			b.fail(arg, "the last argument of %s must be "+ruleNames, verbatim(n.op))
+		}
+	}
+}
+
+// joinChain makes one node of a chain of "and", "or" or ??, which mean the same
+// however they are grouped.
+func (n *node) joinChain() {
+	var chain []*node
+	for _, arg := range n.args {
+		operands := []*node{arg}
+		if arg.op == n.op {
+			operands = arg.args
+		}
+		chain = append(chain, operands...)
+	}
+	n.args = chain
+}
+
+// fold makes a list or map of literals once, so that a table inside a
 // loop costs nothing and a key written twice is found before release.
-func (b *builder) collection(op string, tok token, s scope, parts []*syntax) (*node, error) {
-	n, err := b.fill(operation(op, tok.at), s, parts...)
-	if err != nil {
-		return nil, err
-	}
+func (b *builder) fold(n *node) {
 	values := make([]any, len(n.args))
 	for i, arg := range n.args {
-		if values[i] = arg.value; arg.op != opLiteral {
-			return n, nil
+		if arg.op != opLiteral {
+			return
 		}
+		values[i] = arg.value
 	}
-	v, err := n.fn.call(values)
+	v, err := n.fn.call(&call{all: values})
 	if err != nil {
-		return nil, errorAt(tok.at, "%v", err)
+		b.fail(n, "%v", err)
 	}
-	return literal(tok.at, v), nil
+	n.setLiteral(v)
+}
+
+func (b *builder) call(n *node, s scope) {
+	where := placeNamed(n.op)
+	if n.op == "var" || b.dialect != flat && (where != Own || n.op == "key") {
+		b.reference(n, where, s)
+		return
+	}
+	fn := findFunction(builtins, n.op)
+	if fn == nil {
+		fn = findFunction(b.hosts, n.op)
+	}
+	if fn == nil {
+		b.fail(n, "there is no function called %s", n.op)
+		return
+	}
+	if given := len(n.args); given < len(fn.params)-fn.optional || given > len(fn.params) && !fn.repeats {
+		b.fail(n, "%s takes %s, not %d", verbatim(n.op), fn.arity(), given)
+		return
+	}
+	b.apply(n, fn, s)
+}
+
+func (f *function) arity() verbatim {
+	most := len(f.params)
+	format := "%[2]d arguments"
+	switch {
+	case f.repeats:
+		format = "%[2]d or more arguments"
+	case f.optional > 0:
+		format = "%d or %d arguments"
+	case most == 1:
+		format = "%[2]d argument"
+	}
+	return verbatim(fmt.Sprintf(format, most-f.optional, most))
+}
+
+// reference builds var("name"), parent("name"), root("name"), old("name") and key(n).
+func (b *builder) reference(n *node, where Where, s scope) {
+	var name any = verbatim(n.op)
+	switch {
+	case n.op == "var":
+	case (where == Old) != (b.dialect == Assertion):
+		b.fail(n, "%s has no meaning here; old is for assertions, and root, parent and key are for steps", name)
+	case b.dialect == PlainStep && where != Root:
+		b.fail(n, `%s has a meaning only in a step with "in"`, name)
+	}
+	switch {
+	case n.op == "key":
+		b.key(n, s)
+	case len(n.args) == 1 && n.args[0].form == literalForm:
+		b.variable(n, where, n.args[0].value.(string), s)
+	default:
+		b.fail(n, `%s takes one name in quotes, as in %[1]s("any name")`, name)
+	}
+}
+
+func (b *builder) key(n *node, s scope) {
+	n.run = (*evaluation).key
+	for _, arg := range n.args {
+		b.build(arg, s)
+	}
+	if len(n.args) == 0 {
+		n.args = []*node{literal(n.at, int64(0))}
+	}
+	level, ok := n.args[0].value.(int64)
+	if !ok || len(n.args) > 1 || level < 0 || level > maxDepth {
+		b.fail(n, "write key() for the element's key or index, and key(1) for the next one out")
+	}
 }

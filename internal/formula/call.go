@@ -1,215 +1,170 @@
 package formula
 
-import (
-	"fmt"
-	"math"
-	"slices"
-	"strings"
-
-	"github.com/carryover-go/carryover/coerce"
-)
-
 // function is a built-in function or an operator.
 type function struct {
+	name string
 	// params are the kinds that each argument may have. The last few may be
-	// optional, or the last may repeat.
+	// optional, or the last may repeat. An operator without any takes every kind.
 	params   []kind
 	optional int
 	repeats  bool
 	// peeks are the kinds of argument that are not walked, and so not paid for.
 	peeks kind
 
-	call func(args []any) (any, error)
-	// loop stands in for call where the second argument is a body, run for
-	// each element.
+	// A function has one of these three. call receives the values of all the arguments.
+	call func(*call) (any, error)
+	// loop receives the value of the first. The second is a body, run for each element.
 	loop func(e *evaluation, n *node, over *collection) (any, error)
+	// run evaluates the arguments itself.
+	run func(*evaluation, *node) (any, error)
 }
 
-func takes(call func([]any) (any, error), params ...kind) function {
-	return function{params: params, call: call}
+func (f *function) param(i int) kind {
+	if len(f.params) == 0 {
+		return anyKind
+	}
+	return f.params[min(i, len(f.params)-1)]
 }
 
-func loops(loop func(*evaluation, *node, *collection) (any, error), over kind) function {
-	return function{params: []kind{over, anyKind}, loop: loop}
-}
-
-func (f function) orAlso(k kind) function {
-	f.params, f.optional = append(f.params, k), f.optional+1
-	return f
-}
-
-func (f function) repeating() function     { f.repeats = true; return f }
-func (f function) peeking(k kind) function { f.peeks = k; return f }
-
-// builtins returns every function of the language but var.
-func builtins() map[string]function {
-	return map[string]function{
-		"int":    takes(conversion(coerce.Int), anyKind),
-		"float":  takes(conversion(coerce.Float), anyKind),
-		"bool":   takes(conversion(coerce.Bool), anyKind),
-		"string": takes(conversion(coerce.String), anyKind),
-
-		"float32": takes(narrow, numberKind),
-		"abs":     takes(abs, numberKind),
-		"round":   takes(rounding(math.Round), numberKind),
-		"floor":   takes(rounding(math.Floor), numberKind),
-		"ceil":    takes(rounding(math.Ceil), numberKind),
-		"div":     takes(quotient, intKind, intKind),
-		"min":     takes(least, numberKind|listKind).repeating(),
-		"max":     takes(greatest, numberKind|listKind).repeating(),
-		"clamp":   takes(clamp, numberKind, numberKind, numberKind),
-		"sum":     takes(sum, listKind),
-
-		"bit":        shifting(bit),
-		"shiftLeft":  shifting(shiftLeft),
-		"shiftRight": shifting(shiftRight),
-		"bitAnd":     bitwise(func(a, b uint64) uint64 { return a & b }),
-		"bitOr":      bitwise(func(a, b uint64) uint64 { return a | b }),
-		"bitXor":     bitwise(func(a, b uint64) uint64 { return a ^ b }),
-		"bitClear":   bitwise(func(a, b uint64) uint64 { return a &^ b }),
-
-		"time":     takes(makeTime, intKind|mapKind).orAlso(textKind),
-		"unix":     takes(unix, textKind).orAlso(textKind),
-		"calendar": takes(calendar, textKind),
-
-		"lower":      takes(lower, textKind),
-		"upper":      takes(upper, textKind),
-		"trim":       takes(trim, textKind),
-		"trimPrefix": takes(onTexts(strings.TrimPrefix), textKind, textKind),
-		"trimSuffix": takes(onTexts(strings.TrimSuffix), textKind, textKind),
-		"replace":    takes(replace, textKind, textKind, textKind),
-		"split":      takes(split, textKind, textKind).orAlso(intKind),
-		"join":       takes(join, listKind, textKind),
-
-		"len":     takes(length, textKind|listKind|mapKind).peeking(listKind | mapKind),
-		"last":    takes(last, listKind).peeking(listKind | mapKind),
-		"indexOf": takes(indexOf, textKind|listKind, anyKind),
-		"sort":    takes(sorted, listKind),
-		"reverse": takes(reversed, listKind),
-		"uniq":    takes(uniq, listKind),
-		"flatten": takes(flatten, listKind),
-		"keys":    takes(keys, mapKind),
-		"values":  takes(values, mapKind),
-		"merge":   takes(merge, mapKind, mapKind).orAlso(ruleKind),
-		"rename":  takes(rename, textKind|intKind|listKind|mapKind, mapKind).orAlso(ruleKind),
-
-		"renamePrefix": takes(renamePrefix, textKind|listKind|mapKind, textKind, textKind).orAlso(ruleKind),
-
-		"map":     loops(mapElements, listKind|mapKind),
-		"filter":  loops(filter, listKind|mapKind),
-		"any":     loops(quantify, listKind|mapKind),
-		"all":     loops(quantify, listKind|mapKind),
-		"mapKeys": loops(mapKeys, mapKind).orAlso(ruleKind),
-		"groupBy": loops(groupBy, listKind|mapKind),
-		"toMap":   loops(toMap, listKind).orAlso(ruleKind),
-	}
-}
-
-// operator returns an operator that evaluates all of its operands.
-func operator(op string) function {
-	switch op {
-	case opList:
-		return takes(func(items []any) (any, error) { return newList(items, 0), nil }, anyKind).repeating()
-	case opMap:
-		return takes(mapLiteral, anyKind).repeating()
-	case opIndex:
-		return takes(index, textKind|listKind|mapKind, anyKind).peeking(listKind | mapKind)
-	case opField:
-		return takes(field, mapKind, textKind).peeking(mapKind)
-	case opSlice:
-		return takes(slice, textKind|listKind, intKind, intKind)
-	case opNegate:
-		return takes(negate, numberKind)
-	case "not":
-		return takes(func(a []any) (any, error) { return !a[0].(bool), nil }, boolKind)
-	case "+":
-		return takes(plus, anyKind, anyKind)
-	case "-", "*", "/":
-		return takes(func(a []any) (any, error) { return arithmetic(a[0], op, a[1]) }, numberKind, numberKind)
-	case "%":
-		return takes(remainder, intKind, intKind)
-	case "in":
-		return takes(member, anyKind, listKind|mapKind).peeking(mapKind)
-	case "contains":
-		return takes(onTexts(strings.Contains), textKind, textKind)
-	case "startsWith":
-		return takes(onTexts(strings.HasPrefix), textKind, textKind)
-	case "endsWith":
-		return takes(onTexts(strings.HasSuffix), textKind, textKind)
-	}
-	return takes(func(a []any) (any, error) { return comparison(a[0], op, a[1]) }, anyKind, anyKind)
-}
-
-func (b *builder) call(tok token, s scope, args []*syntax) (*node, error) {
-	if tok.text == "var" {
-		return b.namedVariable(tok, s, Own, args)
-	}
-	if n, err := b.outward(tok, s, args); n != nil || err != nil {
-		return n, err
-	}
-	if b.builtins == nil {
-		b.builtins = builtins()
-	}
-	n := &node{op: tok.text, at: tok.at, run: (*evaluation).apply}
-	fn, isBuiltin := b.builtins[n.op]
-	switch host, isHost := b.hosts[n.op]; {
-	case fn.loop != nil:
-		n.run = (*evaluation).loop
-	case isBuiltin:
-	case isHost:
-		fn.params = make([]kind, host.Arity)
-		n.run = func(e *evaluation, n *node) (any, error) { return e.callHost(n, host) }
-	default:
-		return nil, errorAt(tok.at, "there is no function called %s", describe(tok.text))
-	}
-	if fewest := len(fn.params) - fn.optional; len(args) < fewest || len(args) > len(fn.params) && !fn.repeats {
-		return nil, errorAt(tok.at, "%s takes %s, not %d", n.op, fn.arity(), len(args))
-	}
-	n.fn = fn
-	for i, arg := range args {
-		inner := s
-		inner.inBody = s.inBody || i == 1 && fn.loop != nil
-		if _, err := b.fill(n, inner, arg); err != nil {
-			return nil, err
-		}
-		if built := n.args[i]; fn.param(i) == ruleKind && (built.op != opLiteral || !isRule(built.value)) {
-			return nil, errorAt(built.at, "the last argument of %s must be %s", n.op, ruleNames)
+//go:noinline
+func findFunction(among []function, name string) *function {
+	for i := range among {
+		if among[i].name == name {
+			return &among[i]
 		}
 	}
-	return n, nil
+	return nil
 }
 
-func (b *builder) namedVariable(tok token, s scope, where Where, args []*syntax) (*node, error) {
-	if len(args) == 1 && args[0].form == atomForm && args[0].tok.kind == textToken {
-		return b.variable(tok.at, where, args[0].tok.value, s)
-	}
-	return nil, errorAt(tok.at, `%s takes one name in quotes, as in %[1]s("any name")`, tok.text)
+// call is the arguments of one use of a function. Their kinds have been checked.
+type call struct {
+	op   string // the function's name, since related functions share their code
+	args [4]any // an optional one that was left out is nil
+	all  []any  // in place of args, if the last parameter repeats
 }
 
-func (f function) param(i int) kind { return f.params[min(i, len(f.params)-1)] }
+// text, int and collection return the zero value for an argument of another kind.
 
-func (f function) arity() string {
-	switch n := len(f.params); {
-	case f.repeats:
-		return fmt.Sprintf("%d or more arguments", n)
-	case f.optional > 0:
-		return fmt.Sprintf("%d or %d arguments", n-f.optional, n)
-	case n == 1:
-		return "1 argument"
-	default:
-		return fmt.Sprintf("%d arguments", n)
-	}
+func (c *call) text(i int) string {
+	text, _ := c.args[i].(string)
+	return text
 }
 
-// checkArgument refuses an argument of the wrong kind.
-func (n *node) checkArgument(i int, v any) error {
-	want := n.fn.param(i)
-	if kindOf(v)&want != 0 {
-		return nil
-	}
+func (c *call) int(i int) int64 {
+	n, _ := c.args[i].(int64)
+	return n
+}
+
+func (c *call) collection(i int) *collection {
+	items, _ := c.args[i].(*collection)
+	return items
+}
+
+// builtins has every function of the language but those of [builder.reference].
+var builtins = []function{
+	{name: "int", call: conversion, params: []kind{anyKind}},
+	{name: "float", call: conversion, params: []kind{anyKind}},
+	{name: "bool", call: conversion, params: []kind{anyKind}},
+	{name: "string", call: conversion, params: []kind{anyKind}},
+
+	{name: "float32", call: narrow, params: []kind{numberKind}},
+	{name: "abs", call: changeSign, params: []kind{numberKind}},
+	{name: "round", call: round, params: []kind{numberKind}},
+	{name: "floor", call: round, params: []kind{numberKind}},
+	{name: "ceil", call: round, params: []kind{numberKind}},
+	{name: "div", call: divide, params: []kind{intKind, intKind}},
+	{name: "min", call: minOrMax, params: []kind{numberKind | listKind}, repeats: true},
+	{name: "max", call: minOrMax, params: []kind{numberKind | listKind}, repeats: true},
+	{name: "clamp", call: clamp, params: []kind{numberKind, numberKind, numberKind}},
+	{name: "sum", call: sum, params: []kind{listKind}},
+
+	{name: "bit", call: shift, params: []kind{bitsKind, intKind}},
+	{name: "shiftLeft", call: shift, params: []kind{bitsKind, intKind}},
+	{name: "shiftRight", call: shift, params: []kind{bitsKind, intKind}},
+	{name: "bitAnd", call: bitwise, params: []kind{bitsKind, bitsKind}},
+	{name: "bitOr", call: bitwise, params: []kind{bitsKind, bitsKind}},
+	{name: "bitXor", call: bitwise, params: []kind{bitsKind, bitsKind}},
+	{name: "bitClear", call: bitwise, params: []kind{bitsKind, bitsKind}},
+
+	{name: "time", call: makeTime, params: []kind{intKind | mapKind, textKind}, optional: 1},
+	{name: "unix", call: readTime, params: []kind{textKind, textKind}, optional: 1},
+	{name: "calendar", call: readTime, params: []kind{textKind}},
+
+	{name: "lower", call: editText, params: []kind{textKind}},
+	{name: "upper", call: editText, params: []kind{textKind}},
+	{name: "trim", call: editText, params: []kind{textKind}},
+	{name: "trimPrefix", call: editText, params: []kind{textKind, textKind}},
+	{name: "trimSuffix", call: editText, params: []kind{textKind, textKind}},
+	{name: "replace", call: replace, params: []kind{textKind, textKind, textKind}},
+	{name: "split", call: split, params: []kind{textKind, textKind, intKind}, optional: 1},
+	{name: "join", call: join, params: []kind{listKind, textKind}},
+
+	{name: "len", call: length, params: []kind{textKind | collectionKind}, peeks: collectionKind},
+	{name: "last", call: last, params: []kind{listKind}, peeks: collectionKind},
+	{name: "indexOf", call: indexOf, params: []kind{textKind | listKind, anyKind}},
+	{name: "sort", call: sorted, params: []kind{listKind}},
+	{name: "reverse", call: reversed, params: []kind{listKind}},
+	{name: "uniq", call: uniq, params: []kind{listKind}},
+	{name: "flatten", call: flatten, params: []kind{listKind}},
+	{name: "keys", call: keysOrValues, params: []kind{mapKind}},
+	{name: "values", call: keysOrValues, params: []kind{mapKind}},
+	{name: "merge", call: merge, params: []kind{mapKind, mapKind, ruleKind}, optional: 1},
+	{name: "rename", call: rename, params: []kind{textKind | intKind | collectionKind, mapKind, ruleKind}, optional: 1},
+	{name: "renamePrefix", call: rename, params: []kind{textKind | collectionKind, textKind, textKind, ruleKind}, optional: 1},
+
+	{name: "map", loop: transform, params: []kind{collectionKind, anyKind}},
+	{name: "filter", loop: filter, params: []kind{collectionKind, anyKind}},
+	{name: "any", loop: quantify, params: []kind{collectionKind, anyKind}},
+	{name: "all", loop: quantify, params: []kind{collectionKind, anyKind}},
+	{name: "mapKeys", loop: transform, params: []kind{mapKind, anyKind, ruleKind}, optional: 1},
+	{name: "groupBy", loop: transform, params: []kind{collectionKind, anyKind}},
+	{name: "toMap", loop: transform, params: []kind{listKind, anyKind, ruleKind}, optional: 1},
+}
+
+var operators = []function{
+	{name: "?", run: (*evaluation).choose},
+	{name: "??", run: (*evaluation).fallBack},
+	{name: "and", run: (*evaluation).logic},
+	{name: "or", run: (*evaluation).logic},
+	{name: "not", call: not, params: []kind{boolKind}},
+
+	{name: opList, call: listLiteral, repeats: true},
+	{name: opMap, call: mapLiteral, repeats: true},
+	{name: opIndex, call: index, params: []kind{textKind | collectionKind, anyKind}, peeks: collectionKind},
+	{name: opField, call: field, params: []kind{mapKind, textKind}, peeks: mapKind},
+	{name: opSlice, call: slice, params: []kind{textKind | listKind, intKind, intKind}},
+
+	{name: opNegate, call: changeSign, params: []kind{numberKind}},
+	{name: "+", call: calculate},
+	{name: "-", call: calculate, params: []kind{numberKind, numberKind}},
+	{name: "*", call: calculate, params: []kind{numberKind, numberKind}},
+	{name: "/", call: calculate, params: []kind{numberKind, numberKind}},
+	{name: "%", call: divide, params: []kind{intKind, intKind}},
+
+	{name: "==", call: comparison},
+	{name: "!=", call: comparison},
+	{name: "<", call: comparison},
+	{name: "<=", call: comparison},
+	{name: ">", call: comparison},
+	{name: ">=", call: comparison},
+	{name: "in", call: member, params: []kind{anyKind, collectionKind}, peeks: mapKind},
+	{name: "contains", call: testText, params: []kind{textKind, textKind}},
+	{name: "startsWith", call: testText, params: []kind{textKind, textKind}},
+	{name: "endsWith", call: testText, params: []kind{textKind, textKind}},
+}
+
+// wrongArgument is the error for an argument that is not of a wanted kind.
+func (n *node) wrongArgument(want kind, v any) error {
 	name := n.op
-	if i := slices.Index([]string{opNegate, opIndex, opSlice, opField}, name); i >= 0 {
-		name = []string{"-", "indexing", "slicing", `"."`}[i]
+	switch name {
+	case opNegate:
+		name = "-"
+	case opIndex:
+		name = "indexing"
+	case opSlice:
+		name = "slicing"
+	case opField:
+		name = `"."`
 	}
-	return n.locate(mismatchf("%s needs %v, not %s", name, want, describe(v)))
+	return n.locate(mismatch("%s needs %v, not %s", verbatim(name), want, v))
 }

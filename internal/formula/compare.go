@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strings"
 )
 
 var errUnordered = errors.New("NaN is neither above nor below another number")
@@ -12,15 +13,18 @@ var errUnordered = errors.New("NaN is neither above nor below another number")
 // order compares two numbers, or two texts by their bytes.
 func order(a, b any) (int, error) {
 	a, b = bare(a), bare(b)
-	switch both := kindOf(a) | kindOf(b); both {
+	switch kindsOf(a, b) {
 	case intKind:
 		return cmp.Compare(a.(int64), b.(int64)), nil
 	case bigKind:
 		return cmp.Compare(a.(uint64), b.(uint64)), nil
 	case bigKind | intKind:
-		return cmp.Compare(kindOf(a), kindOf(b)), nil
+		if kindOf(a) == bigKind {
+			return +1, nil
+		}
+		return -1, nil
 	case textKind:
-		return cmp.Compare(a.(string), b.(string)), nil
+		return strings.Compare(a.(string), b.(string)), nil
 	case floatKind, numberKind:
 		x, y, err := exactFloats(a, b)
 		if err == nil && (math.IsNaN(x) || math.IsNaN(y)) {
@@ -28,13 +32,13 @@ func order(a, b any) (int, error) {
 		}
 		return cmp.Compare(x, y), err
 	}
-	return 0, mismatchf("cannot compare %s with %s", describe(a), describe(b))
+	return 0, mismatch("cannot compare %s with %s", a, b)
 }
 
 // equal refuses values of different kinds, where false would hide a mistake
 // such as $level == "3".
 func equal(a, b any) (bool, error) {
-	switch both := kindOf(a) | kindOf(b); {
+	switch both := kindsOf(a, b); {
 	case both == boolKind, both&nilKind != 0:
 		return a == b, nil
 	case both == listKind, both == mapKind:
@@ -60,17 +64,21 @@ func equal(a, b any) (bool, error) {
 	return c == 0 && err == nil, err
 }
 
-func comparison(a any, op string, b any) (any, error) {
+func comparison(c *call) (any, error) {
+	a, op, b := c.args[0], c.op, c.args[1]
 	if op == "==" || op == "!=" {
 		same, err := equal(a, b)
 		return same == (op == "=="), err
 	}
-	switch c, err := order(a, b); {
-	case errors.Is(err, errUnordered):
+	sign, err := order(a, b)
+	if errors.Is(err, errUnordered) {
 		return false, nil
-	case c == 0:
-		return op == "<=" || op == ">=", err
-	default:
-		return (c < 0) == (op[0] == '<'), err
 	}
+	holds := op == "<=" || op == ">="
+	if sign != 0 {
+		holds = (sign < 0) == (op[0] == '<')
+	}
+	return holds, err
 }
+
+func not(c *call) (any, error) { return !c.args[0].(bool), nil }

@@ -2,7 +2,6 @@ package formula
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/carryover-go/carryover/coerce"
@@ -18,6 +17,7 @@ type evaluation struct {
 	overtime int64
 	steps    int64
 	current  cursor
+	call     call // of the function that is running; it is here to spare an allocation
 
 	discarded []Discarded
 }
@@ -43,7 +43,7 @@ func (a *absence) public() error {
 	if a.variable != "" {
 		return &MissingError{Name: a.variable, Offset: a.at, InMap: a.inMap}
 	}
-	return &Error{Offset: a.at, Msg: fmt.Sprintf(a.format, describe(a.what))}
+	return errorAt(a.at, a.format, a.what)
 }
 
 func (e *evaluation) eval(n *node) (any, error) {
@@ -59,6 +59,8 @@ func (e *evaluation) spend(n *node, steps int64) error {
 	}
 	return nil
 }
+
+func (e *evaluation) constant(n *node) (any, error) { return n.value, nil }
 
 func (e *evaluation) read(n *node) (any, error) {
 	v, name := &e.variables[n.slot], n.value.(string)
@@ -82,60 +84,59 @@ func (e *evaluation) read(n *node) (any, error) {
 // apply runs a function or operator. It pays for the size of what goes in and
 // comes out, which bounds both time and memory.
 func (e *evaluation) apply(n *node) (any, error) {
-	args := make([]any, 0, min(len(n.args), 4)) // grown only as it is paid for
+	fn, c := n.fn, call{op: n.op}
+	if fn.repeats {
+		c.all = make([]any, 0, min(len(n.args), 4)) // grown only as it is paid for
+	}
 	for i, arg := range n.args {
 		v, err := e.eval(arg)
 		if err != nil {
 			return nil, err
 		}
-		if err := n.checkArgument(i, v); err != nil {
-			return nil, err
+		kind := kindOf(v)
+		if want := fn.param(i); kind&want == 0 {
+			return nil, n.wrongArgument(want, v)
 		}
-		if n.op != opList && n.op != opMap {
-			v = bare(v)
+		if fn.repeats {
+			c.all = append(c.all, v)
+		} else {
+			c.args[i] = bare(v)
 		}
-		args = append(args, v)
-		if err := e.spend(n, n.costOfLast(args)); err != nil {
+		if kind&fn.peeks != 0 {
+			continue
+		}
+		cost := sizeOf(v)
+		if i == 1 && n.op == "in" {
+			if indexed, work := c.collection(1).indexFor(c.args[0]); indexed {
+				cost = work
+			}
+		}
+		if err := e.spend(n, cost); err != nil {
 			return nil, err
 		}
 	}
-	if n.op == "float" && slowToParse(args[0]) {
+	if n.op == "float" && slowToParse(c.text(0)) {
 		if e.overtime += slowFloatWork; e.overtime > baseWork {
 			return nil, errorAt(n.at, "the formula reads too many long numbers from text")
 		}
 	}
-	result, err := n.fn.call(args)
+	e.call = c
+	result, err := fn.call(&e.call)
 	if err != nil {
 		return nil, n.locate(err)
 	}
 	e.collect(result)
-	if result, err = usable(result); err != nil {
+	result, err = usable(result)
+	if err != nil {
 		return nil, err
 	}
 	return result, e.spend(n, sizeOf(result))
 }
 
-// costOfLast is the work that n's function takes for the last of its arguments so far.
-func (n *node) costOfLast(args []any) int64 {
-	v := args[len(args)-1]
-	if kindOf(v)&n.fn.peeks != 0 {
-		return 0
-	}
-	if n.op == "in" && len(args) == 2 {
-		if indexed, work := v.(*collection).indexFor(args[0]); indexed {
-			return work
-		}
-	}
-	return sizeOf(v)
-}
-
 // slowFloatWork is what the hardest text takes to become a float, in steps.
 const slowFloatWork = 400
 
-func slowToParse(v any) bool {
-	text, _ := v.(string)
-	return len(text) > 20 || strings.ContainsAny(text, "eE")
-}
+func slowToParse(text string) bool { return len(text) > 20 || strings.ContainsAny(text, "eE") }
 
 // locate gives n's position to an error of n's own function.
 func (n *node) locate(err error) error {
@@ -143,8 +144,7 @@ func (n *node) locate(err error) error {
 		absent.at = n.at
 		return absent
 	}
-	_, wrongType := errors.AsType[mismatch](err)
-	return &Error{Offset: n.at, Msg: err.Error(), Mismatch: wrongType}
+	return &Error{Offset: n.at, Msg: err.Error(), Mismatch: isMismatch(err)}
 }
 
 func (e *evaluation) callHost(n *node, host Func) (any, error) {
@@ -178,19 +178,21 @@ func (e *evaluation) condition(user string, n *node) (bool, error) {
 	v, err := e.eval(n)
 	truth, ok := v.(bool)
 	if err == nil && !ok {
-		err = n.locate(mismatchf("%s needs a bool, not %s", user, describe(v)))
+		err = n.locate(mismatch("%s needs a bool, not %s", verbatim(user), v))
 	}
 	return truth, err
 }
 
 func (e *evaluation) choose(n *node) (any, error) {
-	switch truth, err := e.condition(n.op, n.args[0]); {
-	case err != nil:
+	truth, err := e.condition(n.op, n.args[0])
+	if err != nil {
 		return nil, err
-	case truth:
-		return e.eval(n.args[1])
 	}
-	return e.eval(n.args[2])
+	chosen := 2
+	if truth {
+		chosen = 1
+	}
+	return e.eval(n.args[chosen])
 }
 
 // logic is "and" and "or".
@@ -205,13 +207,12 @@ func (e *evaluation) logic(n *node) (any, error) {
 }
 
 // fallBack is ??.
-func (e *evaluation) fallBack(n *node) (any, error) {
-	last := len(n.args) - 1
-	for _, arg := range n.args[:last] {
-		v, err := e.eval(arg)
+func (e *evaluation) fallBack(n *node) (v any, err error) {
+	for _, arg := range n.args {
+		v, err = e.eval(arg)
 		if _, absent := errors.AsType[*absence](err); !absent && (err != nil || v != nil) {
-			return v, err
+			break
 		}
 	}
-	return e.eval(n.args[last])
+	return v, err
 }

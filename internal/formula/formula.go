@@ -7,6 +7,7 @@
 package formula
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
@@ -54,14 +55,39 @@ type Error struct {
 // Error returns Msg. Only the caller knows where the source stands in its file.
 func (e *Error) Error() string { return e.Msg }
 
-func errorAt(offset int, format string, args ...any) error {
-	return &Error{Offset: offset, Msg: fmt.Sprintf(format, args...)}
+// verbatim is text that [errorAt] puts into a message as it is.
+type verbatim string
+
+// errorAt formats an [*Error]. Each argument that is a [Datum], as any string or int64
+// is, goes through [describe] first.
+func errorAt(offset int, format string, args ...any) *Error {
+	shown := make([]any, len(args))
+	for i, arg := range args {
+		switch arg.(type) {
+		case nil, bool, int64, uint64, float64, string, *blob, *collection, *Failed:
+			arg = describe(arg)
+		}
+		shown[i] = arg
+	}
+	return &Error{Offset: offset, Msg: fmt.Sprintf(format, shown...)}
 }
 
-// mismatch is an error that [node.locate] marks as a Mismatch.
-type mismatch struct{ error }
+// refuse is [errorAt] for a function, whose offset [node.locate] adds.
+func refuse(format string, args ...any) error { return errorAt(0, format, args...) }
 
-func mismatchf(format string, args ...any) error { return mismatch{fmt.Errorf(format, args...)} }
+// mismatch is [refuse] for a value of the wrong type.
+//
+//go:noinline
+func mismatch(format string, args ...any) error {
+	err := errorAt(0, format, args...)
+	err.Mismatch = true
+	return err
+}
+
+func isMismatch(err error) bool {
+	fault, ok := errors.AsType[*Error](err)
+	return ok && fault.Mismatch
+}
 
 // MissingError says that a formula needs a variable that holds nothing.
 type MissingError struct {
@@ -76,27 +102,35 @@ func (e *MissingError) Error() string {
 }
 
 // Parse reads a formula. A refusal is an [*Error].
-func Parse(src string) (*Formula, error) { return ParseWith(src, nil) }
+func Parse(src string) (*Formula, error) { return ParseIn(src, flat) }
 
 // ParseWith is [Parse] with the host's functions added, and with them the
 // literal nil. They cannot replace a function of the language.
 func ParseWith(src string, funcs map[string]Func) (*Formula, error) {
-	return parse(src, builder{hosts: funcs})
+	var b builder
+	if funcs != nil {
+		b.hosts = []function{}
+	}
+	for name, host := range funcs {
+		run := func(e *evaluation, n *node) (any, error) { return e.callHost(n, host) }
+		b.hosts = append(b.hosts, function{name: name, params: make([]kind, host.Arity), run: run})
+	}
+	return b.parse(src)
 }
 
-func parse(src string, b builder) (*Formula, error) {
-	tokens, err := scan(src)
+func (b *builder) parse(src string) (*Formula, error) {
+	first, err := scan(src)
 	if err != nil {
 		return nil, err
 	}
-	tree, err := parseGrammar(tokens)
+	root, err := parseGrammar(first)
 	if err != nil {
 		return nil, err
 	}
 	b.slots = map[Input]int{}
-	root, err := b.build(tree, scope{})
-	if err != nil {
-		return nil, err
+	b.build(root, scope{})
+	if b.err != nil {
+		return nil, b.err
 	}
 	return &Formula{source: src, root: root, inputs: b.inputs}, nil
 }
@@ -128,7 +162,13 @@ func (f *Formula) Variable() (name string, ok bool) {
 // Canonical returns text that is equal for two formulas that differ only in
 // spacing, quotes or redundant parentheses, and never for two that differ in
 // meaning. It is for comparing, not for showing or parsing.
-func (f *Formula) Canonical() string { return string(f.root.appendCanonical(nil)) }
+//
+//go:noinline
+func (f *Formula) Canonical() string {
+	var b bytes.Buffer
+	f.root.writeCanonical(&b)
+	return b.String()
+}
 
 // Eval computes the formula. It calls get only for the variables that
 // evaluation reaches, and once for each unless a host function runs in between.

@@ -86,7 +86,8 @@ func TestGolden(t *testing.T) { runExamples(t, "testdata/golden.txt") }
 
 func TestManual(t *testing.T) {
 	examples := runExamples(t, manual)
-	for name := range builtins() {
+	for _, fn := range builtins {
+		name := fn.name
 		if !regexp.MustCompile(`\b` + name + `\(`).MatchString(examples) {
 			t.Errorf("%s has no example of %s", manual, name)
 		}

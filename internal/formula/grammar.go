@@ -1,26 +1,22 @@
 package formula
 
-// syntax is a part of a formula as it was written. The builder gives it its meaning.
-type syntax struct {
-	form form
-	tok  token     // the atom, operator, function name or opening bracket
-	args []*syntax // a slice's missing bound is nil
-}
+import (
+	"math"
+	"slices"
+	"strings"
+)
 
+// form is how a node was written. The builder gives it its meaning.
 type form uint8
 
 const (
-	atomForm   form = iota // a word, number or text
-	keyForm                // an atom before the colon in a map
-	unaryForm              // op a
-	binaryForm             // a op b
-	choiceForm             // a ? b : c
-	fieldForm              // a.name
-	indexForm              // a[b]
-	sliceForm              // a[b:c]
-	listForm               // [a, b]
-	mapForm                // {key: a}, with keys and values in turn
-	callForm               // name(a, b)
+	literalForm  form = iota // text, a field's name, or a slice's missing bound
+	numberForm               // perhaps badly written
+	wordForm                 // a name, $variable or #element
+	badKeyForm               // what cannot stand before the colon in a map
+	unaryForm                // -a or +a
+	operatorForm             // any other operator, or brackets
+	callForm                 // name(a, b)
 )
 
 // How tightly each operator binds.
@@ -36,21 +32,21 @@ const (
 	bindsFallBack
 )
 
+var binaryOperators = [][]string{
+	bindsOr:         {"or", "||"},
+	bindsAnd:        {"and", "&&"},
+	bindsComparison: {"==", "!=", "<", "<=", ">", ">=", "in", "contains", "startsWith", "endsWith"},
+	bindsSum:        {"+", "-"},
+	bindsProduct:    {"*", "/", "%"},
+	bindsFallBack:   {"??"},
+}
+
 // binding returns how tightly a binary operator binds, or 0 if op is not one.
 func binding(op string) int {
-	switch op {
-	case "or", "||":
-		return bindsOr
-	case "and", "&&":
-		return bindsAnd
-	case "==", "!=", "<", "<=", ">", ">=", "in", "contains", "startsWith", "endsWith":
-		return bindsComparison
-	case "+", "-":
-		return bindsSum
-	case "*", "/", "%":
-		return bindsProduct
-	case "??":
-		return bindsFallBack
+	for binds, ops := range binaryOperators {
+		if slices.Contains(ops, op) {
+			return binds
+		}
 	}
 	return 0
 }
@@ -60,43 +56,44 @@ func isOrdering(op string) bool { return op == "<" || op == "<=" || op == ">" ||
 // parser reads tokens by precedence climbing. After its first error it sees
 // only the end of the formula, so every loop stops.
 type parser struct {
-	tokens []token // those not yet read
-	depth  int     // of calls to expression
-	err    error
+	tok   *token // the first that has not been read
+	depth int    // of calls to expression
+	err   error
 }
 
-func parseGrammar(tokens []token) (*syntax, error) {
+func parseGrammar(first *token) (*node, error) {
+	p := parser{tok: first}
 	brackets := 0
-	for _, tok := range tokens {
+	for tok := first; tok != nil; tok = tok.next {
 		switch tok.text {
 		case "(", "[", "{":
-			if brackets++; brackets > maxDepth {
-				return nil, errorAt(tok.at, tooDeep)
-			}
+			brackets++
 		case ")", "]", "}":
 			brackets--
 		}
+		if brackets > maxDepth {
+			p.fail(tok, tooDeep)
+		}
 	}
-	p := parser{tokens: tokens}
 	root := p.expression(bindsChoice)
-	if p.peek().kind != endToken {
-		p.unexpected(p.peek())
+	if p.tok.kind != endToken {
+		p.unexpected(p.tok)
 	}
 	return root, p.err
 }
 
-func (p *parser) peek() token { return p.tokens[0] }
-
-func (p *parser) next() token {
-	tok := p.peek()
+//go:noinline
+func (p *parser) next() *token {
+	tok := p.tok
 	if tok.kind != endToken {
-		p.tokens = p.tokens[1:]
+		p.tok = tok.next
 	}
 	return tok
 }
 
+//go:noinline
 func (p *parser) accept(symbol string) bool {
-	found := p.peek().text == symbol
+	found := p.tok.text == symbol
 	if found {
 		p.next()
 	}
@@ -105,148 +102,173 @@ func (p *parser) accept(symbol string) bool {
 
 func (p *parser) expect(symbol string) {
 	if !p.accept(symbol) {
-		p.unexpected(p.peek())
+		p.unexpected(p.tok)
 	}
 }
 
-func (p *parser) fail(at int, format string, args ...any) {
+//go:noinline
+func (p *parser) fail(tok *token, format string, args ...any) {
 	if p.err == nil {
-		p.err, p.tokens = errorAt(at, format, args...), p.tokens[len(p.tokens)-1:]
+		p.err, p.tok = errorAt(tok.at, format, args...), &token{kind: endToken}
 	}
 }
 
-func (p *parser) unexpected(tok token) {
+func (p *parser) unexpected(tok *token) {
 	switch tok.kind {
 	case endToken:
-		p.fail(tok.at, "the formula ends too soon")
+		p.fail(tok, "the formula ends too soon")
 	case textToken:
-		p.fail(tok.at, "unexpected text %s", describe(tok.value))
+		p.fail(tok, "unexpected text %s", tok.value)
 	default:
-		p.fail(tok.at, "unexpected %s", describe(tok.text))
+		p.fail(tok, "unexpected %s", tok.text)
 	}
+}
+
+// operation returns the node of an operator that stands at tok. first is its first
+// operand, or nil.
+//
+//go:noinline
+func operation(op string, tok *token, first *node) *node {
+	n := &node{form: operatorForm, op: op, at: tok.at}
+	if first != nil {
+		n.add(first)
+	}
+	return n
 }
 
 // expression reads operands joined by operators that bind at least as tightly as weakest.
-func (p *parser) expression(weakest int) *syntax {
+func (p *parser) expression(weakest int) *node {
 	// This only guards the stack. Each level is an operation or a parenthesis,
 	// and each of those has its own limit.
-	if p.depth++; p.depth > 2*maxDepth+1 {
-		p.fail(p.peek().at, tooDeep)
+	p.depth++
+	if p.depth > 2*maxDepth+1 {
+		p.fail(p.tok, tooDeep)
 	}
-	defer func() { p.depth-- }()
-
 	left := p.operand()
 	for previous := ""; ; {
-		op, negated := p.operator()
-		if binding(op.text) < max(weakest, bindsOr) {
+		op, negated := p.tok, p.tok.text == "not"
+		if negated { // as in "not in"
+			op = op.next
+			if op.binds != bindsComparison || wordLength(op.text) == 0 {
+				p.unexpected(op)
+				break
+			}
+		}
+		if op.binds < max(weakest, bindsOr) {
 			break
 		}
-		if p.next(); negated {
-			p.next()
-		}
+		p.tok = op.next
 		if previous == "??" && op.text != "??" {
-			p.fail(op.at, "%q after ?? needs parentheses, as in ($x ?? 0) + 1", op.text)
+			p.fail(op, "%q after ?? needs parentheses, as in ($x ?? 0) + 1", verbatim(op.text))
 		} else if isOrdering(previous) && isOrdering(op.text) {
-			p.fail(op.at, "comparisons do not chain; write a < b and b < c")
+			p.fail(op, "comparisons do not chain; write a < b and b < c")
 		}
-		left = &syntax{binaryForm, op, []*syntax{left, p.expression(binding(op.text) + 1)}}
-		if previous = op.text; negated {
-			left = &syntax{unaryForm, token{at: op.at, text: "not"}, []*syntax{left}}
+		left = operation(op.text, op, left)
+		left.add(p.expression(op.binds + 1))
+		if negated {
+			left = operation("not", op, left)
 		}
+		previous = op.text
 	}
-	if weakest == bindsChoice && p.peek().text == "?" {
-		return p.choice(left)
+	if mark := p.tok; weakest == bindsChoice && p.accept("?") {
+		if p.tok.text == ":" {
+			p.fail(mark, "a choice is written condition ? a : b")
+		}
+		left = operation("?", mark, left)
+		left.add(p.expression(bindsChoice))
+		p.expect(":")
+		left.add(p.expression(bindsChoice))
 	}
+	p.depth--
 	return left
 }
 
-// operator looks at what follows an operand, past the "not" of "not in".
-func (p *parser) operator() (op token, negated bool) {
-	if p.peek().text != "not" {
-		return p.peek(), false
-	}
-	if op = p.tokens[1]; binding(op.text) != bindsComparison || wordLength(op.text) == 0 {
-		p.unexpected(op)
-		return p.peek(), false
-	}
-	return op, true
-}
-
-func (p *parser) choice(condition *syntax) *syntax {
-	mark := p.next()
-	if p.peek().text == ":" {
-		p.fail(mark.at, "a choice is written condition ? a : b")
-	}
-	chosen := p.expression(bindsChoice)
-	p.expect(":")
-	return &syntax{choiceForm, mark, []*syntax{condition, chosen, p.expression(bindsChoice)}}
-}
-
-func (p *parser) operand() *syntax {
-	n := &syntax{tok: p.next()}
-	item := func() { n.args = append(n.args, p.expression(bindsChoice)) }
-	switch text := n.tok.text; {
+func (p *parser) operand() *node {
+	tok := p.next()
+	n := operation(tok.text, tok, nil)
+	switch text := tok.text; {
 	case text == "not", text == "!":
-		return &syntax{unaryForm, n.tok, []*syntax{p.expression(bindsNot)}}
+		return operation("not", tok, p.expression(bindsNot))
 	case text == "-", text == "+":
-		return &syntax{unaryForm, n.tok, []*syntax{p.expression(bindsSign)}}
+		n.form = unaryForm
+		n.add(p.expression(bindsSign))
+		return n
 	case text == "(":
 		n = p.expression(bindsChoice)
 		p.expect(")")
 	case text == "[":
-		n.form = listForm
-		p.sequence("]", item)
+		n.op = opList
+		p.sequence(n, "]")
 	case text == "{":
-		n.form = mapForm
-		p.sequence("}", func() {
-			n.args = append(n.args, p.mapKey())
-			p.expect(":")
-			item()
-		})
-	case n.tok.kind == symbolToken, n.tok.kind == endToken:
-		p.unexpected(n.tok)
+		n.op = opMap
+		p.sequence(n, "}")
+	case tok.kind == symbolToken, tok.kind == endToken:
+		p.unexpected(tok)
 	case p.accept("("):
 		n.form = callForm
-		p.sequence(")", item)
+		p.sequence(n, ")")
+	case tok.kind == textToken:
+		n.setLiteral(tok.value)
+	case tok.kind == numberToken:
+		n.form = numberForm
+	default:
+		n.form = wordForm
 	}
 	return p.suffixes(n)
 }
 
-// sequence reads items with commas between them, and perhaps after the last.
-func (p *parser) sequence(closer string, item func()) {
+// sequence reads n's arguments, with commas between them and perhaps after the last.
+// Those of a map are its keys and values in turn.
+func (p *parser) sequence(n *node, closer string) {
 	for p.err == nil && !p.accept(closer) {
-		if item(); !p.accept(",") {
+		if n.op == opMap {
+			n.add(p.mapKey())
+			p.expect(":")
+		}
+		n.add(p.expression(bindsChoice))
+		if !p.accept(",") {
 			p.expect(closer)
 			return
 		}
 	}
 }
 
-func (p *parser) mapKey() *syntax {
-	switch tok := p.peek(); {
-	case tok.text == "(":
+func (p *parser) mapKey() *node {
+	if p.tok.text == "(" {
 		return p.expression(bindsChoice)
+	}
+	tok := p.next()
+	n := operation(tok.text, tok, nil)
+	switch {
 	case tok.kind == symbolToken, tok.kind == endToken:
 		p.unexpected(tok)
+	case tok.kind == textToken:
+		n.setLiteral(tok.value)
+	case tok.kind == wordToken && !strings.ContainsAny(tok.text, "$#"):
+		n.setLiteral(tok.text)
+	default:
+		n.form = badKeyForm
 	}
-	return &syntax{form: keyForm, tok: p.next()}
+	return n
 }
 
 // suffixes reads the fields, indexes and slices that follow an operand.
-func (p *parser) suffixes(n *syntax) *syntax {
+func (p *parser) suffixes(n *node) *node {
 	for {
-		switch open := p.peek(); {
+		switch open := p.tok; {
 		case p.accept("."):
 			name := p.next()
 			if name.kind != wordToken {
-				p.fail(open.at, badField)
+				p.fail(open, badField)
 			}
-			name.at = open.at
-			n = &syntax{fieldForm, name, []*syntax{n}}
+			n = operation(opField, open, n)
+			n.add(literal(open.at, name.text))
 		case p.accept("["):
-			n = &syntax{indexForm, open, []*syntax{n, p.unless(":")}}
+			n = operation(opIndex, open, n)
+			p.bound(n, ":", int64(0))
 			if p.accept(":") {
-				n.form, n.args = sliceForm, append(n.args, p.unless("]"))
+				n.op = opSlice
+				p.bound(n, "]", int64(math.MaxInt64))
 			}
 			p.expect("]")
 		default:
@@ -255,10 +277,11 @@ func (p *parser) suffixes(n *syntax) *syntax {
 	}
 }
 
-// unless reads an expression, or returns nil if the symbol comes first.
-func (p *parser) unless(symbol string) *syntax {
-	if p.peek().text == symbol {
-		return nil
+// bound adds an expression to n, or a default if the symbol comes first.
+func (p *parser) bound(n *node, symbol string, otherwise any) {
+	if p.tok.text == symbol {
+		n.add(literal(n.at, otherwise))
+	} else {
+		n.add(p.expression(bindsChoice))
 	}
-	return p.expression(bindsChoice)
 }

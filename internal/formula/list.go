@@ -2,14 +2,13 @@ package formula
 
 import (
 	"cmp"
-	"fmt"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/carryover-go/carryover/internal/sorts"
 )
 
+//go:noinline
 func count(v any) int64 {
 	if s, ok := v.(string); ok {
 		return int64(utf8.RuneCountInString(s))
@@ -17,73 +16,81 @@ func count(v any) int64 {
 	return int64(len(v.(*collection).items))
 }
 
-func length(args []any) (any, error) { return count(args[0]), nil }
+func length(c *call) (any, error) { return count(c.args[0]), nil }
+
+func listLiteral(c *call) (any, error) { return newList(c.all, 0), nil }
 
 // index does not count a negative index from the end: saves use -1 for "none",
 // which must not pick the last name in a table.
-func index(args []any) (any, error) {
-	if kindOf(args[0]) == mapKind {
-		key, err := keyOf(args[1])
+func index(c *call) (any, error) {
+	of, at := c.collection(0), c.args[1]
+	if of != nil && of.isMap {
+		key, err := keyOf(at)
 		if err != nil {
 			return nil, err
 		}
-		if item, found := args[0].(*collection).lookup(key); found {
+		if item, found := of.lookup(key); found {
 			return item, nil
 		}
-		return nil, &absence{format: "the map has no key %s", what: args[1]}
+		return nil, &absence{format: "the map has no key %s", what: at}
 	}
-	i, ok := args[1].(int64)
+	i, ok := at.(int64)
 	switch {
 	case !ok:
-		return nil, mismatchf("an index must be an int, not %s", describe(args[1]))
-	case i < 0, i >= count(args[0]):
-		return nil, &absence{format: "there is nothing at index %s", what: i}
-	case kindOf(args[0]) == textKind:
-		return characters(args[0].(string), i, i+1), nil
+		return nil, mismatch("an index must be an int, not %s", at)
+	case i < 0, i >= count(c.args[0]):
+		return nil, &absence{format: "there is nothing at index %s", what: at}
+	case of == nil:
+		return characters(c.text(0), i, i+1), nil
 	}
-	return args[0].(*collection).items[i], nil
+	return of.items[i], nil
 }
 
-func slice(args []any) (any, error) {
-	n := count(args[0])
-	bound := func(arg any) int64 {
-		i := arg.(int64)
+func slice(c *call) (any, error) {
+	n := count(c.args[0])
+	bound := func(i int64) int64 {
 		if i < 0 {
 			i += n
 		}
 		return min(max(i, 0), n)
 	}
-	from := bound(args[1])
-	to := max(from, bound(args[2]))
-	if list, ok := args[0].(*collection); ok {
+	from := bound(c.int(1))
+	to := max(from, bound(c.int(2)))
+	if list := c.collection(0); list != nil {
 		return newList(list.items[from:to], list.elem), nil
 	}
-	return characters(args[0].(string), from, to), nil
+	return characters(c.text(0), from, to), nil
 }
 
 // characters slices text by code points. The bounds are in range.
-func characters(s string, from, to int64) string {
-	skip := func(s string, n int64) string {
-		for range n {
-			_, size := utf8.DecodeRuneInString(s)
-			s = s[size:]
+func characters(s string, from, to int64) any {
+	start, end, n := len(s), len(s), int64(0)
+	for at := range s {
+		if n == from {
+			start = at
 		}
-		return s
+		if n == to {
+			end = at
+			break
+		}
+		n++
 	}
-	s = skip(s, from)
-	return s[:len(s)-len(skip(s, to-from))]
+	return s[start:end]
 }
 
-func last(args []any) (any, error) {
-	items := args[0].(*collection).items
+func last(c *call) (any, error) {
+	items := c.collection(0).items
 	if len(items) == 0 {
-		return nil, &absence{format: "last was given %s with nothing in it", what: args[0]}
+		return nil, &absence{format: "last was given %s with nothing in it", what: c.args[0]}
 	}
 	return items[len(items)-1], nil
 }
 
 func concat(a, b *collection) *collection {
-	return newList(slices.Concat(a.items, b.items), cmp.Or(a.elem, b.elem))
+	items := make([]any, len(a.items)+len(b.items))
+	copy(items, a.items)
+	copy(items[len(a.items):], b.items)
+	return newList(items, cmp.Or(a.elem, b.elem))
 }
 
 // find returns the first place of v in a list, or -1.
@@ -103,64 +110,67 @@ func (c *collection) find(v any) (int, error) {
 }
 
 // member is the operator "in".
-func member(args []any) (any, error) {
-	c := args[1].(*collection)
-	if c.isMap {
-		key, err := keyOf(args[0])
-		_, found := c.lookup(key)
+func member(c *call) (any, error) {
+	in := c.collection(1)
+	if in.isMap {
+		key, err := keyOf(c.args[0])
+		_, found := in.lookup(key)
 		return found, err
 	}
-	i, err := c.find(args[0])
+	i, err := in.find(c.args[0])
 	return i >= 0, err
 }
 
-func indexOf(args []any) (any, error) {
-	if list, ok := args[0].(*collection); ok {
-		if i, err := list.find(args[1]); i >= 0 {
+func indexOf(c *call) (any, error) {
+	sought := c.args[1]
+	if list := c.collection(0); list != nil {
+		if i, err := list.find(sought); i >= 0 {
 			return int64(i), err
 		}
-	} else if part, ok := args[1].(string); !ok {
-		return nil, mismatchf("indexOf cannot look for %s in text", describe(args[1]))
-	} else if before, _, found := strings.Cut(args[0].(string), part); found {
+	} else if part, ok := sought.(string); !ok {
+		return nil, mismatch("indexOf cannot look for %s in text", sought)
+	} else if before, _, found := strings.Cut(c.text(0), part); found {
 		return count(before), nil
 	}
-	return nil, &absence{format: "indexOf did not find %s", what: args[1]}
+	return nil, &absence{format: "indexOf did not find %s", what: sought}
 }
 
-func reversed(args []any) (any, error) {
-	list := args[0].(*collection)
-	items := slices.Clone(list.items)
-	slices.Reverse(items)
+func reversed(c *call) (any, error) {
+	list := c.collection(0)
+	items := make([]any, len(list.items))
+	for i, item := range list.items {
+		items[len(items)-1-i] = item
+	}
 	return newList(items, list.elem), nil
 }
 
-// alike returns a list's items if all are of one kind of scalar, with ints
+// alike returns the items of a call's list if all are of one kind of scalar, with ints
 // among floats made floats.
-func alike(name string, list *collection) ([]any, error) {
+func alike(c *call) ([]any, error) {
+	list := c.collection(0)
 	var kinds kind
+	for _, item := range list.items {
+		kinds |= kindOf(item)
+	}
+	if !kinds.isOneScalar() && kinds != numberKind {
+		return nil, refuse("%s needs a list of scalars that are all of one type", verbatim(c.op))
+	}
 	items := make([]any, len(list.items))
 	for i, item := range list.items {
-		kinds |= kindOf(item)
-		items[i] = bare(item)
-	}
-	switch kinds {
-	case 0, intKind, floatKind, boolKind, textKind:
-		return items, nil
-	case numberKind:
-		for i, item := range items {
-			var err error
-			if items[i], err = exactFloat(item); err != nil {
+		if kinds == numberKind {
+			f, err := exactFloat(item)
+			if err != nil {
 				return nil, err
 			}
+			item = f
 		}
-		return items, nil
+		items[i] = bare(item)
 	}
-	return nil, fmt.Errorf("%s needs a list of scalars that are all of one type", name)
+	return items, nil
 }
 
-func sorted(args []any) (any, error) {
-	list := args[0].(*collection)
-	items, err := alike("sort", list)
+func sorted(c *call) (any, error) {
+	items, err := alike(c)
 	if err != nil {
 		return nil, err
 	}
@@ -170,48 +180,54 @@ func sorted(args []any) (any, error) {
 			return nil, err
 		}
 	}
-	return newList(stableSort(items, func(a, b any) int {
-		c, _ := order(a, b)
-		return c
-	}), list.elem), nil
-}
-
-// stableSort is slices.SortStableFunc at n log n, which matters for a list as
-// long as the bound on work allows.
-func stableSort[E any](items []E, compare func(a, b E) int) []E {
-	places := make([]int, len(items))
-	for i := range places {
-		places[i] = i
-	}
-	sorts.Func(places, func(i, j int) int { return cmp.Or(compare(items[i], items[j]), i-j) })
-	out := make([]E, len(items))
+	places := stableOrder(len(items), func(i, j int) int {
+		sign, _ := order(items[i], items[j])
+		return sign
+	})
+	out := make([]any, len(items))
 	for i, place := range places {
 		out[i] = items[place]
 	}
-	return out
+	return newList(out, c.collection(0).elem), nil
 }
 
-func uniq(args []any) (any, error) {
-	list := args[0].(*collection)
-	items, err := alike("uniq", list)
+// stableOrder returns the indexes of n items in the order of a stable sort. It takes
+// n log n, which matters for a list as long as the bound on work allows.
+//
+//go:noinline
+func stableOrder(n int, compare func(i, j int) int) []int {
+	places := make([]int, n)
+	for i := range places {
+		places[i] = i
+	}
+	sorts.Func(places, func(i, j int) int { return cmp.Or(compare(i, j), i-j) })
+	return places
+}
+
+func uniq(c *call) (any, error) {
+	items, err := alike(c)
 	if err != nil {
 		return nil, err
 	}
+	out := &collection{elem: c.collection(0).elem}
 	seen := map[any]bool{}
-	return newList(slices.DeleteFunc(items, func(item any) bool {
-		repeat := seen[item]
-		seen[item] = true
-		return repeat
-	}), list.elem), nil
+	for _, item := range items {
+		if !seen[item] {
+			seen[item] = true
+			out.add("", item)
+		}
+	}
+	return out.measured(), nil
 }
 
-func flatten(args []any) (any, error) {
-	var items []any
-	for _, item := range args[0].(*collection).items {
-		if kindOf(item) != listKind {
-			return nil, mismatchf("flatten needs a list of lists, not one with %s in it", describe(item))
+func flatten(c *call) (any, error) {
+	out := new(collection)
+	for _, item := range c.collection(0).items {
+		list, ok := item.(*collection)
+		if !ok || list.isMap {
+			return nil, mismatch("flatten needs a list of lists, not one with %s in it", item)
 		}
-		items = append(items, item.(*collection).opened().items...)
+		out.items = append(out.items, list.opened().items...)
 	}
-	return newList(items, 0), nil
+	return out.measured(), nil
 }

@@ -28,55 +28,88 @@ func (e *evaluation) loop(n *node) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := n.checkArgument(0, over); err != nil {
-		return nil, err
+	if want := n.fn.params[0]; kindOf(over)&want == 0 {
+		return nil, n.wrongArgument(want, over)
 	}
 	outer := e.current
-	defer func() { e.current = outer }()
 	e.current = cursor{over: over.(*collection), onKeys: n.op == "mapKeys"}
 	result, err := n.fn.loop(e, n, e.current.over)
+	e.current = outer
 	e.collect(result)
 	return result, err
 }
 
-// results runs n's body on each element.
-func (e *evaluation) results(n *node, over *collection) ([]any, error) {
-	out := make([]any, len(over.items))
-	for i := range out {
+// transform is map, mapKeys, toMap and groupBy, which first run the body on every element.
+func transform(e *evaluation, n *node, over *collection) (out any, err error) {
+	results := make([]any, len(over.items))
+	for i := range results {
 		e.current.index = i
-		var err error
-		if out[i], err = e.sized(n.args[1]); err != nil {
+		results[i], err = e.sized(n.args[1])
+		if err != nil {
 			return nil, err
 		}
+	}
+	var rule string
+	if len(n.args) == 3 {
+		rule, _ = n.args[2].value.(string)
+	}
+	switch n.op {
+	case "mapKeys":
+		out, err = newMap(results, over.items, over.elem, rule)
+	case "toMap":
+		out, err = newMap(over.items, results, 0, rule)
+	case "groupBy":
+		out, err = groupBy(over, results)
+	default:
+		mapped := &collection{isMap: over.isMap, keys: over.keys, items: results}
+		if len(results) == 0 {
+			mapped.elem = over.elem
+		}
+		out = mapped.measured()
+	}
+	if err != nil {
+		return nil, n.locate(err)
 	}
 	return out, nil
 }
 
-func mapElements(e *evaluation, n *node, over *collection) (any, error) {
-	items, err := e.results(n, over)
-	if err != nil {
-		return nil, err
+// groupBy makes a map of lists from a collection's items, given the key of each.
+func groupBy(over *collection, keys []any) (any, error) {
+	groups := map[string]*collection{}
+	unsorted := &collection{isMap: true}
+	for i, item := range over.items {
+		key, err := keyOf(keys[i])
+		if err != nil {
+			return nil, err
+		}
+		group := groups[key]
+		if group == nil {
+			group = &collection{elem: over.elem}
+			groups[key] = group
+			unsorted.add(key, group)
+		}
+		group.add("", item)
+		group.size += 1 + sizeOf(item)
 	}
-	out := collection{isMap: over.isMap, keys: over.keys, items: items}
-	if len(items) == 0 {
-		out.elem = over.elem
-	}
-	return out.measured(), nil
+	return Collect(unsorted.keys, unsorted.items, true), nil
 }
 
 func filter(e *evaluation, n *node, over *collection) (any, error) {
-	out := collection{isMap: over.isMap, elem: over.elem}
+	out := &collection{isMap: over.isMap, elem: over.elem}
 	for i, item := range over.items {
 		e.current.index = i
 		keep, err := e.condition(n.op, n.args[1])
 		if err != nil {
 			return nil, err
 		}
-		if keep || e.keepAll {
-			if out.items = append(out.items, item); over.isMap {
-				out.keys = append(out.keys, over.keys[i])
-			}
+		if !keep && !e.keepAll {
+			continue
 		}
+		var key string
+		if over.isMap {
+			key = over.keys[i]
+		}
+		out.add(key, item)
 	}
 	return out.measured(), nil
 }
@@ -91,57 +124,4 @@ func quantify(e *evaluation, n *node, over *collection) (any, error) {
 		}
 	}
 	return !decisive, nil
-}
-
-func mapKeys(e *evaluation, n *node, over *collection) (any, error) {
-	keys, err := e.results(n, over)
-	if err != nil {
-		return nil, err
-	}
-	return n.buildMap(keys, over)
-}
-
-func toMap(e *evaluation, n *node, over *collection) (any, error) {
-	items, err := e.results(n, over)
-	if err != nil {
-		return nil, err
-	}
-	return n.buildMap(over.items, &collection{items: items})
-}
-
-func groupBy(e *evaluation, n *node, over *collection) (any, error) {
-	results, err := e.results(n, over)
-	if err != nil {
-		return nil, err
-	}
-	var keys []string
-	groups := map[string][]any{}
-	for i, result := range results {
-		key, err := keyOf(result)
-		if err != nil {
-			return nil, n.locate(err)
-		}
-		if groups[key] == nil {
-			keys = append(keys, key)
-		}
-		groups[key] = append(groups[key], over.items[i])
-	}
-	lists := make([]any, len(keys))
-	for i, key := range keys {
-		lists[i] = newList(groups[key], over.elem)
-	}
-	return Collect(keys, lists, true), nil
-}
-
-// buildMap gives keys to a collection's items, under n's rule if it has one.
-func (n *node) buildMap(keys []any, c *collection) (any, error) {
-	var rule string
-	if len(n.args) == 3 {
-		rule = n.args[2].value.(string)
-	}
-	m, err := newMap(keys, c.items, c.elem, rule)
-	if err != nil {
-		return nil, n.locate(err)
-	}
-	return m, nil
 }

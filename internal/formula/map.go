@@ -1,9 +1,6 @@
 package formula
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,95 +11,98 @@ import (
 
 const ruleNames = `"sum", "min", "max", "any", "all", "join", "first" or "last"`
 
+var rules = []any{"sum", "min", "max", "any", "all", "join", "first", "last"}
+
 // isRule reports whether v names a way to merge two values that land on one key.
-func isRule(v any) bool {
-	return slices.Contains([]any{"sum", "min", "max", "any", "all", "join", "first", "last"}, v)
-}
+func isRule(v any) bool { return slices.Contains(rules, v) }
 
 func combine(rule string, a, b any) (any, error) {
-	switch both := kindOf(a) | kindOf(b); {
+	x, _ := a.(*collection)
+	y, _ := b.(*collection)
+	switch both := kindsOf(a, b); {
 	case rule == "first":
 		return a, nil
 	case rule == "last":
 		return b, nil
-	case rule == "join" && both == listKind:
-		return concat(a.(*collection).opened(), b.(*collection).opened()), nil
-	case rule == "any" && both == boolKind:
-		return a.(bool) || b.(bool), nil
-	case rule == "all" && both == boolKind:
-		return a.(bool) && b.(bool), nil
-	case both == mapKind && !comparedByIdentity(a.(*collection), b.(*collection)):
-		return combineFields(rule, a.(*collection).opened(), b.(*collection).opened())
+	case both == listKind && rule == "join":
+		return concat(x.opened(), y.opened()), nil
+	case both == boolKind && (rule == "any" || rule == "all"):
+		if decisive := rule == "any"; a.(bool) == decisive {
+			return a, nil
+		}
+		return b, nil
+	case both == mapKind && !comparedByIdentity(x, y):
+		return combineFields(rule, x.opened(), y.opened())
 	case both&^numberKind != 0:
 	case rule == "sum":
-		return arithmetic(a, "+", b)
-	case rule == "min":
-		return least([]any{a, b})
-	case rule == "max":
-		return greatest([]any{a, b})
+		return arithmetic(a, '+', b)
+	case rule == "min", rule == "max":
+		return extreme(rule, a, b)
 	}
-	return nil, mismatchf("%q cannot merge %s with %s", rule, describe(a), describe(b))
+	return nil, mismatch("%s cannot merge %s with %s", rule, a, b)
 }
 
 // combineFields merges two records field by field. Where the rule has no
 // meaning for a field, the two must be equal.
 func combineFields(rule string, a, b *collection) (any, error) {
-	keys, items := slices.Clone(a.keys), slices.Clone(a.items)
-	for i, key := range b.keys {
-		at, found := slices.BinarySearch(a.keys, key)
-		if !found {
-			keys, items = append(keys, key), append(items, b.items[i])
-			continue
-		}
-		merged, err := combine(rule, items[at], b.items[i])
-		if _, inapt := errors.AsType[mismatch](err); inapt {
-			if same, _ := equal(items[at], b.items[i]); same {
-				continue
-			}
-			err = fmt.Errorf("in %s, %s", describe(key), err.Error()) // other values may be equal, so it is no mismatch
-		}
-		if items[at] = merged; err != nil {
-			return nil, err
+	out := &collection{isMap: true}
+	for i, key := range a.keys {
+		if _, inBoth := b.lookup(key); !inBoth {
+			out.add(key, a.items[i])
 		}
 	}
-	return Collect(keys, items, true), nil
+	for i, key := range b.keys {
+		second := b.items[i]
+		first, inBoth := a.lookup(key)
+		if !inBoth {
+			out.add(key, second)
+			continue
+		}
+		merged, err := combine(rule, first, second)
+		if isMismatch(err) {
+			if same, _ := equal(first, second); !same {
+				return nil, refuse("in %s, %v", key, err) // other values may be equal, so it is no mismatch
+			}
+			merged = first
+		} else if err != nil {
+			return nil, err
+		}
+		out.add(key, merged)
+	}
+	return Collect(out.keys, out.items, true), nil
 }
 
 func keyOf(v any) (string, error) {
 	key, ok := bare(v).(string)
 	if !ok {
-		return "", mismatchf("a map's key must be text, not %s", describe(v))
+		return "", mismatch("a map's key must be text, not %s", v)
 	}
 	return key, nil
 }
 
 // newMap pairs keys with items. Items with one key are combined in the order
 // given; with no rule they are an error.
-func newMap(keys, items []any, elem coerce.Type, rule string) (any, error) {
-	type pair struct {
-		key  string
-		item any
-	}
-	pairs := make([]pair, len(keys))
-	for i := range keys {
-		key, err := keyOf(keys[i])
+func newMap(keys, items []any, elem coerce.Type, rule string) (_ any, err error) {
+	texts := make([]string, len(keys))
+	for i, key := range keys {
+		texts[i], err = keyOf(key)
 		if err != nil {
 			return nil, err
 		}
-		pairs[i] = pair{key, items[i]}
 	}
-	m := collection{isMap: true, elem: elem}
-	for _, p := range stableSort(pairs, func(a, b pair) int { return cmp.Compare(a.key, b.key) }) {
-		var err error
-		switch last := len(m.keys) - 1; {
-		case last < 0 || m.keys[last] != p.key:
-			m.keys, m.items = append(m.keys, p.key), append(m.items, p.item)
-		case rule == "":
-			err = fmt.Errorf("the map would have the key %s twice", describe(p.key))
-		default:
-			m.noteDiscarded(rule, p.key, m.items[last], p.item)
-			m.items[last], err = combine(rule, m.items[last], p.item)
+	m := &collection{isMap: true, elem: elem}
+	for _, i := range stableOrder(len(texts), func(i, j int) int { return strings.Compare(texts[i], texts[j]) }) {
+		key, item, last := texts[i], items[i], len(m.keys)-1
+		if last < 0 || m.keys[last] != key {
+			m.add(key, item)
+			continue
 		}
+		if rule == "" {
+			return nil, refuse("the map would have the key %s twice", key)
+		}
+		held := &m.items[last]
+		m.noteDiscarded(rule, key, *held, item)
+		*held, err = combine(rule, *held, item)
 		if err != nil {
 			return nil, err
 		}
@@ -139,17 +139,21 @@ func (e *evaluation) collect(result Datum) {
 }
 
 // mapLiteral takes keys and items in turn.
-func mapLiteral(args []any) (any, error) {
-	var keys, items []any
-	for pair := range slices.Chunk(args, 2) {
-		keys, items = append(keys, pair[0]), append(items, pair[1])
+func mapLiteral(c *call) (any, error) {
+	var keys, items collection
+	for i, arg := range c.all {
+		if i%2 == 0 {
+			keys.add("", arg)
+		} else {
+			items.add("", arg)
+		}
 	}
-	return newMap(keys, items, 0, "")
+	return newMap(keys.items, items.items, 0, "")
 }
 
 // field is a.name. Unlike a["name"], it is missing as a variable is, so a step skips it.
-func field(args []any) (any, error) {
-	m, name := args[0].(*collection), args[1].(string)
+func field(c *call) (any, error) {
+	m, name := c.collection(0), c.text(1)
 	item, found := m.lookup(name)
 	if item != nil {
 		return item, nil
@@ -157,75 +161,62 @@ func field(args []any) (any, error) {
 	return nil, &absence{variable: name, inMap: found || m.source.Content().Kind() != shape.Record}
 }
 
-func keys(args []any) (any, error) { return textList(args[0].(*collection).keys), nil }
-
-func values(args []any) (any, error) {
-	m := args[0].(*collection)
+func keysOrValues(c *call) (any, error) {
+	m := c.collection(0)
+	if c.op == "keys" {
+		return textList(m.keys), nil
+	}
 	return newList(m.items, m.elem), nil
 }
 
-// ruleOf returns the optional last argument, which is all that is left of a call's.
-func ruleOf(rest []any) string {
-	if len(rest) == 0 {
-		return ""
+func merge(c *call) (any, error) {
+	a, b := c.collection(0), c.collection(1)
+	keys, values := concat(textList(a.keys), textList(b.keys)), concat(a, b)
+	return newMap(keys.items, values.items, values.elem, c.text(2))
+}
+
+// rename is rename and renamePrefix. It renames one id, a list's ids or a map's keys.
+func rename(c *call) (any, error) {
+	of, table, rule := c.collection(0), c.collection(1), c.text(2)
+	if table == nil {
+		rule = c.text(3)
 	}
-	return rest[0].(string)
-}
-
-func merge(args []any) (any, error) {
-	a, b := args[0].(*collection), args[1].(*collection)
-	keys := textList(slices.Concat(a.keys, b.keys)).items
-	return newMap(keys, slices.Concat(a.items, b.items), cmp.Or(a.elem, b.elem), ruleOf(args[2:]))
-}
-
-func rename(args []any) (any, error) {
-	table := args[1].(*collection)
-	return renameBy(args[0], args[2:], func(id string) (Datum, bool) { return table.lookup(id) })
-}
-
-func renamePrefix(args []any) (any, error) {
-	from, to := args[1].(string), args[2].(string)
-	return renameBy(args[0], args[3:], func(id string) (Datum, bool) {
-		rest, found := strings.CutPrefix(id, from)
-		return to + rest, found
-	})
-}
-
-// renameBy renames one id, a list's ids or a map's keys. rule has the optional last argument.
-func renameBy(x Datum, rule []any, newID func(id string) (Datum, bool)) (any, error) {
-	c, isCollection := x.(*collection)
-	ids := []any{x}
+	ids := c.args[:1]
 	switch {
-	case isCollection && c.isMap:
-		ids = textList(c.keys).items
-	case len(rule) > 0:
-		return nil, mismatchf("rename merges only a map's keys, and was given %s", describe(x))
-	case isCollection:
-		ids = c.items
+	case of != nil && of.isMap:
+		ids = textList(of.keys).items
+	case rule != "":
+		return nil, mismatch("rename merges only a map's keys, and was given %s", c.args[0])
+	case of != nil:
+		ids = of.items
 	}
-	renamed := slices.Clone(ids)
+	renamed := make([]any, len(ids))
 	var size int64 // checked early: sorting many long keys is slow
 	for i, id := range ids {
-		if n, ok := id.(int64); ok {
-			id = strconv.FormatInt(n, 10)
+		key, isText := bare(id).(string)
+		if n, isInt := id.(int64); isInt {
+			key = strconv.FormatInt(n, 10)
+		} else if !isText {
+			return nil, mismatch("rename needs ids that are text or ints, not %s", id)
 		}
-		key, ok := bare(id).(string)
-		if !ok {
-			return nil, mismatchf("rename needs ids that are text or ints, not %s", describe(id))
+		if table != nil {
+			if to, found := table.lookup(key); found {
+				id = to
+			}
+		} else if rest, found := strings.CutPrefix(key, c.text(1)); found {
+			id = c.text(2) + rest
 		}
-		if to, found := newID(key); found {
-			renamed[i] = to
-		}
-		size += sizeOf(renamed[i])
+		renamed[i] = id
+		size += sizeOf(id)
 		if size > maxSteps {
 			return nil, errTooMuchRun
 		}
 	}
 	switch {
-	case !isCollection:
+	case of == nil:
 		return renamed[0], nil
-	case c.isMap:
-		return newMap(renamed, c.items, c.elem, ruleOf(rule))
+	case of.isMap:
+		return newMap(renamed, of.items, of.elem, rule)
 	}
-	return newList(renamed, c.elem), nil
+	return newList(renamed, of.elem), nil
 }

@@ -2,7 +2,6 @@ package formula
 
 import (
 	"errors"
-	"fmt"
 	"math"
 
 	"github.com/carryover-go/carryover/coerce"
@@ -18,7 +17,7 @@ func exactFloat(v any) (float64, error) {
 	}
 	f, err := convertTo(coerce.Float, v)
 	if err != nil {
-		return 0, fmt.Errorf("%s would be rounded on its way into a float", describe(v))
+		return 0, refuse("%s would be rounded on its way into a float", v)
 	}
 	return f.(float64), nil
 }
@@ -30,23 +29,30 @@ func exactFloats(a, b any) (x, y float64, err error) {
 	return x, y, err
 }
 
-func plus(args []any) (any, error) {
-	a, b := args[0], args[1]
-	switch both := kindOf(a) | kindOf(b); {
+// calculate is +, -, * and /. Only + can be given anything but numbers.
+func calculate(c *call) (any, error) {
+	a, b := c.args[0], c.args[1]
+	switch both := kindsOf(a, b); {
 	case both&^numberKind == 0:
-		return arithmetic(a, "+", b)
+		return arithmetic(a, c.op[0], b)
 	case both == textKind:
-		return a.(string) + b.(string), nil
+		return c.text(0) + c.text(1), nil
 	case both == listKind:
-		return concat(a.(*collection), b.(*collection)), nil
+		return concat(c.collection(0), c.collection(1)), nil
 	}
-	return nil, mismatchf("+ needs two numbers, two texts or two lists, not %s and %s", describe(a), describe(b))
+	return nil, mismatch("+ needs two numbers, two texts or two lists, not %s and %s", a, b)
 }
 
 // arithmetic applies +, -, * or / to two numbers.
-func arithmetic(a any, op string, b any) (any, error) {
-	if kindOf(a)|kindOf(b) == intKind && op != "/" {
-		return intArithmetic(a.(int64), op, b.(int64))
+func arithmetic(a any, op byte, b any) (any, error) {
+	i, aIsInt := a.(int64)
+	j, bIsInt := b.(int64)
+	if aIsInt && bIsInt && op != '/' {
+		r, fits := intArithmetic(i, op, j)
+		if !fits {
+			return nil, refuse("%s %c %s overflows an int", a, op, b)
+		}
+		return r, nil
 	}
 	x, y, err := exactFloats(a, b)
 	if err != nil {
@@ -54,13 +60,13 @@ func arithmetic(a any, op string, b any) (any, error) {
 	}
 	var r float64
 	switch op {
-	case "+":
+	case '+':
 		r = x + y
-	case "-":
+	case '-':
 		r = x - y
-	case "*":
+	case '*':
 		r = x * y
-	case "/":
+	case '/':
 		if y == 0 {
 			return nil, errDivideByZero
 		}
@@ -69,118 +75,118 @@ func arithmetic(a any, op string, b any) (any, error) {
 	switch {
 	case math.IsInf(x, 0), math.IsInf(y, 0):
 	case math.IsInf(r, 0):
-		return nil, fmt.Errorf("%s %s %s overflows a float", describe(a), op, describe(b))
-	case r == 0 && x != 0 && y != 0 && (op == "*" || op == "/"):
-		return nil, fmt.Errorf("%s %s %s is too small for a float", describe(a), op, describe(b))
+		return nil, refuse("%s %c %s overflows a float", a, op, b)
+	case r == 0 && x != 0 && y != 0 && (op == '*' || op == '/'):
+		return nil, refuse("%s %c %s is too small for a float", a, op, b)
 	}
 	return r, nil
 }
 
-func intArithmetic(x int64, op string, y int64) (any, error) {
-	var r int64
-	var fits bool
+func intArithmetic(x int64, op byte, y int64) (r int64, fits bool) {
 	switch op {
-	case "+":
+	case '+':
 		r = x + y
-		fits = (r > x) == (y > 0)
-	case "-":
+		return r, (r > x) == (y > 0)
+	case '-':
 		r = x - y
-		fits = (r < x) == (y > 0)
-	case "*":
-		r = x * y
-		fits = x == 0 || r/x == y && (x != -1 || y != math.MinInt64)
+		return r, (r < x) == (y > 0)
 	}
-	if !fits {
-		return nil, fmt.Errorf("%d %s %d overflows an int", x, op, y)
-	}
-	return r, nil
+	r = x * y
+	return r, x == 0 || r/x == y && (x != -1 || y != math.MinInt64)
 }
 
-func quotient(args []any) (any, error) {
-	x, y := args[0].(int64), args[1].(int64)
+// divide is div and %.
+func divide(c *call) (any, error) {
+	x, y := c.int(0), c.int(1)
 	switch {
 	case y == 0:
 		return nil, errDivideByZero
+	case c.op == "%":
+		return x % y, nil
 	case x == math.MinInt64 && y == -1:
-		return nil, fmt.Errorf("div(%d, -1) overflows an int", x)
+		return nil, refuse("div(%s, -1) overflows an int", c.args[0])
 	}
 	return x / y, nil
 }
 
-func remainder(args []any) (any, error) {
-	x, y := args[0].(int64), args[1].(int64)
-	if y == 0 {
-		return nil, errDivideByZero
-	}
-	return x % y, nil
-}
-
-func negate(args []any) (any, error) {
-	switch x, isInt := args[0].(int64); {
-	case !isInt:
-		return -args[0].(float64), nil
-	case x == math.MinInt64:
-		return nil, fmt.Errorf("the opposite of %d overflows an int", x)
-	default:
-		return -x, nil
-	}
-}
-
-func abs(args []any) (any, error) {
-	switch x, isInt := args[0].(int64); {
-	case !isInt:
-		return math.Abs(args[0].(float64)), nil
-	case x < 0:
-		return negate(args)
-	default:
-		return x, nil
-	}
-}
-
-// rounding makes a function from any number to an int.
-func rounding(whole func(float64) float64) func([]any) (any, error) {
-	return func(args []any) (any, error) {
-		if f, ok := args[0].(float64); ok {
-			return convertTo(coerce.Int, whole(f))
+// changeSign is abs and the minus sign.
+func changeSign(c *call) (any, error) {
+	isAbs := c.op == "abs"
+	if f, ok := c.args[0].(float64); ok {
+		if !isAbs || math.Signbit(f) {
+			f = -f
 		}
-		return args[0], nil
+		return f, nil
 	}
+	x := c.int(0)
+	if x == math.MinInt64 {
+		return nil, refuse("the opposite of %s overflows an int", c.args[0])
+	}
+	if !isAbs || x < 0 {
+		x = -x
+	}
+	return x, nil
 }
 
-func sum(args []any) (any, error) {
-	var total any = int64(0)
-	for _, item := range args[0].(*collection).items {
+// round is round, floor and ceil, which make an int of any number.
+func round(c *call) (any, error) {
+	f, ok := c.args[0].(float64)
+	switch {
+	case !ok:
+		return c.args[0], nil
+	case c.op == "floor":
+		f = math.Floor(f)
+	case c.op == "ceil":
+		f = math.Ceil(f)
+	default:
+		f = math.Round(f)
+	}
+	return convertTo(coerce.Int, f)
+}
+
+func sum(c *call) (total any, err error) {
+	total = int64(0)
+	for _, item := range c.collection(0).items {
 		if kindOf(item)&numberKind == 0 {
-			return nil, mismatchf("sum needs numbers, not %s", describe(item))
+			return nil, mismatch("sum needs numbers, not %s", item)
 		}
-		var err error
-		if total, err = arithmetic(total, "+", item); err != nil {
-			return nil, err
+		total, err = arithmetic(total, '+', item)
+		if err != nil {
+			break
 		}
 	}
-	return total, nil
+	return total, err
 }
 
-func least(args []any) (any, error)    { return extreme("min", -1, args) }
-func greatest(args []any) (any, error) { return extreme("max", +1, args) }
-
-// extreme returns the first number that none of the others passes in the
-// direction of sign, as a float if any of them is one.
-func extreme(name string, sign int, numbers []any) (any, error) {
+func minOrMax(c *call) (any, error) {
+	numbers := c.all
 	if list, ok := numbers[0].(*collection); ok && len(numbers) == 1 {
-		if numbers = list.items; len(numbers) == 0 {
-			return nil, &absence{format: name + " was given %s with nothing in it", what: list}
+		numbers = list.items
+		if len(numbers) == 0 {
+			return nil, &absence{format: c.op + " was given %s with nothing in it", what: list}
 		}
+	}
+	return extreme(c.op, numbers...)
+}
+
+// extreme returns the first of the least numbers for "min", or of the greatest for "max".
+// It is a float if any of the numbers is one.
+func extreme(name string, numbers ...any) (any, error) {
+	better := +1
+	if name == "min" {
+		better = -1
 	}
 	best, kinds := numbers[0], kind(0)
 	for _, n := range numbers {
-		if kinds |= kindOf(n); kinds&^numberKind != 0 {
-			return nil, mismatchf("%s needs numbers, not %s", name, describe(n))
+		kinds |= kindOf(n)
+		if kinds&^numberKind != 0 {
+			return nil, mismatch("%s needs numbers, not %s", verbatim(name), n)
 		}
-		switch c, err := order(n, best); {
-		case err != nil:
+		sign, err := order(n, best)
+		if err != nil {
 			return nil, err
-		case c == sign:
+		}
+		if sign == better {
 			best = n
 		}
 	}
@@ -190,25 +196,27 @@ func extreme(name string, sign int, numbers []any) (any, error) {
 	return exactFloat(best)
 }
 
-func clamp(args []any) (any, error) {
-	low, high := args[1], args[2]
-	if c, err := order(low, high); err != nil {
-		return nil, err
-	} else if c > 0 {
-		return nil, fmt.Errorf("clamp's low bound %s is above its high bound %s", describe(low), describe(high))
-	}
-	raised, err := greatest(args[:2])
+func clamp(c *call) (any, error) {
+	low, high := c.args[1], c.args[2]
+	sign, err := order(low, high)
 	if err != nil {
 		return nil, err
 	}
-	return least([]any{raised, high})
+	if sign > 0 {
+		return nil, refuse("clamp's low bound %s is above its high bound %s", low, high)
+	}
+	raised, err := extreme("max", c.args[0], low)
+	if err != nil {
+		return nil, err
+	}
+	return extreme("min", raised, high)
 }
 
 // narrow rounds a number on purpose, so that a float32 can hold it.
-func narrow(args []any) (any, error) {
-	f, err := exactFloat(args[0])
+func narrow(c *call) (any, error) {
+	f, err := exactFloat(c.args[0])
 	if rounded := float64(float32(f)); err != nil || math.IsInf(rounded, 0) == math.IsInf(f, 0) {
 		return value.ShortestFloat32(rounded), err
 	}
-	return nil, fmt.Errorf("%s overflows a float32", describe(f))
+	return nil, refuse("%s overflows a float32", f)
 }

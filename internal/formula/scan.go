@@ -35,10 +35,12 @@ type token struct {
 	at    int    // bytes into the source
 	text  string // as written
 	value string // a text's contents
+	binds int    // how tightly it binds as a binary operator, or 0
+	next  *token
 }
 
-// scan splits src into tokens, the last of them an endToken.
-func scan(src string) ([]token, error) {
+// scan splits src into tokens, and returns the first. The last is an endToken.
+func scan(src string) (*token, error) {
 	if len(src) > maxSource {
 		return nil, errorAt(0, tooLong)
 	}
@@ -50,89 +52,103 @@ func scan(src string) ([]token, error) {
 			return nil, errorAt(i, "the formula is not valid UTF-8")
 		}
 	}
-	var tokens []token
-	for end := 0; ; {
-		at := len(src) - len(strings.TrimLeft(src[end:], space))
-		if at == len(src) {
-			return append(tokens, token{kind: endToken, at: at}), nil
+	first := new(token)
+	for t, end, isField := first, 0, false; ; t = t.next {
+		rest := strings.TrimLeft(src[end:], space)
+		t.at = len(src) - len(rest)
+		if rest == "" {
+			return first, nil
 		}
-		// A field may have any name, that of an operator too.
-		isField := len(tokens) > 0 && tokens[len(tokens)-1].text == "."
-		t, err := scanToken(src[at:], at, isField)
+		size, err := t.scan(rest, isField)
 		if err != nil {
 			return nil, err
 		}
-		tokens, end = append(tokens, t), at+len(t.text)
+		t.text, t.next = rest[:size], new(token)
+		if t.kind == symbolToken {
+			t.binds = binding(t.text)
+		}
+		// A field may have any name, that of an operator too.
+		end, isField = t.at+size, t.text == "."
 	}
 }
 
-// scanToken reads the token at the start of s, which is at bytes into the source.
-func scanToken(s string, at int, isField bool) (token, error) {
+var foreignWords = []string{"let", "if", "else", "matches"}
+
+// scan reads the token at the start of s, and returns its length.
+func (t *token) scan(s string, isField bool) (int, error) {
+	t.kind = wordToken
+	word := s[:wordLength(s)]
 	switch {
 	case s[0] == '"', s[0] == '\'':
-		return scanText(s, at)
-	case s[0] == '`', startsWithAny(s, `b"`, `b'`, `B"`, `B'`):
-		return token{}, errorAt(at, badQuotes)
+		return t.scanText(s)
+	case startsWithAny(s, "`", `b"`, `b'`, `B"`, `B'`):
+		return 0, errorAt(t.at, badQuotes)
 	case isDigit(s[0]), s[0] == '.' && len(s) > 1 && isDigit(s[1]):
-		return scanNumber(s, at)
+		return t.scanNumber(s)
 	case s[0] == '#':
-		return token{kind: wordToken, at: at, text: s[:1+wordLength(s[1:])]}, nil
-	case wordLength(s) == 0:
-		return scanSymbol(s, at)
-	}
-	t := token{kind: wordToken, at: at, text: s[:wordLength(s)]}
-	switch {
+		return 1 + wordLength(s[1:]), nil
+	case word == "":
+		return t.scanSymbol(s)
 	case isField:
-	case slices.Contains([]string{"let", "if", "else", "matches"}, t.text):
-		return t, errorAt(at, foreign, t.text)
-	case t.text == "not", binding(t.text) != 0:
+	case slices.Contains(foreignWords, word):
+		return 0, errorAt(t.at, foreign, verbatim(word))
+	case word == "not", binding(word) != 0:
 		t.kind = symbolToken
 	}
-	return t, nil
+	return len(word), nil
 }
 
+//go:noinline
 func startsWithAny(s string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(s, p) })
+	for _, prefix := range prefixes {
+		if strings.HasPrefix(s, prefix) {
+			return true
+		}
+	}
+	return false
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 // wordLength counts the bytes of letters, digits, _ and $ that s starts with.
+//
+//go:noinline
 func wordLength(s string) int {
 	return len(s) - len(strings.TrimLeftFunc(s, func(r rune) bool {
 		return r == '_' || r == '$' || unicode.IsLetter(r) || unicode.IsDigit(r)
 	}))
 }
 
-func scanSymbol(s string, at int) (token, error) {
-	symbol := func(n int) token { return token{kind: symbolToken, at: at, text: s[:n]} }
+func (t *token) scanSymbol(s string) (int, error) {
+	t.kind = symbolToken
 	switch {
 	case startsWithAny(s, "==", "!=", "<=", ">=", "&&", "||", "??"):
-		return symbol(2), nil
+		return 2, nil
 	case startsWithAny(s, "//", "/*"):
-		return token{}, errorAt(at, "a formula has no comments; for whole division use div(a, b)")
+		return 0, errorAt(t.at, "a formula has no comments; for whole division use div(a, b)")
 	case startsWithAny(s, "**", "*=", "..", "?.", "::"):
-		return token{}, errorAt(at, foreign, s[:2])
+		return 0, errorAt(t.at, foreign, verbatim(s[:2]))
 	case s[0] == '=':
-		return token{}, errorAt(at, `unexpected "="; write == to compare`)
+		return 0, errorAt(t.at, `unexpected "="; write == to compare`)
 	case strings.Contains("&|^;", s[:1]):
-		return token{}, errorAt(at, foreign, s[:1])
+		return 0, errorAt(t.at, foreign, verbatim(s[:1]))
 	case strings.Contains("()[]{}+-*/%<>!?:,.", s[:1]):
-		return symbol(1), nil
+		return 1, nil
 	}
 	r, _ := utf8.DecodeRuneInString(s)
-	return token{}, errorAt(at, "unexpected character %q", r)
+	return 0, errorAt(t.at, "unexpected character %q", r)
 }
 
 // scanNumber also takes in forms such as 0x1F and 1_000, so that the error
 // can quote them whole.
-func scanNumber(s string, at int) (token, error) {
+func (t *token) scanNumber(s string) (int, error) {
+	t.kind = numberToken
 	digits, rest := "0123456789_", s
 	if startsWithAny(s, "0x", "0X", "0o", "0O", "0b", "0B") {
-		digits, rest = digits+"abcdefABCDEF", s[2:]
+		digits, rest = "0123456789_abcdefABCDEF", s[2:]
 	}
 	rest = strings.TrimLeft(rest, digits)
-	if strings.HasPrefix(rest, ".") && !strings.HasPrefix(rest, "..") {
+	if startsWithAny(rest, ".") && !startsWithAny(rest, "..") {
 		rest = strings.TrimLeft(rest[1:], digits)
 	}
 	if startsWithAny(rest, "e", "E") {
@@ -142,30 +158,33 @@ func scanNumber(s string, at int) (token, error) {
 		rest = strings.TrimLeft(rest, digits)
 	}
 	if wordLength(strings.TrimPrefix(rest, ".")) > 0 {
-		return token{}, errorAt(at, "this is not a decimal number")
+		return 0, errorAt(t.at, "this is not a decimal number")
 	}
-	return token{kind: numberToken, at: at, text: s[:len(s)-len(rest)]}, nil
+	return len(s) - len(rest), nil
 }
 
-func scanText(s string, at int) (token, error) {
+func (t *token) scanText(s string) (int, error) {
+	t.kind = textToken
 	var value []byte
 	for i := 1; i < len(s) && s[i] != '\n' && s[i] != '\r'; {
+		r, size := utf8.DecodeRuneInString(s[i:])
 		switch s[i] {
 		case s[0]:
-			return token{kind: textToken, at: at, text: s[:i+1], value: string(value)}, nil
+			t.value = string(value)
+			return i + 1, nil
 		case '\\':
-			r, size := unescape(s[i+1:], s[0])
+			r, size = unescape(s[i+1:], s[0])
 			if size == 0 {
-				return token{}, errorAt(at, badEscape)
-			} else if utf16.IsSurrogate(r) {
-				return token{}, errorAt(at, `%s is half of a character; write the character itself`, s[i:i+1+size])
+				return 0, errorAt(t.at, badEscape)
 			}
-			value, i = utf8.AppendRune(value, r), i+1+size
-		default:
-			value, i = append(value, s[i]), i+1
+			size++ // for the backslash
+			if utf16.IsSurrogate(r) {
+				return 0, errorAt(t.at, `%s is half of a character; write the character itself`, verbatim(s[i:i+size]))
+			}
 		}
+		value, i = utf8.AppendRune(value, r), i+size
 	}
-	return token{}, errorAt(at, unclosedText)
+	return 0, errorAt(t.at, unclosedText)
 }
 
 // unescape reads what follows a backslash. The size is 0 if that is no escape.
@@ -173,8 +192,15 @@ func unescape(s string, quote byte) (r rune, size int) {
 	if s == "" {
 		return 0, 0
 	}
-	if i := strings.IndexByte(`\nrt`+string(quote), s[0]); i >= 0 {
-		return rune(("\\\n\r\t" + string(quote))[i]), 1
+	switch s[0] {
+	case '\\', quote:
+		return rune(s[0]), 1
+	case 'n':
+		return '\n', 1
+	case 'r':
+		return '\r', 1
+	case 't':
+		return '\t', 1
 	}
 	if s[0] == 'u' && len(s) >= 5 {
 		if code, err := strconv.ParseUint(s[1:5], 16, 16); err == nil {

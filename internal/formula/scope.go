@@ -36,6 +36,19 @@ const (
 	Old                 // old("name")
 )
 
+// placeNamed returns the place that a function with this name reads, or else Own.
+func placeNamed(name string) Where {
+	switch name {
+	case "parent":
+		return Parent
+	case "root":
+		return Root
+	case "old":
+		return Old
+	}
+	return Own
+}
+
 // Input is a field that a formula names.
 type Input struct {
 	Where Where
@@ -66,7 +79,8 @@ const (
 
 // ParseIn is [Parse] for a formula that runs in a [Scope].
 func ParseIn(src string, dialect Dialect) (*Formula, error) {
-	return parse(src, builder{dialect: dialect})
+	b := builder{dialect: dialect}
+	return b.parse(src)
 }
 
 // Reads returns every field that the formula names, once, in order.
@@ -122,11 +136,16 @@ func (r *Runner) Exhausted() bool { return r.left < 0 }
 // Run computes a formula. The error is a [*MissingError], an [*Error], a
 // [*Failed] that it read, or ErrTooMuchWork.
 func (r *Runner) Run(f *Formula, scope Scope) (Datum, error) {
-	variables := append(r.e.variables[:0], make([]variable, len(f.inputs))...)
-	r.e = evaluation{scope: scope, keepAll: r.KeepAll, variables: variables, overtime: baseWork - r.left}
-	before := r.e.overtime
-	result, err := r.e.result(f)
-	if r.left -= r.e.steps + r.e.overtime - before; r.Exhausted() {
+	e, before := &r.e, baseWork-r.left
+	if len(e.variables) < len(f.inputs) {
+		e.variables = make([]variable, len(f.inputs))
+	}
+	clear(e.variables[:len(f.inputs)])
+	e.scope, e.keepAll, e.discarded = scope, r.KeepAll, nil
+	e.steps, e.overtime = 0, before
+	result, err := e.result(f)
+	r.left -= e.steps + e.overtime - before
+	if r.Exhausted() {
 		return nil, ErrTooMuchWork
 	}
 	return result, err
@@ -163,7 +182,9 @@ func LoadWith(v value.Value, linked func(value.Value) Datum) Datum {
 	case k.IsScalar():
 		return v.Int()
 	case k == shape.Union && v.Member() != "":
-		return collection{isMap: true, keys: []string{v.Member()}, items: []any{LoadWith(v.Inner(), linked)}, source: v}.measured()
+		c := &collection{isMap: true, source: v}
+		c.add(v.Member(), LoadWith(v.Inner(), linked))
+		return c.measured()
 	case k.IsNullable():
 		return LoadWith(v.Inner(), linked)
 	}
@@ -171,24 +192,24 @@ func LoadWith(v value.Value, linked func(value.Value) Datum) Datum {
 }
 
 func loadParts(v value.Value, linked func(value.Value) Datum) Datum {
-	s := v.Shape()
-	c := collection{source: v, elem: coerce.Type(s.Type).Elem(), items: make([]any, 0, v.Len())}
-	if c.isMap = s.Kind == shape.Record || s.Kind == shape.Map && s.Key.Kind.IsScalar(); c.isMap {
-		c.keys = make([]string, 0, v.Len())
+	s, n := v.Shape(), v.Len()
+	c := &collection{source: v, elem: coerce.Type(s.Type).Elem(), items: make([]any, 0, n)}
+	c.isMap = s.Kind == shape.Record || s.Kind == shape.Map && s.Key.Kind.IsScalar()
+	if c.isMap {
+		c.keys = make([]string, 0, n)
 	}
 	for key, item := range v.Items() {
-		switch {
-		case c.isMap:
-			c.keys, c.items = append(c.keys, key.ScalarText()), append(c.items, LoadWith(item, linked))
-		case s.Kind == shape.Map:
-			c.items = append(c.items, newList([]any{LoadWith(key, linked), LoadWith(item, linked)}, 0))
-		default:
-			c.items = append(c.items, LoadWith(item, linked))
+		var name string
+		loaded := LoadWith(item, linked)
+		if c.isMap {
+			name = key.ScalarText()
+		} else if s.Kind == shape.Map {
+			loaded = newList([]any{LoadWith(key, linked), loaded}, 0)
 		}
+		c.add(name, loaded)
 	}
 	if c.isMap && s.Kind == shape.Map && s.Key.Kind != shape.String {
-		sorted := Collect(c.keys, c.items, true).(*collection)
-		c.keys, c.items = sorted.keys, sorted.items
+		c.keys, c.items, _ = Parts(Collect(c.keys, c.items, true))
 	}
 	return c.measured()
 }
@@ -231,7 +252,7 @@ func Plain(d Datum) (v value.Value, ok bool) {
 		if !d.source.IsZero() {
 			return d.source, true
 		}
-		if k := d.kinds(); k == 0 || k == intKind || k == floatKind || k == boolKind || k == textKind {
+		if d.kinds().isOneScalar() {
 			return Infer(d)
 		}
 	}
@@ -250,6 +271,7 @@ func Infer(d Datum) (value.Value, bool) {
 // Size is the work that walking d takes.
 func Size(d Datum) int { return int(min(sizeOf(d), 1<<30)) }
 
+//go:noinline
 func (c *collection) kinds() (k kind) {
 	for _, item := range c.items {
 		k |= kindOf(item)
@@ -270,32 +292,6 @@ func usable(d Datum) (Datum, error) {
 		d.opened()
 	}
 	return d, nil
-}
-
-// outward builds parent("name"), root("name"), old("name") and key(n). It
-// returns nil for any other call.
-func (b *builder) outward(tok token, s scope, args []*syntax) (*node, error) {
-	where := map[string]Where{"parent": Parent, "root": Root, "old": Old}[tok.text]
-	switch {
-	case b.dialect == flat, where == Own && tok.text != "key":
-		return nil, nil
-	case (where == Old) != (b.dialect == Assertion):
-		return nil, errorAt(tok.at, "%s has no meaning here; old is for assertions, and root, parent and key are for steps", tok.text)
-	case b.dialect == PlainStep && where != Root:
-		return nil, errorAt(tok.at, `%s has a meaning only in a step with "in"`, tok.text)
-	case where != Own:
-		return b.namedVariable(tok, s, where, args)
-	}
-	n := &node{op: "key", at: tok.at, run: (*evaluation).key}
-	if len(args) == 0 {
-		n.args = []*node{literal(tok.at, int64(0))}
-	} else if _, err := b.fill(n, s, args...); err != nil {
-		return nil, err
-	}
-	if level, ok := n.args[0].value.(int64); !ok || len(args) > 1 || level < 0 || level > maxDepth {
-		return nil, errorAt(tok.at, "write key() for the element's key or index, and key(1) for the next one out")
-	}
-	return n, nil
 }
 
 func (e *evaluation) key(n *node) (any, error) {
@@ -327,8 +323,8 @@ type Source struct {
 func ParseSource(field, from string) (Source, error) {
 	word, name, _ := strings.Cut(from, ".")
 	level, err := strconv.ParseUint(cmp.Or(name, "0"), 10, 8)
-	switch where := map[string]Where{"parent": Parent, "root": Root}[word]; {
-	case from == "" || where != Own:
+	switch where := placeNamed(word); {
+	case from == "", where == Parent, where == Root:
 		return Source{Input: Input{Where: where, Name: cmp.Or(name, field)}}, nil
 	case from == "element":
 		return Source{IsElement: true}, nil

@@ -2,7 +2,6 @@ package formula
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/carryover-go/carryover/coerce"
@@ -11,15 +10,40 @@ import (
 // errTooMuchRun refuses a result that could never be paid for, before it is made.
 var errTooMuchRun = errors.New(tooMuchRun)
 
-func onTexts[R string | bool](f func(a, b string) R) func([]any) (any, error) {
-	return func(args []any) (any, error) { return f(args[0].(string), args[1].(string)), nil }
+// testText is contains, startsWith and endsWith.
+func testText(c *call) (any, error) {
+	s, part := c.text(0), c.text(1)
+	switch c.op {
+	case "startsWith":
+		return strings.HasPrefix(s, part), nil
+	case "endsWith":
+		return strings.HasSuffix(s, part), nil
+	}
+	return strings.Contains(s, part), nil
 }
 
-func lower(args []any) (any, error) { return shiftLetters(args[0].(string), 'A', 'a'), nil }
-func upper(args []any) (any, error) { return shiftLetters(args[0].(string), 'a', 'A'), nil }
+// editText is lower, upper and the three trims.
+func editText(c *call) (any, error) {
+	s := c.text(0)
+	switch c.op {
+	case "lower":
+		s = shiftLetters(s, 'A', 'a')
+	case "upper":
+		s = shiftLetters(s, 'a', 'A')
+	case "trim":
+		s = strings.Trim(s, space)
+	case "trimPrefix":
+		s = strings.TrimPrefix(s, c.text(1))
+	default:
+		s = strings.TrimSuffix(s, c.text(1))
+	}
+	return s, nil
+}
 
 // shiftLetters changes the case of ASCII only: Unicode's case tables change
 // from one Go release to the next.
+//
+//go:noinline
 func shiftLetters(s string, from, to rune) string {
 	return strings.Map(func(r rune) rune {
 		if from <= r && r < from+26 {
@@ -29,10 +53,8 @@ func shiftLetters(s string, from, to rune) string {
 	}, s)
 }
 
-func trim(args []any) (any, error) { return strings.Trim(args[0].(string), space), nil }
-
-func replace(args []any) (any, error) {
-	s, old, with := args[0].(string), args[1].(string), args[2].(string)
+func replace(c *call) (any, error) {
+	s, old, with := c.text(0), c.text(1), c.text(2)
 	switch {
 	case old == "":
 		return nil, errors.New("replace cannot look for empty text")
@@ -42,21 +64,22 @@ func replace(args []any) (any, error) {
 	return strings.ReplaceAll(s, old, with), nil
 }
 
-func split(args []any) (any, error) {
-	s, separator := args[0].(string), args[1].(string)
+func split(c *call) (any, error) {
+	s, separator := c.text(0), c.text(1)
 	most := int64(strings.Count(s, separator)) + 1
-	if len(args) == 3 {
-		most = min(most, args[2].(int64))
+	if given, ok := c.args[2].(int64); ok {
+		most = min(most, given)
 	}
 	switch {
 	case most < 1:
-		return nil, fmt.Errorf("split cannot make %d parts", most)
+		return nil, refuse("split cannot make %s parts", c.args[2])
 	case most > maxSteps:
 		return nil, errTooMuchRun
 	}
 	return textList(strings.SplitN(s, separator, int(most))), nil
 }
 
+//go:noinline
 func textList(texts []string) *collection {
 	items := make([]any, len(texts))
 	for i, s := range texts {
@@ -65,23 +88,22 @@ func textList(texts []string) *collection {
 	return newList(items, coerce.String)
 }
 
-func join(args []any) (any, error) {
-	items, separator := args[0].(*collection).items, args[1].(string)
+func join(c *call) (any, error) {
+	items, separator := c.collection(0).items, c.text(1)
 	if int64(len(items)-1)*int64(len(separator)) > maxText {
 		return nil, errTooMuchRun
 	}
-	var b strings.Builder
+	texts, size := make([]string, len(items)), -len(separator)
 	for i, item := range items {
 		text, err := convertTo(coerce.String, item)
 		if err != nil {
 			return nil, err
 		}
-		if i > 0 {
-			b.WriteString(separator)
-		}
-		if b.WriteString(text.(string)); b.Len() > maxText {
+		texts[i] = text.(string)
+		size += len(separator) + len(texts[i])
+		if size > maxText {
 			return nil, errTooMuchRun
 		}
 	}
-	return b.String(), nil
+	return strings.Join(texts, separator), nil
 }

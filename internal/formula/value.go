@@ -30,11 +30,26 @@ type collection struct {
 	discarded []Discarded
 }
 
+//go:noinline
 func newList(items []any, elem coerce.Type) *collection {
-	return collection{items: items, elem: elem}.measured()
+	list := &collection{items: items, elem: elem}
+	return list.measured()
 }
 
-func (c collection) measured() *collection {
+// add appends an item to a collection that is being built. A list ignores the key.
+//
+//go:noinline
+func (c *collection) add(key string, item any) {
+	c.items = append(c.items, item)
+	if c.isMap {
+		c.keys = append(c.keys, key)
+	}
+}
+
+// measured sets the size of a collection that has been built, and returns it.
+//
+//go:noinline
+func (c *collection) measured() *collection {
 	c.size = int64(len(c.items))
 	for _, key := range c.keys {
 		c.size += int64(len(key) / textStep)
@@ -42,7 +57,7 @@ func (c collection) measured() *collection {
 	for _, item := range c.items {
 		c.size += sizeOf(item)
 	}
-	return &c
+	return c
 }
 
 func (c *collection) lookup(key string) (any, bool) {
@@ -74,10 +89,12 @@ func export(v any) any {
 		return bare(v)
 	case c.object != nil:
 		return map[string]any{} // no scalar can be made of it, and it may be a cycle
-	case len(c.items) == 0 && c.elem != 0 && c.isMap:
-		return c.elem.Map().Zero().Any()
 	case len(c.items) == 0 && c.elem != 0:
-		return c.elem.List().Zero().Any()
+		t := c.elem.List()
+		if c.isMap {
+			t = c.elem.Map()
+		}
+		return t.Zero().Any()
 	case c.isMap:
 		m := make(map[string]any, len(c.items))
 		for i, key := range c.keys {
@@ -125,12 +142,14 @@ const (
 	bigKind // a uint64 past the greatest int
 	ruleMark
 
-	numberKind = intKind | floatKind
-	anyKind    = ruleMark - 1
+	numberKind     = intKind | floatKind
+	collectionKind = listKind | mapKind
+	anyKind        = ruleMark - 1
 	// ruleKind is text that names a rule for merging, checked when parsing.
 	ruleKind = textKind | ruleMark
 )
 
+//go:noinline
 func kindOf(v any) kind {
 	switch v := v.(type) {
 	case int64:
@@ -152,21 +171,41 @@ func kindOf(v any) kind {
 	return nilKind
 }
 
-func (k kind) String() string {
-	var names []string
-	if k&numberKind == numberKind {
-		names, k = append(names, "a number"), k&^numberKind
-	}
-	for i, name := range []string{"an int", "a float", "a bool", "text", "a list", "a map", "nothing"} {
-		if k&(1<<i) != 0 {
-			names = append(names, name)
-		}
-	}
-	return strings.Join(names, " or ")
+//go:noinline
+func kindsOf(a, b any) kind { return kindOf(a) | kindOf(b) }
+
+// isOneScalar reports whether k is empty, or one kind of scalar that a variable can hold.
+func (k kind) isOneScalar() bool {
+	return k == 0 || k == intKind || k == floatKind || k == boolKind || k == textKind
 }
 
-func conversion(t coerce.Type) func([]any) (any, error) {
-	return func(args []any) (any, error) { return convertTo(t, args[0]) }
+var kindNames = []string{"an int", "a float", "a bool", "text", "a list", "a map", "nothing"}
+
+func (k kind) String() string {
+	var names string
+	if k&numberKind == numberKind {
+		names, k = " or a number", k&^numberKind
+	}
+	for i, name := range kindNames {
+		if k&(1<<i) != 0 {
+			names += " or " + name
+		}
+	}
+	return strings.TrimPrefix(names, " or ")
+}
+
+// conversion is int, float, bool and string.
+func conversion(c *call) (any, error) {
+	t := coerce.String
+	switch c.op {
+	case "int":
+		t = coerce.Int
+	case "float":
+		t = coerce.Float
+	case "bool":
+		t = coerce.Bool
+	}
+	return convertTo(t, c.args[0])
 }
 
 func convertTo(t coerce.Type, v any) (any, error) {
