@@ -18,6 +18,8 @@ import (
 type partsField interface {
 	// rule has the binder save the field as a map.
 	rule() bind.Type
+	// compileGame is compileFields, which only a game that has Parts then links.
+	compileGame(plan *bind.Plan, game any, types []bind.Type) (partsOfGame, error)
 	// compile returns the codec for a field of this type, whose shape is given.
 	compile(name string, of *shape.Shape, types []bind.Type) (fieldCodec, error)
 }
@@ -102,6 +104,10 @@ type partsCodec[K comparable, V any] struct {
 	// mayPoint is set unless the values are plain data.
 	mayPoint bool
 	hashers  sync.Pool
+}
+
+func (*Parts[K, V]) compileGame(plan *bind.Plan, game any, types []bind.Type) (partsOfGame, error) {
+	return compileFields(plan, game, types)
 }
 
 func (*Parts[K, V]) compile(name string, of *shape.Shape, types []bind.Type) (fieldCodec, error) {

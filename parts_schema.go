@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/bind"
+	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/internal/parts"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
@@ -14,7 +16,37 @@ import (
 )
 
 // partsOfGame is what a schema knows of its struct's Parts fields.
-type partsOfGame struct {
+type partsOfGame interface {
+	// migrate decides how each of a save's trees comes through an update.
+	migrate(old engine.Stored, decls *decl.Set) (parts.Migration, error)
+	// attach readies the Parts of a game that the schema has made.
+	attach(game any, trees map[string]parts.Carried)
+	// lock keeps other encodings of the game out until unlock is called. If apart is
+	// true, its Parts are meanwhile encoded as empty maps.
+	lock(game any, apart bool) (unlock func(), err error)
+	// drafts returns the game's Parts as a save is to store them, or nil if it has none.
+	// The caller has locked them apart, and releases the drafts.
+	drafts(game any) (engine.Drafts, error)
+}
+
+// noParts is the partsOfGame of a struct that has no Parts field.
+type noParts struct{}
+
+// migrate joins each tree into one map.
+func (*noParts) migrate(old engine.Stored, decls *decl.Set) (m parts.Migration, err error) {
+	m.Snapshot = old.Snapshot
+	if len(old.Trees) > 0 && !parts.IsRefused(old.Snapshot, decls) {
+		m.Snapshot, err = old.Whole()
+	}
+	return m, err
+}
+
+func (*noParts) attach(any, map[string]parts.Carried) {}
+func (*noParts) lock(any, bool) (func(), error)       { return func() {}, nil }
+func (*noParts) drafts(any) (engine.Drafts, error)    { return nil, nil }
+
+// partsFields is the partsOfGame of a struct that has some.
+type partsFields struct {
 	plan   *bind.Plan
 	names  []string
 	codecs []fieldCodec
@@ -52,13 +84,29 @@ func standsForParts(s *shape.Shape) bool {
 
 // compileParts finds the Parts fields of a game. game is a pointer to any one.
 func compileParts(plan *bind.Plan, game any, types []bind.Type) (partsOfGame, error) {
-	g := partsOfGame{plan: plan}
-	pointedTo := map[reflect.Type]bool{}
+	var first partsField
 	for _, m := range plan.Shape().Members {
 		for s := range m.Shape.All() {
 			if s != m.Shape && standsForParts(s) {
-				return g, fmt.Errorf("%s holds a Parts; make that a field of %v itself", m.Name, reflect.TypeOf(game).Elem())
+				return nil, fmt.Errorf("%s holds a Parts; make that a field of %v itself", m.Name, reflect.TypeOf(game).Elem())
 			}
+		}
+		if first == nil && standsForParts(m.Shape) {
+			first = plan.FieldAt(game, m.Name).(partsField)
+		}
+	}
+	if first == nil {
+		return &noParts{}, nil
+	}
+	return first.compileGame(plan, game, types)
+}
+
+// compileFields is compileParts for a game that has some.
+func compileFields(plan *bind.Plan, game any, types []bind.Type) (partsOfGame, error) {
+	g := &partsFields{plan: plan}
+	pointedTo := map[reflect.Type]bool{}
+	for _, m := range plan.Shape().Members {
+		for s := range m.Shape.All() {
 			if s.Kind == shape.Optional {
 				pointedTo[s.Elem.GoType] = true
 			}
@@ -92,20 +140,19 @@ func compileParts(plan *bind.Plan, game any, types []bind.Type) (partsOfGame, er
 	return g, err
 }
 
-func (g *partsOfGame) field(game any, i int) any { return g.plan.FieldAt(game, g.names[i]) }
+func (g *partsFields) field(game any, i int) any { return g.plan.FieldAt(game, g.names[i]) }
 
-func (g *partsOfGame) has(name string) bool { return slices.Contains(g.names, name) }
+func (g *partsFields) migrate(old engine.Stored, decls *decl.Set) (parts.Migration, error) {
+	return parts.Migrate(old.Snapshot, old.Trees, decls, func(name string) bool { return slices.Contains(g.names, name) })
+}
 
-// attach readies the Parts of a game that the schema has made.
-func (g *partsOfGame) attach(game any, trees map[string]parts.Carried) {
+func (g *partsFields) attach(game any, trees map[string]parts.Carried) {
 	for i, c := range g.codecs {
 		c.attach(g.field(game, i), trees[g.names[i]])
 	}
 }
 
-// lock keeps other encodings of the game out until unlock is called. If apart is true,
-// its Parts are meanwhile encoded as empty maps.
-func (g *partsOfGame) lock(game any, apart bool) (unlock func(), err error) {
+func (g *partsFields) lock(game any, apart bool) (unlock func(), err error) {
 	var unlocks []func()
 	unlock = func() {
 		for _, one := range unlocks {
@@ -126,20 +173,15 @@ func (g *partsOfGame) lock(game any, apart bool) (unlock func(), err error) {
 	return unlock, nil
 }
 
-// drafts returns the game's Parts as a save is to store them. The caller has locked
-// them apart, and releases the drafts.
-func (g *partsOfGame) drafts(game any) (map[string]*parts.Draft, error) {
-	if len(g.codecs) == 0 {
-		return nil, nil
-	}
+func (g *partsFields) drafts(game any) (engine.Drafts, error) {
 	if err := g.checkApart(game); err != nil {
 		return nil, err
 	}
-	drafts := map[string]*parts.Draft{}
+	drafts := parts.Drafts{}
 	for i, c := range g.codecs {
 		draft, err := c.draft(g.field(game, i))
 		if err != nil {
-			releaseDrafts(drafts)
+			drafts.Release()
 			return nil, err
 		}
 		drafts[g.names[i]] = draft
@@ -147,15 +189,9 @@ func (g *partsOfGame) drafts(game any) (map[string]*parts.Draft, error) {
 	return drafts, nil
 }
 
-func releaseDrafts(drafts map[string]*parts.Draft) {
-	for _, draft := range drafts {
-		draft.Base.Release()
-	}
-}
-
 // checkApart refuses a game in which an object is shared between two parts, or between
 // a part and the rest. Each part is stored alone, so that object would load as two.
-func (g *partsOfGame) checkApart(game any) error {
+func (g *partsFields) checkApart(game any) error {
 	for i, c := range g.codecs {
 		if err := c.checkDistinct(g.field(game, i)); err != nil {
 			return err
@@ -188,7 +224,7 @@ func (g *partsOfGame) checkApart(game any) error {
 
 // findShared gives each shared object to the first part, or the rest of the game, that
 // leads to it, and fails when another does too.
-func (g *partsOfGame) findShared(variables []value.Variable) (err error) {
+func (g *partsFields) findShared(variables []value.Variable) (err error) {
 	type visit struct {
 		owner int
 		path  string

@@ -244,7 +244,7 @@ func (c *compiled[T]) decode(old snapshot.Snapshot) (*T, snapshot.Snapshot, migr
 
 // decodeStored is decode for a revision whose parts have not been read.
 func (c *compiled[T]) decodeStored(old engine.Stored) (*T, snapshot.Snapshot, migrate.Report, error) {
-	m, err := parts.Migrate(old.Snapshot, old.Trees, c.decls, c.parts.has)
+	m, err := c.parts.migrate(old, c.decls)
 	if err != nil {
 		return nil, snapshot.Snapshot{}, migrate.Report{}, err
 	}

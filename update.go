@@ -19,7 +19,9 @@ func (s *Saves[T]) Update(ctx context.Context, names []string, change func(games
 	var changed []engine.Changed // by the latest attempt
 	release := func() {
 		for _, c := range changed {
-			releaseDrafts(c.Drafts)
+			if c.Drafts != nil {
+				c.Drafts.Release()
+			}
 		}
 	}
 	update := func() error {

@@ -22,7 +22,8 @@ type content struct {
 }
 
 // open checks and unseals a stored revision, and decodes it if it is not in chunks.
-func (f *File) open(stored []byte) (c content, err error) {
+func (f *File) open(stored []byte) (c *content, err error) {
+	c = new(content)
 	c.Opened, err = f.keys.Unpack(stored)
 	if err == nil && len(c.Chunks) == 0 {
 		err = c.snap.UnmarshalBinary(c.Snapshot)
@@ -47,7 +48,7 @@ func (f *File) complete(slot string, n uint64, c *content) error {
 }
 
 // whole returns a completed revision with its parts in their maps.
-func (f *File) whole(slot string, n uint64, c content) (snapshot.Snapshot, error) {
+func (f *File) whole(slot string, n uint64, c *content) (snapshot.Snapshot, error) {
 	if len(c.Trees) == 0 {
 		return c.snap, nil
 	}
@@ -78,6 +79,8 @@ func (f *File) explainPieces(slot string, n uint64, err error) error {
 }
 
 // source reads a slot's pieces.
+//
+//go:noinline
 func (f *File) source(slot string) pieces.Source {
 	const most = 4096 // in one call to the back end
 	return func(ids []pieces.ID, use func(int, []byte) error) error {
@@ -109,13 +112,13 @@ func (f *File) liveTrees(slot string, key pieces.KeyID, roots map[string]pieces.
 }
 
 // content returns a completed revision.
-func (f *File) content(slot string, n uint64) (c content, err error) {
+func (f *File) content(slot string, n uint64) (c *content, err error) {
 	err = f.readRevision(slot, n, func(stored []byte) error {
 		c, err = f.open(stored)
 		return err
 	})
 	if err == nil {
-		err = f.complete(slot, n, &c)
+		err = f.complete(slot, n, c)
 	}
 	return c, err
 }
@@ -132,15 +135,16 @@ func (f *File) revision(slot string, n uint64) (snapshot.Snapshot, error) {
 // copyOf returns a revision that decodes, in the form in which it is stored, for
 // adding to a slot. If parts is not nil it checks those too.
 func (f *File) copyOf(slot string, n uint64, parts *pieceChecker) (*addition, error) {
-	a := &addition{source: f.source(slot)}
-	var c content
+	source := f.source(slot)
+	a := &addition{copyPieces: func(p *packer, links []pieces.Link) error { return p.copyLacking(links, source) }}
+	var c *content
 	err := f.readRevision(slot, n, func(stored []byte) (err error) {
 		a.stored = bytes.Clone(stored)
 		c, err = f.open(stored)
 		return err
 	})
 	if err == nil {
-		err = f.complete(slot, n, &c)
+		err = f.complete(slot, n, c)
 	}
 	if err == nil && parts != nil {
 		err = f.explainPieces(slot, n, parts.check(c.Links))
@@ -160,7 +164,7 @@ func (p *pieceChecker) check(links []pieces.Link) error {
 	if err != nil {
 		return err
 	}
-	ids := slices.Concat(surplus.Certain, surplus.Doubtful)
+	ids := surplus.All()
 	err = p.source.All(ids, func(i int, data []byte) error {
 		_, err := pieces.Check(ids[i], data)
 		return err

@@ -17,8 +17,8 @@ func (f *File) Delete(slot string) error {
 
 // inTurn makes a change after every earlier write to the slot.
 func (f *File) inTurn(slot string, change func() error) error {
-	turn := f.lines.join([]string{slot})
-	if err := turn.wait(f.ctx); err != nil {
+	turn, err := f.lines.take(f.ctx, []string{slot})
+	if err != nil {
 		return f.named(err)
 	}
 	defer turn.leave()

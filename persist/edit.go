@@ -61,8 +61,10 @@ func (e *edit) inspect(keys pieces.Keys, data []byte, part backend.Part) error {
 }
 
 // unused reports whether the slot has never held a save.
-func (e *edit) unused() bool {
-	return e.Stamp == 0 || e.Staged && len(e.Entries)+len(e.Ancestry) == 0
+func (e *edit) unused() bool { return isUnused(&e.Record) }
+
+func isUnused(r *backend.Record) bool {
+	return r.Stamp == 0 || r.Staged && len(r.Entries)+len(r.Ancestry) == 0
 }
 
 // refuseSealed refuses every write over a save that another key sealed.
@@ -82,11 +84,12 @@ func (e *edit) mayHold(plain []byte) bool {
 	return bytes.HasPrefix(plain, e.frame[:])
 }
 
-// clone returns the slot as e has it, for another update to start from.
-func (e *edit) clone() edit {
-	c := edit{Record: e.Record, frame: e.frame, packed: e.packed}
-	c.Entries = slices.Clone(e.Entries)
-	return c
+// startFrom makes e the slot as known has it, for another update to start from.
+//
+//go:noinline
+func (e *edit) startFrom(known *edit) {
+	*e = edit{Record: known.Record, frame: known.frame, packed: known.packed}
+	e.Entries = slices.Clone(e.Entries)
 }
 
 // remembered returns what a handle keeps of the slot, which is nothing outside a browser.
@@ -94,12 +97,13 @@ func (e *edit) remembered(keys pieces.Keys) *edit {
 	if !inBrowser {
 		return nil
 	}
-	known := e.clone()
+	known := new(edit)
+	known.startFrom(e)
 	if n := len(e.added); n > 0 {
 		known.packed = nil
 		_ = known.inspect(keys, e.added[n-1].stored, backend.Header) // It was made here.
 	}
-	return &known
+	return known
 }
 
 // index returns the place in Entries of the revision numbered n, or -1.
@@ -118,14 +122,14 @@ func (e *edit) add(entry backend.Entry, a *addition) {
 
 // prune removes the stored revisions that the slot no longer keeps.
 func (e *edit) prune() {
-	wanted := retain.Wanted(e.Record)
-	kept := e.Entries[:0]
-	for i, entry := range e.Entries {
-		if wanted[i] || entry.Number == 0 {
-			kept = append(kept, entry)
+	kept := 0
+	for i, wanted := range retain.Wanted(e.Record) {
+		if wanted || e.Entries[i].Number == 0 {
+			e.Entries[kept] = e.Entries[i]
+			kept++
 		}
 	}
-	e.Entries = kept
+	e.Entries = e.Entries[:kept]
 }
 
 // dropped returns the stored revisions that are no longer among the entries. A plan

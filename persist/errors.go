@@ -2,7 +2,6 @@ package persist
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/carryover-go/carryover/internal/pieces"
 	"github.com/carryover-go/carryover/persist/backend"
@@ -51,10 +50,12 @@ var (
 	ErrClosed = errors.New("the save file is closed")
 )
 
-func closed() error { return fmt.Errorf("%w; open it again", ErrClosed) }
+//go:noinline
+func closed() error { return fault.Errorf("%w; open it again", ErrClosed) }
 
+//go:noinline
 func conflict(slot string) error {
-	return fmt.Errorf("slot %q: %w; load it again, or overwrite it on purpose", slot, ErrConflict)
+	return fault.Errorf("slot %q: %w; load it again, or overwrite it on purpose", slot, ErrConflict)
 }
 
 // absent says why a record with no entries cannot be loaded.
@@ -62,15 +63,16 @@ func absent(r backend.Record) error {
 	const wayOut = "overwrite or delete the slot to start again"
 	switch {
 	case r.Marks&backend.Lost == 0:
-		return fmt.Errorf("%w %q; list the slots to see which there are", ErrNoSlot, r.Slot)
+		return fault.Errorf("%w %q; list the slots to see which there are", ErrNoSlot, r.Slot)
 	case r.Stamp == 0:
-		return fmt.Errorf("%w %q, and the file's index was damaged, so if there was one %w; %s", ErrNoSlot, r.Slot, ErrLost, wayOut)
+		return fault.Errorf("%w %q, and the file's index was damaged, so if there was one %w; %s", ErrNoSlot, r.Slot, ErrLost, wayOut)
 	}
-	return fmt.Errorf("slot %q: %w; %s", r.Slot, ErrLost, wayOut)
+	return fault.Errorf("slot %q: %w; %s", r.Slot, ErrLost, wayOut)
 }
 
+//go:noinline
 func noRevision(slot string, n uint64) error {
-	return fmt.Errorf("%w %d in slot %q; its history lists those it keeps", ErrNoRevision, n, slot)
+	return fault.Errorf("%w %d in slot %q; its history lists those it keeps", ErrNoRevision, n, slot)
 }
 
 // unreadable explains err, which came from reading a revision's bytes.
@@ -79,12 +81,22 @@ func (f *File) unreadable(slot string, n uint64, err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, ErrNewerFormat), errors.Is(err, ErrWrongKey):
-		return fmt.Errorf("slot %q, revision %d: %w", slot, n, err)
+		return fault.Errorf("slot %q, revision %d: %w", slot, n, err)
 	}
 	f.sawDamage.Store(true)
 	f.known.ofPieces.Clear() // Any of them may be the damaged one.
-	return fmt.Errorf("slot %q, revision %d: %w; load an earlier revision, or %s", slot, n, ErrDamaged, fault.UseRecover)
+	return fault.Errorf("slot %q, revision %d: %w; load an earlier revision, or %s", slot, n, ErrDamaged, fault.UseRecover)
 }
 
 // named names the file in an error on its way to the caller.
+//
+//go:noinline
 func (f *File) named(err error) error { return fault.In(f.name, err) }
+
+// firstError returns one unless it is nil, and otherwise other.
+func firstError(one, other error) error {
+	if one != nil {
+		return one
+	}
+	return other
+}

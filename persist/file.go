@@ -3,7 +3,6 @@ package persist
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"sync"
 	"sync/atomic"
@@ -52,26 +51,43 @@ type Options struct {
 // that have one, in UTC.
 type ByTime = backend.ByTime
 
-func (o *Options) checked() (Options, error) {
-	if o == nil {
-		return Options{}, nil
+// newFile checks the options, which may be nil, and returns a File that has no back end yet.
+func newFile(options *Options) (*File, error) {
+	var o Options
+	if options != nil {
+		o = *options
 	}
 	if o.Keep < 0 || o.Keep > math.MaxInt32 {
-		return Options{}, fmt.Errorf("Options.Keep is from 1 to %d, or 0 for the file's own number, not %d", math.MaxInt32, o.Keep)
+		return nil, fault.Errorf("Options.Keep is from 1 to %d, or 0 for the file's own number, not %d", math.MaxInt32, o.Keep)
 	}
-	if _, err := pieces.NewKeys(o.Key, o.OldKeys); err != nil {
-		return Options{}, err
+	keys, err := pieces.NewKeys(o.Key, o.OldKeys)
+	if err != nil {
+		return nil, err
 	}
-	own := *o
 	if o.ByTime != nil {
 		const most = 1000
 		t := *o.ByTime
 		if min(t.Hours, t.Days, t.Weeks) < 0 || max(t.Hours, t.Days, t.Weeks) > most {
-			return Options{}, fmt.Errorf("each count in Options.ByTime is from 0 to %d, and they are %+v", most, t)
+			return nil, fault.Errorf("each count in Options.ByTime is from 0 to %d, and they are %+v", most, t)
 		}
-		own.ByTime = &t
+		o.ByTime = &t
 	}
-	return own, nil
+	return blankFile(o, keys), nil
+}
+
+func blankFile(o Options, keys pieces.Keys) *File {
+	s := &shared{options: o, keys: keys, spare: buffers.New()}
+	s.lines.init()
+	s.memory.failedLoads = map[string]error{}
+	return &File{s, context.Background()}
+}
+
+// attach gives a new File its back end.
+//
+//go:noinline
+func (f *File) attach(b Backend) {
+	f.name = b.String()
+	f.backend = b
 }
 
 // File is an open save file, or the saves on any other [Backend]. It is safe for
@@ -119,17 +135,14 @@ type shared struct {
 //
 // In a browser, path names an IndexedDB database, which many tabs can have open.
 func Open(path string, options *Options) (*File, error) {
-	o, err := options.checked()
+	f, err := newFile(options)
+	if err == nil {
+		err = f.openPath(path)
+	}
 	if err != nil {
 		return nil, fault.In(path, err)
 	}
-	b, repaired, err := openPath(path, o)
-	if err != nil {
-		return nil, fault.In(path, err)
-	}
-	f, err := New(b, &o)
-	f.repaired.Store(&repaired)
-	return f, err
+	return f, nil
 }
 
 // New returns the saves that b keeps. Closing them closes b. Options may be nil,
@@ -138,14 +151,12 @@ func New(b Backend, options *Options) (*File, error) {
 	if b == nil {
 		return nil, errors.New("persist.New needs a back end, and was given nil")
 	}
-	o, err := options.checked()
+	f, err := newFile(options)
 	if err != nil {
 		return nil, fault.In(b.String(), err)
 	}
-	keys, _ := pieces.NewKeys(o.Key, o.OldKeys) // They have been checked.
-	s := &shared{name: b.String(), options: o, keys: keys, backend: b, spare: buffers.New()}
-	s.lines.init()
-	return &File{s, context.Background()}, nil
+	f.attach(b)
+	return f, nil
 }
 
 // WithContext returns the same open saves, with calls that give up when ctx ends.
@@ -165,14 +176,8 @@ func (f *File) Close() error {
 		return f.named(closed())
 	}
 	f.closed = true
-	var lastChance error // to keep the saves of a file that has been replaced
-	if !f.options.ReadOnly && (f.switching != nil || wouldVanish(f.backend)) {
-		lastChance = f.followLocked()
-	}
-	if f.refusedChange.Load() {
-		lastChance = nil // An earlier call has said that the new file cannot be used.
-	}
-	return errors.Join(f.lines.failures(), f.named(errors.Join(lastChance, f.abandonSwitch(), f.backend.Close())))
+	replaced := f.leaveReplaced()
+	return fault.Join(f.lines.failures(), f.named(fault.Join(replaced, f.backend.Close())))
 }
 
 // use runs call, which uses the back end, unless that is closed. If another file
@@ -189,7 +194,7 @@ func (f *File) use(call func() error) error {
 			f.refusedChange.Store(true)
 			// The cause is only quoted: ErrDamaged would send the caller to repair a
 			// file that sync may still be writing.
-			return fmt.Errorf("%w, and cannot be opened again: %s", ErrChanged, failed.Error())
+			return fault.Errorf("%w, and cannot be opened again: %s", ErrChanged, failed.Error())
 		}
 	}
 }

@@ -1,15 +1,14 @@
 package persist
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 
 	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/ancestry"
+	"github.com/carryover-go/carryover/persist/internal/fault"
 )
 
 // handle moves one position through the states of position.go. It is what a [Slot]
@@ -32,27 +31,31 @@ type failure struct {
 
 func (f *File) handle(name string) *handle { return &handle{saves: f.shared, name: name} }
 
+//go:noinline
 func (h *handle) in(ctx context.Context) *File { return &File{h.saves, ctx} }
 
+//go:noinline
 func (h *handle) position() position {
 	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.at
+	at := h.at
+	h.mu.Unlock()
+	return at
 }
 
+//go:noinline
 func (h *handle) moveTo(next position) {
 	h.mu.Lock()
-	defer h.mu.Unlock()
 	h.at = next
+	h.mu.Unlock()
 }
 
 // saveFailed remembers a save that may have been stored, so that finding it in the
 // slot later is no conflict.
 func (h *handle) saveFailed(id backend.WriteID, err error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
 	if errors.Is(err, ErrUncertain) && id.Count > 0 {
+		h.mu.Lock()
 		h.at.uncertain = id
+		h.mu.Unlock()
 	}
 }
 
@@ -124,33 +127,33 @@ func (h *handle) Delete(ctx context.Context, how engine.Deletion) error {
 }
 
 // orUnreported returns a call's own error, or else that of an earlier background save.
-func (h *handle) orUnreported(err error) error { return cmp.Or(err, h.Unreported()) }
+func (h *handle) orUnreported(err error) error { return firstError(err, h.Unreported()) }
 
 // deliver gives a background save's result to its callers. If the save succeeded,
 // they get the failure of an earlier one that nobody read.
 func (h *handle) deliver(callers []caller, err error) {
 	err = h.orUnreported(err)
 	h.mu.Lock()
-	defer h.mu.Unlock()
 	for _, c := range callers {
 		c.result <- err
 	}
 	if err != nil {
 		h.unread = append(h.unread, failure{err, callers})
 	}
+	h.mu.Unlock()
 }
 
 func (h *handle) Unreported() (err error) {
 	h.mu.Lock()
-	defer h.mu.Unlock()
 	for _, failed := range h.unread {
 		if !failed.wasRead() {
 			err = failed.err
 		}
 	}
 	h.unread = nil
+	h.mu.Unlock()
 	if err != nil && !errors.Is(err, ErrEarlierSave) {
-		err = fmt.Errorf("%w: %w", ErrEarlierSave, err)
+		err = fault.Errorf("%w: %w", ErrEarlierSave, err)
 	}
 	return err
 }

@@ -10,39 +10,39 @@ import (
 )
 
 func init() {
-	engine.Of = func(file any) engine.File { return inner{file.(*File)} }
+	engine.Of = func(file any) engine.File { return &inner{file.(*File)} }
 }
 
 // inner is what the library's other packages can do with a File. Package engine
 // documents its methods.
 type inner struct{ f *File }
 
-func (in inner) Backend() backend.Backend {
+func (in *inner) Backend() backend.Backend {
 	in.f.using.RLock()
 	defer in.f.using.RUnlock()
 	return in.f.backend
 }
 
-func (in inner) Handle(slot string) engine.Handle { return in.f.handle(slot) }
+func (in *inner) Handle(slot string) engine.Handle { return in.f.handle(slot) }
 
-func (in inner) SlotsAfter(name string, n int) ([]string, error) { return in.f.slotsAfter(name, n) }
+func (in *inner) SlotsAfter(name string, n int) ([]string, error) { return in.f.slotsAfter(name, n) }
 
-func (in inner) Keys() pieces.Keys { return in.f.keys }
+func (in *inner) Keys() pieces.Keys { return in.f.keys }
 
-func (in inner) Peek(slot string, revision uint64) (engine.Stored, error) {
+func (in *inner) Peek(slot string, revision uint64) (engine.Stored, error) {
 	f := in.f
 	if revision == 0 {
 		e, err := f.newestAfterQueue(slot)
 		if err != nil {
 			return engine.Stored{}, err
 		}
-		return f.stored(slot, *e.content), nil
+		return f.stored(slot, e.content), nil
 	}
 	err := f.awaitSlots(slot)
 	if err == nil {
 		err = f.checkNumbers(slot)
 	}
-	var c content
+	var c *content
 	if err == nil {
 		c, err = f.content(slot, revision)
 	}
@@ -52,21 +52,22 @@ func (in inner) Peek(slot string, revision uint64) (engine.Stored, error) {
 	return f.stored(slot, c), nil
 }
 
-func (in inner) Unused(slots []string) (unused []string, err error) {
-	edits := make([]edit, len(slots))
-	err = in.f.read(slots, backend.RecordOnly, func(i int, r backend.Record, _ []byte) { edits[i].Record = r })
+func (in *inner) Unused(slots []string) ([]string, error) {
+	used := make([]bool, len(slots))
+	err := in.f.read(slots, backend.RecordOnly, func(i int, r backend.Record, _ []byte) { used[i] = !isUnused(&r) })
 	if err != nil {
 		return nil, in.f.named(err)
 	}
+	var unused []string
 	for i, slot := range slots {
-		if edits[i].unused() {
+		if !used[i] {
 			unused = append(unused, slot)
 		}
 	}
 	return unused, nil
 }
 
-func (in inner) LoadAll(names []string) ([]engine.Loaded, error) {
+func (in *inner) LoadAll(names []string) ([]engine.Loaded, error) {
 	f := in.f
 	if err := f.awaitSlots(names...); err != nil {
 		return nil, f.named(err)
@@ -84,7 +85,7 @@ func (in inner) LoadAll(names []string) ([]engine.Loaded, error) {
 		c, err := f.open(data)
 		l.Snapshot, l.Size, l.Err = c.snap, max(len(data), c.Size), f.named(f.unreadable(r.Slot, e.Number, err))
 		if err == nil && len(c.Chunks)+len(c.Trees) > 0 {
-			unfinished[i] = new(c)
+			unfinished[i] = c
 		}
 	})
 	if err != nil {
@@ -93,12 +94,12 @@ func (in inner) LoadAll(names []string) ([]engine.Loaded, error) {
 	for i, c := range unfinished {
 		l := &loaded[i]
 		err := f.complete(l.Slot, l.Revision, c)
-		l.Stored, l.Err = f.stored(l.Slot, *c), f.named(err)
+		l.Stored, l.Err = f.stored(l.Slot, c), f.named(err)
 	}
 	return loaded, nil
 }
 
-func (in inner) SaveMigrated(loaded []engine.Loaded) (written []bool, err error) {
+func (in *inner) SaveMigrated(loaded []engine.Loaded) (written []bool, err error) {
 	f := in.f
 	saves := make([]pending, len(loaded))
 	for i, l := range loaded {
@@ -133,7 +134,7 @@ func (in inner) SaveMigrated(loaded []engine.Loaded) (written []bool, err error)
 	return written, f.named(err)
 }
 
-func (in inner) Update(names []string, change func([]engine.Stored) ([]engine.Changed, error)) error {
+func (in *inner) Update(names []string, change func([]engine.Stored) ([]engine.Changed, error)) error {
 	return in.f.updateTogether(names, change)
 }
 
@@ -154,7 +155,7 @@ func (f *File) updateTogether(names []string, makeNew func([]engine.Stored) ([]e
 			if err := f.complete(e.Slot, newest.Number, e.content); err != nil {
 				return f.orConflict(e, err)
 			}
-			old[i] = f.stored(e.Slot, *e.content)
+			old[i] = f.stored(e.Slot, e.content)
 		}
 		var changed []engine.Changed
 		changed, refusal = makeNew(old)

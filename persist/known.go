@@ -2,8 +2,6 @@ package persist
 
 import (
 	"errors"
-	"maps"
-	"slices"
 	"sync"
 	"weak"
 
@@ -30,10 +28,11 @@ type revisionKey struct {
 	generation uint64
 }
 
-func keyOf(slot string, e backend.Entry, generation uint64) revisionKey {
+func keyOf(slot string, e *backend.Entry, generation uint64) revisionKey {
 	return revisionKey{slot, e.Number, e.ID, e.Time, generation}
 }
 
+//go:noinline
 func (k *knownLinks) notePiece(id pieces.ID, links []pieces.Link) {
 	const most = 8192 // About 10 MB, if each is a full node of an index.
 	k.ofPieces.Put(id, most, links)
@@ -45,12 +44,15 @@ func (k *knownLinks) noteChunks(chunks []pieces.Chunk) {
 	}
 }
 
-func (k *knownLinks) noteRevision(key revisionKey, links []pieces.Link) {
+//go:noinline
+func (k *knownLinks) noteRevision(slot string, e *backend.Entry, generation uint64, links []pieces.Link) {
 	const most = 1024
-	k.ofRevisions.Put(key, most, links)
+	k.ofRevisions.Put(keyOf(slot, e, generation), most, links)
 }
 
 // index returns an index that reads from source what neither fresh nor k has.
+//
+//go:noinline
 func (k *knownLinks) index(fresh map[pieces.ID][]pieces.Link, source pieces.Source) pieces.Index {
 	return func(ids []pieces.ID) (map[pieces.ID][]pieces.Link, error) {
 		index := make(map[pieces.ID][]pieces.Link, len(ids))
@@ -61,18 +63,19 @@ func (k *knownLinks) index(fresh map[pieces.ID][]pieces.Link, source pieces.Sour
 				links, known = k.ofPieces.Get(id)
 			}
 			if _, twice := index[id]; !known && !twice {
-				unknown = append(unknown, id)
+				pieces.AddID(&unknown, id)
 			}
 			index[id] = links
 		}
 		read, err := source.Index(unknown)
 		for _, id := range unknown {
-			delete(index, id)
+			if links, readable := read[id]; readable {
+				k.notePiece(id, links)
+				index[id] = links
+			} else {
+				delete(index, id)
+			}
 		}
-		for id, links := range read {
-			k.notePiece(id, links)
-		}
-		maps.Copy(index, read)
 		return index, err
 	}
 }
@@ -81,12 +84,13 @@ func (k *knownLinks) index(fresh map[pieces.ID][]pieces.Link, source pieces.Sour
 // not be read for damage. After another error it still returns all that it could read.
 func (f *File) linksOf(slot string, entries []backend.Entry) (all []pieces.Link, sound bool, err error) {
 	sound = true
-	for _, e := range entries {
+	for i := range entries {
+		e := &entries[i]
 		if !e.Linked || e.Number == 0 {
 			continue
 		}
-		key := keyOf(slot, e, f.generation.Load())
-		links, known := f.known.ofRevisions.Get(key)
+		generation := f.generation.Load()
+		links, known := f.known.ofRevisions.Get(keyOf(slot, e, generation))
 		var failed error
 		if !known {
 			failed = f.readRevision(slot, e.Number, func(stored []byte) error {
@@ -102,9 +106,9 @@ func (f *File) linksOf(slot string, entries []backend.Entry) (all []pieces.Link,
 		case failed != nil:
 			err = failed
 		case !known:
-			f.known.noteRevision(key, links)
+			f.known.noteRevision(slot, e, generation, links)
 		}
-		all = append(all, links...)
+		pieces.AddLinks(&all, links...)
 	}
 	return all, sound, err
 }
@@ -120,47 +124,46 @@ type liveTrees struct {
 
 func (l *liveTrees) add(slot string, tree *parts.Tree) {
 	l.mu.Lock()
-	defer l.mu.Unlock()
 	if l.bySlot == nil {
 		l.bySlot = map[string][]weak.Pointer[parts.Tree]{}
 	}
 	if len(l.bySlot) >= l.sweepAt {
 		for other := range l.bySlot {
-			l.inUseLocked(other)
+			l.sweep(other)
 		}
 		l.sweepAt = 2*len(l.bySlot) + 64
 	}
-	l.inUseLocked(slot)
-	l.bySlot[slot] = append(l.bySlot[slot], weak.Make(tree))
+	l.bySlot[slot] = append(l.sweep(slot), weak.Make(tree))
+	l.mu.Unlock()
 }
 
-func (l *liveTrees) slots() []string {
+func (l *liveTrees) inUse(slot string) (trees []*parts.Tree) {
 	l.mu.Lock()
-	defer l.mu.Unlock()
-	return slices.Collect(maps.Keys(l.bySlot))
-}
-
-func (l *liveTrees) inUse(slot string) []*parts.Tree {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.inUseLocked(slot)
-}
-
-// inUseLocked also forgets the slot's other trees.
-func (l *liveTrees) inUseLocked(slot string) (trees []*parts.Tree) {
-	kept := l.bySlot[slot][:0]
-	for _, pointer := range l.bySlot[slot] {
-		if tree := pointer.Value(); tree != nil && tree.InUse() {
+	for _, pointer := range l.sweep(slot) {
+		if tree := pointer.Value(); tree != nil {
 			trees = append(trees, tree)
-			kept = append(kept, pointer)
 		}
 	}
-	if len(kept) == 0 {
-		delete(l.bySlot, slot)
-	} else {
-		l.bySlot[slot] = kept
-	}
+	l.mu.Unlock()
 	return trees
+}
+
+// sweep forgets the slot's trees that are no longer in use, and returns the others. It
+// needs the lock.
+func (l *liveTrees) sweep(slot string) []weak.Pointer[parts.Tree] {
+	pointers, kept := l.bySlot[slot], 0
+	for _, pointer := range pointers {
+		if tree := pointer.Value(); tree != nil && tree.InUse() {
+			pointers[kept] = pointer
+			kept++
+		}
+	}
+	if kept == 0 {
+		delete(l.bySlot, slot)
+		return nil
+	}
+	l.bySlot[slot] = pointers[:kept]
+	return pointers[:kept]
 }
 
 // rescue gives each live tree of a slot its own copy of the pieces that it needs and
@@ -169,7 +172,7 @@ func (f *File) rescue(slot string, source pieces.Source, remaining pieces.Forest
 	for _, tree := range f.live.inUse(slot) {
 		needed, err := pieces.Forest{Links: tree.Root.Links, Index: f.known.index(nil, tree.Over(source))}.Minus(remaining)
 		if err == nil {
-			err = tree.Rescue(slices.Concat(needed.Certain, needed.Doubtful), source)
+			err = tree.Rescue(needed.All(), source)
 		}
 		if err != nil {
 			return err

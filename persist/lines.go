@@ -39,14 +39,27 @@ type turn struct {
 	done    chan struct{}
 }
 
-// join takes the last place in the line of each slot. It takes them all at once, so
-// two writes to several slots cannot each wait for the other.
-func (l *lines) join(slots []string) *turn {
+// take joins the line of each slot, and waits for the turn. Unless it fails, the caller
+// must call leave.
+func (l *lines) take(ctx context.Context, slots []string) (*turn, error) {
 	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.joinLocked(slots)
+	t := l.joinLocked(slots)
+	l.mu.Unlock()
+	err := await(ctx, t.earlier)
+	if err != nil {
+		// Those behind must still wait for those ahead.
+		go func() {
+			_ = await(context.Background(), t.earlier)
+			t.leave()
+		}()
+	}
+	return t, err
 }
 
+// joinLocked takes the last place in the line of each slot. It takes them all at once,
+// so two writes to several slots cannot each wait for the other.
+//
+//go:noinline
 func (l *lines) joinLocked(slots []string) *turn {
 	t := &turn{lines: l, slots: slots, done: make(chan struct{})}
 	for _, slot := range slots {
@@ -58,25 +71,13 @@ func (l *lines) joinLocked(slots []string) *turn {
 	return t
 }
 
-// wait returns when the turn has come. Unless it fails, the caller must call leave.
-func (t *turn) wait(ctx context.Context) error {
-	err := await(ctx, t.earlier)
-	if err != nil {
-		// Those behind must still wait for those ahead.
-		go func() {
-			_ = await(context.Background(), t.earlier)
-			t.leave()
-		}()
-	}
-	return err
-}
-
 func (t *turn) leave() {
 	t.lines.mu.Lock()
-	defer t.lines.mu.Unlock()
 	t.leaveLocked()
+	t.lines.mu.Unlock()
 }
 
+//go:noinline
 func (t *turn) leaveLocked() {
 	for _, slot := range t.slots {
 		if t.lines.last[slot] == t {

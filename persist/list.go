@@ -1,7 +1,6 @@
 package persist
 
 import (
-	"cmp"
 	"errors"
 	"math"
 	"time"
@@ -58,11 +57,16 @@ func (f *File) ListPrefix(prefix string) ([]Info, error) {
 
 func (f *File) newestInfos(prefix string) (infos []Info, _ error) {
 	err := f.list(prefix, "", backend.Whole, func(r backend.Record, data []byte) bool {
-		if n := len(r.Entries); n > 0 {
-			infos = append(infos, f.info(r, n-1, data))
-		} else if r.Marks&backend.Lost != 0 {
-			infos = append(infos, Info{Slot: r.Slot, Err: f.named(absent(r))})
+		info := Info{Slot: r.Slot}
+		switch {
+		case len(r.Entries) > 0:
+			info = f.info(r, len(r.Entries)-1, data)
+		case r.Marks&backend.Lost != 0:
+			info.Err = f.named(absent(r))
+		default:
+			return true
 		}
+		infos = append(infos, info)
 		return true
 	})
 	if err != nil {
@@ -135,7 +139,7 @@ func (f *File) info(r backend.Record, i int, data []byte) Info {
 	var summary pieces.Summary
 	if err == nil {
 		summary, err = f.keys.Summary(header)
-		err = cmp.Or(pieces.Verify(data), err)
+		err = firstError(pieces.Verify(data), err)
 	}
 	return Info{
 		Slot: r.Slot, Revision: e.Number, SavedAt: time.Unix(0, e.Time), Game: header.Game, Version: e.Version, Labels: summary.Labels,

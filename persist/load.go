@@ -3,11 +3,11 @@ package persist
 import (
 	"cmp"
 	"errors"
-	"fmt"
 
 	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/internal/pieces"
 	"github.com/carryover-go/carryover/persist/backend"
+	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
@@ -31,7 +31,7 @@ func (f *File) newestWhole(slot string) (snapshot.Snapshot, backend.Record, erro
 			return snapshot.Snapshot{}, backend.Record{}, err
 		}
 		newest, _ := e.Newest()
-		snap, err := f.whole(slot, newest.Number, *e.content)
+		snap, err := f.whole(slot, newest.Number, e.content)
 		if !errors.Is(err, ErrNoRevision) { // Otherwise it was pruned while it was being read.
 			return snap, e.Record, f.named(err)
 		}
@@ -40,9 +40,9 @@ func (f *File) newestWhole(slot string) (snapshot.Snapshot, backend.Record, erro
 
 // newestAfterQueue is newest for a slot that must have revisions, once its
 // background saves are done.
-func (f *File) newestAfterQueue(slot string) (edit, error) {
+func (f *File) newestAfterQueue(slot string) (*edit, error) {
 	if err := f.awaitSlots(slot); err != nil {
-		return edit{}, f.named(err)
+		return nil, f.named(err)
 	}
 	e, err := f.newest(slot)
 	if err == nil && len(e.Entries) == 0 {
@@ -51,20 +51,21 @@ func (f *File) newestAfterQueue(slot string) (edit, error) {
 	return e, f.named(err)
 }
 
-// newest returns a slot's record with its newest revision completed, or with zero
+// newest returns a slot's record with its newest revision completed, or with nil
 // content if it has none. The record is there even if the revision is damaged.
-func (f *File) newest(slot string) (e edit, err error) {
+func (f *File) newest(slot string) (*edit, error) {
 	for {
-		err = f.read([]string{slot}, backend.Whole, func(_ int, r backend.Record, data []byte) {
-			e = edit{Record: r, content: new(content)}
+		e := new(edit)
+		err := f.read([]string{slot}, backend.Whole, func(_ int, r backend.Record, data []byte) {
+			*e = edit{Record: r}
 			if entry, exists := r.Newest(); exists {
 				var err error
-				*e.content, err = f.open(data)
+				e.content, err = f.open(data)
 				e.broken = f.unreadable(slot, entry.Number, err)
 				copy(e.frame[:], data)
 			}
 		})
-		err = cmp.Or(err, f.checkOwner(e.Record), e.broken)
+		err = firstError(err, firstError(f.checkOwner(&e.Record), e.broken))
 		entry, exists := e.Newest()
 		if err != nil || !exists {
 			return e, err
@@ -73,7 +74,7 @@ func (f *File) newest(slot string) (e edit, err error) {
 			e.packed = &packed{e.content.Summary, e.content.Key}
 		}
 		if entry.Linked {
-			f.known.noteRevision(keyOf(slot, entry, f.generation.Load()), e.content.Links)
+			f.known.noteRevision(slot, &entry, f.generation.Load(), e.content.Links)
 		}
 		err = f.complete(slot, entry.Number, e.content)
 		if !errors.Is(err, ErrNoRevision) { // Otherwise it was pruned while it was being read.
@@ -83,7 +84,7 @@ func (f *File) newest(slot string) (e edit, err error) {
 }
 
 // stored returns a completed revision with live trees for its parts.
-func (f *File) stored(slot string, c content) engine.Stored {
+func (f *File) stored(slot string, c *content) engine.Stored {
 	return engine.Stored{Snapshot: c.snap, Trees: f.liveTrees(slot, c.Key, c.Trees)}
 }
 
@@ -108,19 +109,19 @@ func (f *File) find(slot string) (engine.Found, position, error) {
 		found.MayBeOlder = true
 		for i := len(e.Entries) - 2; i >= 0 && errors.Is(err, ErrDamaged); i-- {
 			next.lossy = &e.Entries[i]
-			var older content
-			older, err = f.content(slot, e.Entries[i].Number)
-			found.Stored = f.stored(slot, older)
+			e.content, err = f.content(slot, e.Entries[i].Number)
 		}
 	case err != nil:
 	case exists:
 		next = position{state: current, base: newest, lossy: &newest, known: e.remembered(f.keys)}
-		found.Stored = f.stored(slot, *e.content)
 	case e.Marks&backend.Lost != 0:
 		// This must not match ErrNoSlot, which would start a new game.
-		err = fmt.Errorf("slot %q: %w, if there was one; overwrite or delete the slot to start again", slot, ErrLost)
+		err = fault.Errorf("slot %q: %w, if there was one; overwrite or delete the slot to start again", slot, ErrLost)
 	default:
 		next.known = e.remembered(f.keys)
+	}
+	if exists && err == nil {
+		found.Stored = f.stored(slot, e.content)
 	}
 	found.Repaired = found.MayBeOlder || f.Repaired().Original != ""
 	return found, next, f.named(err)

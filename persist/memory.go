@@ -34,6 +34,7 @@ type recent struct {
 // mostRecent bounds the memory of a server that meets millions of slots.
 const mostRecent = 1 << 16
 
+//go:noinline
 func (m *memory) get(slot string) recent {
 	r, _ := m.recent.Get(slot)
 	return r
@@ -86,19 +87,17 @@ func (m *memory) loaded(slot string, err error) {
 		return
 	}
 	m.mu.Lock()
-	defer m.mu.Unlock()
 	if err == nil || errors.Is(err, ErrNoSlot) {
 		delete(m.failedLoads, slot)
-		return
+	} else {
+		m.failedLoads[slot] = err
 	}
-	if m.failedLoads == nil {
-		m.failedLoads = map[string]error{}
-	}
-	m.failedLoads[slot] = err
+	m.mu.Unlock()
 }
 
 func (m *memory) failedLoad(slot string) error {
 	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.failedLoads[slot]
+	failure := m.failedLoads[slot]
+	m.mu.Unlock()
+	return failure
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/ancestry"
 	"github.com/carryover-go/carryover/persist/internal/retain"
@@ -93,7 +94,9 @@ func (m *merger) sources() func(func(backend.Record, error) bool) {
 			yield(backend.Record{}, err)
 			return
 		}
-		for _, slot := range slices.Compact(slices.Sorted(slices.Values(m.Slots))) {
+		slots := slices.Clone(m.Slots)
+		sorts.Strings(slots)
+		for _, slot := range slices.Compact(slots) {
 			if !yield(m.other.existing(slot)) {
 				return
 			}

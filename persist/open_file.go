@@ -11,15 +11,22 @@ import (
 
 // The open_*.go files are all that package persist knows of its built-in back ends.
 
-func openPath(path string, o Options) (b Backend, repair Recovery, err error) {
+func (f *File) openPath(path string) error {
+	o := &f.options
 	options := boltfile.Options{ReadOnly: o.ReadOnly, Create: !o.ReadOnly && !o.MustExist, Keep: o.Keep, Wait: o.LockTimeout}
-	b, err = boltfile.Open(path, options)
+	file, err := boltfile.Open(path, options)
 	if errors.Is(err, ErrDamaged) && o.Repair && !o.ReadOnly {
-		if repair, err = recoverPath(path, true); err == nil {
-			b, err = boltfile.Open(path, options)
+		var repair Recovery
+		repair, err = recoverPath(path, true)
+		if err == nil {
+			f.repaired.Store(&repair)
+			file, err = boltfile.Open(path, options)
 		}
 	}
-	return b, repair, err
+	if err == nil {
+		f.attach(file)
+	}
+	return err
 }
 
 // rebuild recovers b if it is the save file.

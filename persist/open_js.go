@@ -2,7 +2,10 @@ package persist
 
 import "github.com/carryover-go/carryover/persist/internal/indexeddb"
 
-func openPath(name string, o Options) (b Backend, _ Recovery, err error) {
-	b, err = indexeddb.Open(name, !o.ReadOnly && !o.MustExist)
-	return b, Recovery{}, err
+func (f *File) openPath(name string) error {
+	db, err := indexeddb.Open(name, !f.options.ReadOnly && !f.options.MustExist)
+	if err == nil {
+		f.attach(db)
+	}
+	return err
 }

@@ -1,3 +1,3 @@
 package persist
 
-func openPath(string, Options) (Backend, Recovery, error) { return nil, Recovery{}, errNoFiles }
+func (*File) openPath(string) error { return errNoFiles }

@@ -3,16 +3,19 @@ package persist
 import (
 	"context"
 	"errors"
-	"fmt"
+
+	"github.com/carryover-go/carryover/persist/internal/fault"
 )
 
-var errNoFiles = fmt.Errorf("%w: there are no save files under WebAssembly", errors.ErrUnsupported)
+var errNoFiles = fault.Errorf("%w: there are no save files under WebAssembly", errors.ErrUnsupported)
 
 func rebuild(Backend) (Recovery, error) { return Recovery{}, nil }
 
-func wouldVanish(Backend) bool { return false }
+type switchover struct{}
 
-func reopen(Backend, Options) (*switchover, Recovery, error) { return nil, Recovery{}, errNoFiles }
+func (*File) follow(uint64) error { return errNoFiles }
+
+func (*File) leaveReplaced() error { return nil }
 
 func mendedSlots(context.Context, Backend) ([]string, error) { return nil, nil }
 

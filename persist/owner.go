@@ -1,14 +1,13 @@
 package persist
 
 import (
-	"fmt"
-
 	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/apart"
+	"github.com/carryover-go/carryover/persist/internal/fault"
 )
 
-func (in inner) Claim(owner engine.Owner) {
+func (in *inner) Claim(owner engine.Owner) {
 	in.f.owner = owner.Name
 	if owner.Apart {
 		in.f.backend = apart.New(in.f.backend, owner.Name, in.f.keys, owner.Recognises)
@@ -16,14 +15,14 @@ func (in inner) Claim(owner engine.Owner) {
 }
 
 // owns reports whether the slot is for f to load, list and save.
-func (f *File) owns(r backend.Record) bool {
+func (f *File) owns(r *backend.Record) bool {
 	return f.owner == "" || r.Schema == "" || r.Schema == f.owner
 }
 
-func (f *File) checkOwner(r backend.Record) error {
+func (f *File) checkOwner(r *backend.Record) error {
 	if f.owns(r) {
 		return nil
 	}
-	return fmt.Errorf("%w: %q belongs to the schema named %q, not %q; give each schema its own Options.Path",
+	return fault.Errorf("%w: %q belongs to the schema named %q, not %q; give each schema its own Options.Path",
 		ErrProtected, r.Slot, r.Schema, f.owner)
 }

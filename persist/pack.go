@@ -2,13 +2,14 @@ package persist
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"slices"
 
+	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/internal/parts"
 	"github.com/carryover-go/carryover/internal/pieces"
+	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/persist/backend"
+	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/internal/record"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -16,11 +17,11 @@ import (
 // addition is a revision that an edit adds. It is either a new save, which has yet
 // to be packed, or a copy of a stored one.
 type addition struct {
-	// A new save is a snapshot's bytes, and a draft for each variable in parts.
+	// A new save is a snapshot's bytes, and drafts if it has variables in parts.
 	plain  []byte
-	drafts map[string]*parts.Draft
-	// A copy has the source of its pieces.
-	source pieces.Source
+	drafts engine.Drafts
+	// A copy has a function that brings its pieces from their source.
+	copyPieces func(p *packer, links []pieces.Link) error
 
 	// stored is its stored form. Packing sets the rest, and for a new save this too.
 	stored []byte
@@ -49,7 +50,7 @@ type packer struct {
 	f          *File
 	e          *edit
 	generation uint64
-	write      backend.Write
+	write      *backend.Write
 
 	// has leads to every piece that the slot has, or gets from the additions so far.
 	has []pieces.Link
@@ -60,41 +61,40 @@ type packer struct {
 	waiting int // bytes in write.AddPieces
 }
 
-// pack returns the write for an edit that was read from the given generation of the file.
-func (f *File) pack(e *edit, generation uint64) (backend.Write, error) {
-	p := packer{f: f, e: e, generation: generation}
+// pack fills in the write for an edit that was read from the given generation of the file.
+func (f *File) pack(write *backend.Write, e *edit, generation uint64) (err error) {
+	p := &packer{f: f, e: e, generation: generation, write: write}
 	sound := true
 	if len(e.Entries) > 0 { // A deletion needs no links.
-		var err error
 		p.has, sound, err = f.linksOf(e.Slot, e.stored)
 		if err != nil && !inBrowser {
-			return backend.Write{}, err
+			return err
 		}
 	}
 	added := e.Entries[len(e.Entries)-len(e.added):]
+	write.Add = make([][]byte, len(e.added))
 	for i, a := range e.added {
 		if err := p.add(a); err != nil {
-			return backend.Write{}, fmt.Errorf("slot %q: %w", e.Slot, err)
+			return fault.InSlot(e.Slot, err)
 		}
 		added[i].HeaderSize = record.HeaderSize(a.stored)
 		added[i].Linked = len(a.links) > 0
-		p.write.Add = append(p.write.Add, a.stored)
+		write.Add[i] = a.stored
 	}
-	err := p.drop(sound)
+	err = p.drop(sound)
 	if err != nil && inBrowser && len(e.Entries) > 0 {
 		// A page that is closing gets no answer to a read, and its save matters more
 		// than the space. The mark has the next save remove what is unused.
-		p.write.DropPieces, e.Staged, err = nil, true, nil
-	}
-	if err != nil {
-		return backend.Write{}, err
+		write.DropPieces, e.Staged, err = nil, true, nil
 	}
 	// Commit numbers the entries in place, and the edit has the same slice.
-	p.write.Expect, p.write.Record, p.write.Erase = e.Stamp, e.Record, e.erase
-	return p.write, nil
+	write.Expect, write.Record, write.Erase = e.Stamp, e.Record, e.erase
+	return err
 }
 
 // inSlot returns the forest of some of the slot's links.
+//
+//go:noinline
 func (p *packer) inSlot(links []pieces.Link) pieces.Forest {
 	return pieces.Forest{Links: links, Index: p.f.known.index(p.fresh, p.f.source(p.e.Slot))}
 }
@@ -110,29 +110,18 @@ func (p *packer) add(a *addition) (err error) {
 	header, err := pieces.ReadHeader(a.stored)
 	a.links = header.Links
 	if err == nil && a.plain == nil {
-		err = p.copyLacking(a.links, a.source)
+		err = a.copyPieces(p, a.links)
 	}
-	p.has = append(p.has, a.links...)
+	pieces.AddLinks(&p.has, a.links...)
 	return err
 }
 
-func (p *packer) packNew(a *addition) error {
-	if len(a.drafts) > 0 {
-		a.roots = map[string]pieces.Root{}
-	}
-	for name, draft := range a.drafts {
-		root, err := draft.Build(p.f.keys, &p.f.known.nodes, p.put)
-		if err == nil && draft.Base != nil && !containsAll(p.has, draft.Base.Root.Links) {
-			err = p.copyLacking(root.Links, draft.Base.Read)
-		}
-		if _, isMissing := errors.AsType[*pieces.MissingError](err); isMissing {
-			// It is only quoted, since nothing may be wrong with the slot that is being saved.
-			return fmt.Errorf("the parts of %s can no longer all be read, as when another process has removed the save that they came from (%s); load the game again", name, err.Error())
-		}
+func (p *packer) packNew(a *addition) (err error) {
+	if a.drafts != nil {
+		a.roots, err = a.drafts.Store(p, p.f.keys, &p.f.known.nodes)
 		if err != nil {
-			return fmt.Errorf("the parts of %s: %w", name, err)
+			return err
 		}
-		a.roots[name] = root
 	}
 	reusable, err := p.reusableChunks(a)
 	if err != nil {
@@ -140,9 +129,17 @@ func (p *packer) packNew(a *addition) error {
 	}
 	a.stored, err = p.f.keys.Pack(a.plain, a.roots, reusable, func(id pieces.ID, data []byte) error {
 		p.f.known.notePiece(id, nil)
-		return p.put(id, nil, data)
+		return p.Put(id, nil, data)
 	})
 	return err
+}
+
+// CopyShared copies from base the pieces of a new tree that the slot lacks.
+func (p *packer) CopyShared(root pieces.Root, base *parts.Tree) error {
+	if containsAll(p.has, base.Root.Links) {
+		return nil
+	}
+	return p.copyLacking(root.Links, base.Read)
 }
 
 func containsAll(links, wanted []pieces.Link) bool {
@@ -168,10 +165,13 @@ func (p *packer) reusableChunks(a *addition) ([]pieces.Chunk, error) {
 		ids[i] = c.ID
 	}
 	intact, err := p.inSlot(nil).Index(ids)
-	return slices.DeleteFunc(slices.Clone(newest.Chunks), func(c pieces.Chunk) bool {
-		_, ok := intact[c.ID]
-		return !ok
-	}), err
+	var reusable []pieces.Chunk
+	for _, c := range newest.Chunks {
+		if _, ok := intact[c.ID]; ok {
+			reusable = append(reusable, c)
+		}
+	}
+	return reusable, err
 }
 
 // copyLacking copies from source the pieces that links lead to and the slot lacks.
@@ -180,9 +180,9 @@ func (p *packer) copyLacking(links []pieces.Link, source pieces.Source) error {
 	if err != nil {
 		return err
 	}
-	ids := slices.DeleteFunc(slices.Concat(lacking.Certain, lacking.Doubtful), func(id pieces.ID) bool { return p.made[id] })
+	ids := slices.DeleteFunc(lacking.All(), func(id pieces.ID) bool { return p.made[id] })
 	// In this order each commit's pieces lie beside those of the one before.
-	slices.SortFunc(ids, func(a, b pieces.ID) int { return bytes.Compare(a[:], b[:]) })
+	sorts.Func(ids, func(a, b pieces.ID) int { return bytes.Compare(a[:], b[:]) })
 	const batch = 32 // Even of the largest chunks, that is no more than one commit holds.
 	for ids := range slices.Chunk(ids, batch) {
 		err := source.All(ids, func(i int, data []byte) error {
@@ -200,7 +200,8 @@ func (p *packer) copyLacking(links []pieces.Link, source pieces.Source) error {
 	return nil
 }
 
-func (p *packer) put(id pieces.ID, links []pieces.Link, data []byte) error {
+// Put adds a new piece to the write.
+func (p *packer) Put(id pieces.ID, links []pieces.Link, data []byte) error {
 	p.keep(id, links, data)
 	return p.stageIfFull()
 }
@@ -245,8 +246,9 @@ func (p *packer) stageIfFull() error {
 func (p *packer) drop(sound bool) error {
 	e := p.e
 	dropped := e.dropped()
-	for _, entry := range dropped {
-		p.write.Drop = append(p.write.Drop, entry.Number)
+	p.write.Drop = make([]uint64, len(dropped))
+	for i := range dropped {
+		p.write.Drop[i] = dropped[i].Number
 	}
 	source := p.f.source(e.Slot)
 	if len(e.Entries) == 0 {
@@ -263,19 +265,20 @@ func (p *packer) drop(sound bool) error {
 		return err
 	}
 	for _, a := range e.added {
-		staying = append(staying, a.links...)
+		pieces.AddLinks(&staying, a.links...)
 	}
-	unused, err := p.inSlot(leaving).Minus(p.inSlot(staying))
+	remaining := p.inSlot(staying)
+	unused, err := p.inSlot(leaving).Minus(remaining)
 	p.write.DropPieces = unused.Certain
 	// After damage or an unfinished save, only a look at every piece finds the unused ones.
 	if err == nil && (e.Staged || !sound || len(unused.Doubtful)+len(unused.Unreadable) > 0) {
-		p.write.DropPieces, err = p.f.unlinked(e.Slot, p.inSlot(staying))
+		p.write.DropPieces, err = p.f.unlinked(e.Slot, remaining)
 		e.Staged = false
 	}
 	if err != nil {
 		return err
 	}
-	return p.f.rescue(e.Slot, source, p.inSlot(staying))
+	return p.f.rescue(e.Slot, source, remaining)
 }
 
 // unlinked returns the pieces of a slot that the forest does not lead to.
@@ -292,7 +295,7 @@ func (f *File) unlinked(slot string, forest pieces.Forest) (ids []pieces.ID, err
 		ids = nil
 		return f.backend.ListPieces(f.ctx, slot, func(id pieces.ID, _ int) error {
 			if !linked[id] {
-				ids = append(ids, id)
+				pieces.AddID(&ids, id)
 			}
 			return nil
 		})
@@ -305,24 +308,19 @@ func (f *File) committed(e *edit, generation uint64) {
 	added := e.Entries[len(e.Entries)-len(e.added):]
 	for i, a := range e.added {
 		if added[i].Linked {
-			f.known.noteRevision(keyOf(e.Slot, added[i], generation), a.links)
+			f.known.noteRevision(e.Slot, &added[i], generation, a.links)
 		}
 	}
 }
 
 // handOver gives each draft the tree that the slot's newest revision has for it, from
 // which the game reads its parts from now on.
-func (f *File) handOver(e *edit, drafts map[string]*parts.Draft) {
-	if len(drafts) == 0 {
-		return
-	}
+func (f *File) handOver(e *edit, drafts engine.Drafts) {
 	var roots map[string]pieces.Root
 	if n := len(e.added); n > 0 {
 		roots = e.added[n-1].roots
-	} else {
+	} else if e.packed != nil {
 		roots = e.packed.Trees
 	}
-	for name, tree := range f.liveTrees(e.Slot, f.keys.Current(), roots) {
-		drafts[name].Stored(tree)
-	}
+	drafts.HandOver(f.liveTrees(e.Slot, f.keys.Current(), roots))
 }

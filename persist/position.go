@@ -2,11 +2,11 @@ package persist
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/ancestry"
+	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
@@ -59,7 +59,7 @@ var (
 
 // admit decides whether a handle at this position may save snap to the slot in e,
 // and what that does to the slot's newest revision. Every save comes through here.
-func (at position) admit(f *File, e *edit, snap snapshot.Snapshot) (link, error) {
+func (at *position) admit(f *File, e *edit, snap snapshot.Snapshot) (link, error) {
 	switch at.state {
 	case unloaded:
 		return admitBlind(f, e, snap)
@@ -83,7 +83,7 @@ func (at position) admit(f *File, e *edit, snap snapshot.Snapshot) (link, error)
 
 // matches reports whether nobody else has saved or deleted the slot since the
 // handle saw it. A migration by someone else does not count.
-func (at position) matches(e *edit) bool {
+func (at *position) matches(e *edit) bool {
 	newest, exists := e.Newest()
 	switch {
 	case !exists:
@@ -120,7 +120,7 @@ func (e *edit) refuseUnseen(failure error) error {
 		return nil
 	}
 	// The failure is only quoted, so that a caller does not take it for this call's.
-	return fmt.Errorf("%w: %q could not be loaded (%s); load it again, or overwrite it on purpose", ErrProtected, e.Slot, failure.Error())
+	return fault.Errorf("%w: %q could not be loaded (%s); load it again, or overwrite it on purpose", ErrProtected, e.Slot, failure.Error())
 }
 
 // mayFollow refuses to save over a revision that the game saving snap cannot have
@@ -129,13 +129,13 @@ func (e *edit) mayFollow(base backend.Entry, snap snapshot.Snapshot) error {
 	const wayOut = "save to another slot, or overwrite this one on purpose"
 	switch {
 	case e.Marks&backend.Lost != 0 && e.Stamp != 0:
-		return fmt.Errorf("%w: %w", ErrProtected, absent(e.Record))
+		return fault.Errorf("%w: %w", ErrProtected, absent(e.Record))
 	case e.broken != nil:
-		return fmt.Errorf("%w: %w; or %s", ErrProtected, e.broken, wayOut)
+		return fault.Errorf("%w: %w; or %s", ErrProtected, e.broken, wayOut)
 	case e.game != snap.Game() && e.game != "" && snap.Game() != "":
-		return fmt.Errorf("%w: %q holds a save of the game %q, not %q; %s", ErrProtected, e.Slot, e.game, snap.Game(), wayOut)
+		return fault.Errorf("%w: %q holds a save of the game %q, not %q; %s", ErrProtected, e.Slot, e.game, snap.Game(), wayOut)
 	case base.Version > snap.Version():
-		return fmt.Errorf("%w: %q holds a save of version %d, newer than %d; update the game, %s",
+		return fault.Errorf("%w: %q holds a save of version %d, newer than %d; update the game, %s",
 			ErrProtected, e.Slot, base.Version, snap.Version(), wayOut)
 	}
 	return nil
@@ -147,7 +147,7 @@ func (e *edit) expect(expected *engine.Expectation) error {
 	if expected == nil || expected.Met.Load() || expected.Revision == newest.Number {
 		return nil
 	}
-	return fmt.Errorf("slot %q: %w; revision %d is not its newest", e.Slot, ErrConflict, expected.Revision)
+	return fault.Errorf("slot %q: %w; revision %d is not its newest", e.Slot, ErrConflict, expected.Revision)
 }
 
 // meet ends an expectation, which may be nil.
@@ -158,7 +158,7 @@ func meet(expected *engine.Expectation) {
 }
 
 // afterSave returns the position of a handle whose save has left the slot as e.
-func (at position) afterSave(f *File, e *edit, overwrote bool) position {
+func (at *position) afterSave(f *File, e *edit, overwrote bool) position {
 	next := position{state: current, known: e.remembered(f.keys)}
 	next.base, _ = e.Newest()
 	if at.neverLoaded() && !overwrote {
@@ -170,4 +170,4 @@ func (at position) afterSave(f *File, e *edit, overwrote bool) position {
 	return next
 }
 
-func (at position) neverLoaded() bool { return at.state == unloaded || at.state == blind }
+func (at *position) neverLoaded() bool { return at.state == unloaded || at.state == blind }

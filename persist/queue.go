@@ -2,13 +2,12 @@ package persist
 
 import (
 	"context"
-	"errors"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/carryover-go/carryover/internal/hook/engine"
+	"github.com/carryover-go/carryover/internal/sorts"
+	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
@@ -79,14 +78,14 @@ func (f *File) replaceWaiting(p *pending, from caller) bool {
 	*p = saves[0]
 
 	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.replaceable(p) != j {
-		return false
+	stillWaiting := l.replaceable(p) == j
+	if stillWaiting {
+		p.Foreign = j.save.Foreign
+		j.save = *p
+		j.callers = append(j.callers, from)
 	}
-	p.Foreign = j.save.Foreign
-	j.save = *p
-	j.callers = append(j.callers, from)
-	return true
+	l.mu.Unlock()
+	return stillWaiting
 }
 
 // replaceable returns the job that p may replace, or nil. It needs the lock.
@@ -115,10 +114,11 @@ func (l *lines) enqueue(p pending, from caller) *job {
 	if l.closed {
 		return nil
 	}
-	if l.queues[p.slot] == nil {
-		l.queues[p.slot] = &queue{}
-	}
 	q := l.queues[p.slot]
+	if q == nil {
+		q = &queue{}
+		l.queues[p.slot] = q
+	}
 	q.last = &job{turn: l.joinLocked([]string{p.slot}), save: p, callers: []caller{from}}
 	q.length++
 	l.reporting.Add(1)
@@ -130,7 +130,7 @@ func (l *lines) enqueue(p pending, from caller) *job {
 // after that, so that it may use the slot.
 func (f *File) run(j *job) {
 	defer f.lines.reporting.Done()
-	_ = j.turn.wait(f.ctx) // This context never ends.
+	_ = await(f.ctx, j.turn.earlier) // This context never ends.
 	f.lines.mu.Lock()
 	j.begun = true
 	f.lines.mu.Unlock()
@@ -156,21 +156,24 @@ func (f *File) run(j *job) {
 	}
 }
 
-func (f *File) saveJob(j *job) error {
+func (f *File) saveJob(j *job) (err error) {
 	saves := []pending{j.save}
+	var buffer []byte
 	if j.save.data == nil {
-		buffer, err := encode(f.spare.Take(), saves)
+		buffer, err = encode(f.spare.Take(), saves)
 		if err != nil {
 			return f.named(err)
 		}
-		defer f.spare.Give(buffer)
 	}
-	return f.save(saves)
+	err = f.save(saves)
+	if buffer != nil {
+		f.spare.Give(buffer)
+	}
+	return err
 }
 
 func (l *lines) dequeue(j *job) {
 	l.mu.Lock()
-	defer l.mu.Unlock()
 	q := l.queues[j.save.slot]
 	q.length--
 	if q.length == 0 {
@@ -178,6 +181,7 @@ func (l *lines) dequeue(j *job) {
 	}
 	j.turn.leaveLocked()
 	l.room.Broadcast()
+	l.mu.Unlock()
 }
 
 // awaitSlots returns once the background saves that the slots have now are done.
@@ -195,10 +199,15 @@ func (f *File) awaitSlots(slots ...string) error {
 
 // awaitPrefix is awaitSlots for every slot whose name begins with prefix.
 func (f *File) awaitPrefix(prefix string) error {
+	var busy []string
 	f.lines.mu.Lock()
-	busy := slices.Collect(maps.Keys(f.lines.queues))
+	for slot := range f.lines.queues {
+		if strings.HasPrefix(slot, prefix) {
+			busy = append(busy, slot)
+		}
+	}
 	f.lines.mu.Unlock()
-	return f.awaitSlots(slices.DeleteFunc(busy, func(slot string) bool { return !strings.HasPrefix(slot, prefix) })...)
+	return f.awaitSlots(busy...)
 }
 
 // drain refuses further background saves, and waits for the rest.
@@ -224,20 +233,20 @@ func (f *File) drain() {
 // setFailure notes a slot's failed save for Close to report. Nil clears it.
 func (l *lines) setFailure(slot string, err error) {
 	l.mu.Lock()
-	defer l.mu.Unlock()
 	if err == nil {
 		delete(l.failed, slot)
 	} else {
 		l.failed[slot] = err
 	}
+	l.mu.Unlock()
 }
 
 func (l *lines) failures() error {
 	l.mu.Lock()
-	defer l.mu.Unlock()
-	var errs []error
-	for _, slot := range slices.Sorted(maps.Keys(l.failed)) {
-		errs = append(errs, l.failed[slot])
+	errs := make([]error, len(l.failed))
+	for i, slot := range sorts.Keys(l.failed) {
+		errs[i] = l.failed[slot]
 	}
-	return errors.Join(errs...)
+	l.mu.Unlock()
+	return fault.Join(errs...)
 }

@@ -1,13 +1,12 @@
 package persist
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"iter"
 
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/persist/backend"
+	"github.com/carryover-go/carryover/persist/internal/fault"
 )
 
 // read visits the record of each of slots, which are distinct, with its index. A
@@ -20,7 +19,7 @@ func (f *File) read(slots []string, part backend.Part, visit func(i int, r backe
 			return err
 		}
 		if _, twice := places[slot]; twice {
-			return fmt.Errorf("the slot %q is given twice", slot)
+			return fault.Errorf("the slot %q is given twice", slot)
 		}
 		places[slot] = i
 	}
@@ -33,7 +32,7 @@ func (f *File) read(slots []string, part backend.Part, visit func(i int, r backe
 		return f.backend.Read(f.ctx, slots, part, func(r backend.Record, newest []byte) error {
 			i, asked := places[r.Slot]
 			if !asked || seen[i] {
-				return fmt.Errorf("%w: the back end gave the slot %q, which was not asked for", ErrDamaged, r.Slot)
+				return fault.Errorf("%w: the back end gave the slot %q, which was not asked for", ErrDamaged, r.Slot)
 			}
 			seen[i] = true
 			visit(i, r, newest)
@@ -63,7 +62,7 @@ func (f *File) existing(slot string) (backend.Record, error) {
 	if err == nil && len(found.Entries) == 0 {
 		err = absent(found)
 	}
-	return found, cmp.Or(err, f.checkOwner(found))
+	return found, firstError(err, f.checkOwner(&found))
 }
 
 // errEnough ends a listing early.
@@ -80,7 +79,7 @@ func (f *File) list(prefix, after string, part backend.Part, visit func(r backen
 		err := f.use(func() (err error) {
 			more, err = f.backend.ListPrefix(f.ctx, prefix, after, part, func(r backend.Record, newest []byte) error {
 				after = r.Slot
-				if f.owns(r) && !visit(r, newest) {
+				if f.owns(&r) && !visit(r, newest) {
 					return errEnough
 				}
 				return nil
@@ -134,6 +133,18 @@ func (f *File) readRevision(slot string, n uint64, use func(data []byte) error) 
 	})
 	if errors.Is(err, ErrNoRevision) {
 		return noRevision(slot, n)
+	}
+	return err
+}
+
+// checkNumbers makes sure that a slot exists, before a call that takes a revision's
+// number. If that shows that the file was replaced, the number may now mean another
+// revision, and the call is refused.
+func (f *File) checkNumbers(slot string) error {
+	generation := f.generation.Load()
+	_, err := f.existing(slot)
+	if err == nil && f.generation.Load() != generation {
+		return fault.Errorf("%w, which has other revision numbers; list the slot's history again", ErrChanged)
 	}
 	return err
 }

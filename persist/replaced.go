@@ -1,13 +1,15 @@
+//go:build !wasm
+
 package persist
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/carryover-go/carryover/internal/pieces"
-	"github.com/carryover-go/carryover/persist/internal/buffers"
 )
 
 // switchover is a file that has replaced the open one, and is not in use yet.
@@ -96,9 +98,21 @@ func (f *File) rescueFrom(slot string, old, next *File) error {
 }
 
 func (f *File) helper(b Backend) *File {
-	s := &shared{name: f.name, options: f.options, keys: f.keys, backend: b, spare: buffers.New()}
-	s.lines.init()
-	return &File{s, context.Background()}
+	helper := blankFile(f.options, f.keys)
+	helper.attach(b)
+	return helper
+}
+
+// leaveReplaced is the last chance, at Close, for the saves of a file that has been replaced.
+func (f *File) leaveReplaced() error {
+	if f.options.ReadOnly || f.switching == nil && !wouldVanish(f.backend) {
+		return nil
+	}
+	failure := f.followLocked()
+	if f.refusedChange.Load() {
+		failure = nil // An earlier call has said that the new file cannot be used.
+	}
+	return errors.Join(failure, f.abandonSwitch())
 }
 
 // abandonSwitch closes the files of a switch that could not be finished.
@@ -111,14 +125,8 @@ func (f *File) abandonSwitch() error {
 	return fmt.Errorf("%w, and the saves made before that could not be merged into it", ErrChanged)
 }
 
-// checkNumbers makes sure that a slot exists, before a call that takes a revision's
-// number. If that shows that the file was replaced, the number may now mean another
-// revision, and the call is refused.
-func (f *File) checkNumbers(slot string) error {
-	generation := f.generation.Load()
-	_, err := f.existing(slot)
-	if err == nil && f.generation.Load() != generation {
-		return fmt.Errorf("%w, which has other revision numbers; list the slot's history again", ErrChanged)
-	}
-	return err
+func (l *liveTrees) slots() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Collect(maps.Keys(l.bySlot))
 }

@@ -3,7 +3,6 @@ package persist
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"math/rand/v2"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/ancestry"
+	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/internal/retain"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -63,8 +63,11 @@ type pending struct {
 }
 
 // addition returns the save as a new revision. Each attempt takes its own.
+//
+//go:noinline
 func (p *pending) addition() *addition { return &addition{plain: p.data, drafts: p.Drafts} }
 
+//go:noinline
 func slotsOf(saves []pending) []string {
 	names := make([]string, len(saves))
 	for i := range saves {
@@ -80,16 +83,19 @@ func (f *File) saveInTurn(saves []pending) error {
 	if err != nil {
 		return finish(saves, f.named(err))
 	}
-	defer f.spare.Give(buffer)
-	turn := f.lines.join(slotsOf(saves))
-	if err := turn.wait(f.ctx); err != nil {
+	turn, err := f.lines.take(f.ctx, slotsOf(saves))
+	if err != nil {
 		return finish(saves, f.named(err))
 	}
 	defer turn.leave()
-	return finish(saves, f.save(saves))
+	err = f.save(saves)
+	f.spare.Give(buffer)
+	return finish(saves, err)
 }
 
 // finish tells the saves' makers the result, and returns it.
+//
+//go:noinline
 func finish(saves []pending, err error) error {
 	for i := range saves {
 		if done := saves[i].Done; done != nil {
@@ -125,7 +131,9 @@ func (f *File) save(saves []pending) error {
 			f.memory.sawNewest(edits[i].Record)
 		}
 		if err == nil {
-			f.handOver(&edits[i], p.Drafts)
+			if p.Drafts != nil {
+				f.handOver(&edits[i], p.Drafts)
+			}
 			meet(p.Expect)
 			f.supersede(p.slot, p.Overwrite)
 		}
@@ -146,7 +154,7 @@ func (f *File) supersede(slot string, replaced bool) {
 // planSave adds p to its slot's record, or says why it may not.
 func (f *File) planSave(p *pending, e *edit) error {
 	p.id = e.id
-	if err := cmp.Or(e.refuseSealed(), e.expect(p.Expect)); err != nil {
+	if err := firstError(e.refuseSealed(), e.expect(p.Expect)); err != nil {
 		return err
 	}
 	if err := f.takeOver(p, e); err != nil {
@@ -204,7 +212,7 @@ func (f *File) takeOver(p *pending, e *edit) error {
 		data, err = old.MarshalBinary()
 	}
 	if err != nil && !p.Overwrite {
-		return fmt.Errorf("%w: slot %q: %w; or overwrite the slot on purpose", ErrProtected, e.Slot, err)
+		return fault.Errorf("%w: slot %q: %w; or overwrite the slot on purpose", ErrProtected, e.Slot, err)
 	}
 	if err == nil && data != nil {
 		a := &addition{plain: data}
@@ -270,16 +278,11 @@ func (f *File) mayHold(e *edit, a *addition) bool {
 	if e.packed != nil {
 		newest = *e.packed
 	}
-	if newest.key != f.keys.Current() || len(newest.Trees) != len(a.drafts) {
-		return false
+	sameParts := len(newest.Trees) == 0
+	if a.drafts != nil {
+		sameParts = a.drafts.Equal(newest.Trees, newest.key)
 	}
-	for name, draft := range a.drafts {
-		root, exists := newest.Trees[name]
-		if !exists || !draft.Equals(root, newest.key) {
-			return false
-		}
-	}
-	return e.mayHold(a.plain)
+	return sameParts && newest.key == f.keys.Current() && e.mayHold(a.plain)
 }
 
 // holds reports whether a is the slot's newest revision already. If that may not be
@@ -305,13 +308,13 @@ func encode(b []byte, saves []pending) ([]byte, error) {
 	ends := make([]int, len(saves)+1)
 	for i := range saves {
 		p := &saves[i]
-		err := cmp.Or(p.Err, limit.CheckSlot(p.slot))
+		err := firstError(p.Err, limit.CheckSlot(p.slot))
 		if err != nil {
 			return nil, err
 		}
 		b, err = p.Snapshot.AppendBinary(b)
 		if err != nil {
-			return nil, fmt.Errorf("slot %q: %w", p.slot, err)
+			return nil, fault.InSlot(p.slot, err)
 		}
 		ends[i+1] = len(b)
 	}

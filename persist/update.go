@@ -1,18 +1,18 @@
 package persist
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"math/rand/v2"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/ancestry"
+	"github.com/carryover-go/carryover/persist/internal/fault"
 )
 
 // inBrowser is true where the page can be closed, or its storage cleared, at any time.
@@ -35,6 +35,8 @@ type change struct {
 type plan func(edits []edit) error
 
 // each makes a plan that treats the slots one by one.
+//
+//go:noinline
 func each(planOne func(i int, e *edit) error) plan {
 	return func(edits []edit) error {
 		for i := range edits {
@@ -48,8 +50,8 @@ func each(planOne func(i int, e *edit) error) plan {
 
 // updateInTurn is update, after every earlier write to the same slots.
 func (f *File) updateInTurn(c change, plan plan) ([]edit, error) {
-	turn := f.lines.join(c.slots)
-	if err := turn.wait(f.ctx); err != nil {
+	turn, err := f.lines.take(f.ctx, c.slots)
+	if err != nil {
 		return nil, err
 	}
 	defer turn.leave()
@@ -68,58 +70,70 @@ func (f *File) update(c change, plan plan) ([]edit, error) {
 	if err := f.writable(); err != nil {
 		return nil, err
 	}
-	const mostUncertain = 3
-	var attempts [][]edit // that may have been stored
-	var uncertain []error
-	fail := func(err error) ([]edit, error) {
-		if len(attempts) > 0 {
-			f.memory.forgetWrites(c.slots) // Their IDs must not be used again.
-		}
-		if len(uncertain) > 0 && !errors.Is(err, uncertain[0]) {
-			// The later error is only text, since callers retry on a deadline or a conflict.
-			err = fmt.Errorf("%w; then %s", uncertain[0], err.Error())
-		}
-		return nil, err
+	var past attempts
+	edits, err := f.retry(&c, plan, &past)
+	if err == nil {
+		f.memory.wrote(edits)
+		return edits, nil
 	}
+	if len(past.tried) > 0 {
+		f.memory.forgetWrites(c.slots) // Their IDs must not be used again.
+	}
+	if past.firstDoubt != nil && !errors.Is(err, past.firstDoubt) {
+		// The later error is only text, since callers retry on a deadline or a conflict.
+		err = fault.Errorf("%w; then %s", past.firstDoubt, err.Error())
+	}
+	return nil, err
+}
 
+// attempts has the commits of one update that failed, and may have been stored all the same.
+type attempts struct {
+	// tried has those whose outcome is unknown, and then perhaps the latest of the others.
+	tried      [][]edit
+	uncertain  int   // how many have an unknown outcome
+	firstDoubt error // the error of the first of those
+}
+
+// retry makes attempts at an update until one is stored, or it has to give up.
+func (f *File) retry(c *change, plan plan, past *attempts) ([]edit, error) {
+	const mostUncertain = 3
 	writer := rand.Uint64()
 	for conflicts := 0; ; c.known = nil {
 		edits, generation, err := f.edits(c, writer)
 		if err != nil {
-			return fail(err)
+			return nil, err
 		}
-		for _, tried := range slices.Backward(attempts) {
-			if wasStored(tried, edits) {
-				f.memory.wrote(tried)
-				return renumbered(tried, edits), nil
+		for i := len(past.tried) - 1; i >= 0; i-- {
+			if wasStored(past.tried[i], edits) {
+				return renumbered(past.tried[i], edits), nil
 			}
 		}
 		isForgotten := func(tried []edit) bool { return mayBeForgotten(tried, edits) }
-		if len(uncertain) == mostUncertain || slices.ContainsFunc(attempts[:len(uncertain)], isForgotten) {
-			return fail(uncertain[0])
+		if past.uncertain == mostUncertain || slices.ContainsFunc(past.tried[:past.uncertain], isForgotten) {
+			return nil, past.firstDoubt
 		}
 		err = plan(edits)
 		if err != nil && c.known != nil {
 			continue // The refusal may rest on what is no longer so.
 		}
 		if err != nil {
-			return fail(err)
+			return nil, err
 		}
 
 		err = f.commit(edits, generation)
 		if err == nil {
-			f.memory.wrote(edits)
 			return edits, nil
 		}
-		attempts = append(attempts[:len(uncertain)], edits)
+		past.tried = append(past.tried[:past.uncertain], edits)
 		switch {
 		case errors.Is(err, ErrUncertain):
-			uncertain = append(uncertain, err)
+			past.uncertain++
+			past.firstDoubt = firstError(past.firstDoubt, err)
 		case errors.Is(err, ErrConflict):
 			conflicts++
 			f.backOff(conflicts)
 		default:
-			return fail(err)
+			return nil, err
 		}
 	}
 }
@@ -183,7 +197,7 @@ func renumbered(tried, now []edit) []edit {
 func (f *File) writable() error {
 	return f.use(func() error {
 		if f.options.ReadOnly {
-			return fmt.Errorf("%w: the file was opened read-only; open it again without ReadOnly", fs.ErrPermission)
+			return fault.Errorf("%w: the file was opened read-only; open it again without ReadOnly", fs.ErrPermission)
 		}
 		return nil
 	})
@@ -191,29 +205,36 @@ func (f *File) writable() error {
 
 // edits reads the slots for one attempt. writer is the name that the attempt takes
 // at a slot where it cannot go on from this process's last write.
-func (f *File) edits(c change, writer uint64) (edits []edit, generation uint64, err error) {
+func (f *File) edits(c *change, writer uint64) (edits []edit, generation uint64, err error) {
 	generation = f.generation.Load()
 	if c.known != nil {
-		edits = []edit{c.known.clone()}
+		edits = make([]edit, 1)
+		edits[0].startFrom(c.known)
 	} else {
 		edits, err = f.readEdits(c)
 	}
 	for i := range edits {
 		e := &edits[i]
 		if err == nil {
-			err = f.checkOwner(e.Record)
+			err = f.checkOwner(&e.Record)
 		}
 		e.id = ancestry.Next(e.Record, f.memory.lastWrite(e.Slot), writer+uint64(i))
-		e.Schema = cmp.Or(e.Schema, f.owner)
-		e.Keep = cmp.Or(f.options.Keep, e.Keep)
-		e.ByTime = *cmp.Or(f.options.ByTime, &e.ByTime)
+		if e.Schema == "" {
+			e.Schema = f.owner
+		}
+		if f.options.Keep != 0 {
+			e.Keep = f.options.Keep
+		}
+		if f.options.ByTime != nil {
+			e.ByTime = *f.options.ByTime
+		}
 		e.stored = slices.Clone(e.Entries)
 	}
 	return edits, generation, err
 }
 
-func (f *File) readEdits(c change) ([]edit, error) {
-	part := c.part
+func (f *File) readEdits(c *change) ([]edit, error) {
+	part, decode := c.part, c.decode
 	if part == backend.Header && f.sawDamage.Load() {
 		part = backend.Whole
 	}
@@ -226,9 +247,8 @@ func (f *File) readEdits(c change) ([]edit, error) {
 		}
 		e := &edits[i]
 		err := e.inspect(f.keys, data, part)
-		if err == nil && c.decode {
-			e.content = new(content)
-			*e.content, err = f.open(data)
+		if err == nil && decode {
+			e.content, err = f.open(data)
 		}
 		e.broken = f.unreadable(r.Slot, newest.Number, err)
 	})
@@ -237,23 +257,22 @@ func (f *File) readEdits(c change) ([]edit, error) {
 
 // commit stores the edits, which were read from the given generation of the file.
 func (f *File) commit(edits []edit, generation uint64) error {
-	var writes []backend.Write
+	writes := make([]backend.Write, 0, len(edits))
 	for i := range edits {
 		e := &edits[i]
 		if e.unchanged {
 			continue
 		}
 		ancestry.Extend(&e.Record, e.id)
-		w, err := f.pack(e, generation)
-		if err != nil {
+		writes = writes[:len(writes)+1]
+		if err := f.pack(&writes[len(writes)-1], e, generation); err != nil {
 			return f.orConflict(e, err)
 		}
-		writes = append(slices.Grow(writes, len(edits)-i), w)
 	}
 	if len(writes) == 0 {
 		return nil
 	}
-	sorts.Func(writes, func(a, b backend.Write) int { return cmp.Compare(a.Record.Slot, b.Record.Slot) })
+	sorts.Func(writes, func(a, b backend.Write) int { return strings.Compare(a.Record.Slot, b.Record.Slot) })
 	if err := f.commitWrites(writes, generation); err != nil {
 		return err
 	}
@@ -278,6 +297,7 @@ func (f *File) orConflict(e *edit, err error) error {
 	return err
 }
 
+//go:noinline
 func (f *File) commitWrites(writes []backend.Write, generation uint64) error {
 	return f.use(func() error {
 		if f.generation.Load() != generation {

@@ -10,20 +10,23 @@ type Map[K comparable, V any] struct {
 }
 
 // Get returns an entry, if it is there.
+//
+//go:noinline
 func (c *Map[K, V]) Get(key K) (V, bool) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
 	v, ok := c.entries[key]
+	c.mu.Unlock()
 	return v, ok
 }
 
 // Put sets an entry of a map that holds at most most.
+//
+//go:noinline
 func (c *Map[K, V]) Put(key K, most int, v V) { c.Edit(key, most, func(entry *V) { *entry = v }) }
 
 // Edit is Put for an entry that depends on the old one, which is zero if there is none.
 func (c *Map[K, V]) Edit(key K, most int, change func(*V)) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
 	if c.entries == nil {
 		c.entries = map[K]V{}
 	}
@@ -36,11 +39,12 @@ func (c *Map[K, V]) Edit(key K, most int, change func(*V)) {
 	}
 	change(&v)
 	c.entries[key] = v
+	c.mu.Unlock()
 }
 
 // Clear forgets every entry.
 func (c *Map[K, V]) Clear() {
 	c.mu.Lock()
-	defer c.mu.Unlock()
 	c.entries = nil
+	c.mu.Unlock()
 }

@@ -3,11 +3,13 @@ package parts
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/pieces"
+	"github.com/carryover-go/carryover/internal/sorts"
 )
 
 // Change is a part that was put or deleted since a tree was stored.
@@ -34,9 +36,21 @@ type Draft struct {
 	Stored func(*Tree)
 }
 
-// Equals reports whether the draft is sure to be the tree with this root, and to need
-// no writing under the given key.
-func (d *Draft) Equals(root pieces.Root, key pieces.KeyID) bool {
+// Drafts has the drafts of one save, by the names of their variables.
+type Drafts map[string]*Draft
+
+// Equal reports whether the drafts are sure to be the trees with these roots, and to
+// need no writing under the given key.
+func (all Drafts) Equal(roots map[string]pieces.Root, key pieces.KeyID) bool {
+	for name, draft := range all {
+		if root, exists := roots[name]; !exists || !draft.equals(root, key) {
+			return false
+		}
+	}
+	return len(all) == len(roots)
+}
+
+func (d *Draft) equals(root pieces.Root, key pieces.KeyID) bool {
 	if len(d.Changes) > 0 || d.Conversion != nil {
 		return false
 	}
@@ -46,14 +60,53 @@ func (d *Draft) Equals(root pieces.Root, key pieces.KeyID) bool {
 	return d.Base.Key == key && d.Base.Root.Equal(root)
 }
 
-// Put takes a new piece, whose bytes are data.
-type Put func(id pieces.ID, links []pieces.Link, data []byte) error
+// Slot is where drafts are stored.
+type Slot interface {
+	// Put takes a new piece, whose bytes are data.
+	Put(id pieces.ID, links []pieces.Link, data []byte) error
+	// CopyShared sees to it that the slot has the pieces that a new tree shares with its base.
+	CopyShared(root pieces.Root, base *Tree) error
+}
 
-// Build makes the draft's tree, and gives each new piece to put. It reads and writes
+// Store makes each draft's tree in the slot, and returns their roots.
+func (all Drafts) Store(slot Slot, keys pieces.Keys, nodes *Nodes) (map[string]pieces.Root, error) {
+	roots := make(map[string]pieces.Root, len(all))
+	for name, draft := range all {
+		root, err := draft.build(slot, keys, nodes)
+		if err == nil && draft.Base != nil {
+			err = slot.CopyShared(root, draft.Base)
+		}
+		if _, isMissing := errors.AsType[*pieces.MissingError](err); isMissing {
+			// It is only quoted, since nothing may be wrong with the slot that is being saved.
+			return nil, fmt.Errorf("the parts of %s can no longer all be read, as when another process has removed the save that they came from (%s); load the game again", name, err.Error())
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the parts of %s: %w", name, err)
+		}
+		roots[name] = root
+	}
+	return roots, nil
+}
+
+// HandOver gives each draft the tree that a save has made of it, once that is durable.
+func (all Drafts) HandOver(trees map[string]*Tree) {
+	for name, tree := range trees {
+		all[name].Stored(tree)
+	}
+}
+
+// Release lets go of the drafts' bases.
+func (all Drafts) Release() {
+	for _, draft := range all {
+		draft.Base.Release()
+	}
+}
+
+// build makes the draft's tree, and puts each new piece in the slot. It reads and writes
 // only the leaves that have changes, unless every part must be converted, or sealed
 // with another key. It holds one branch in memory at a time.
-func (d *Draft) Build(keys pieces.Keys, nodes *Nodes, put Put) (pieces.Root, error) {
-	b := builder{Draft: d, keys: keys, nodes: nodes, put: put, changes: map[bucket][]*Change{}}
+func (d *Draft) build(slot Slot, keys pieces.Keys, nodes *Nodes) (pieces.Root, error) {
+	b := builder{Draft: d, keys: keys, nodes: nodes, slot: slot, changes: map[bucket][]*Change{}}
 	var touched [fanOut][]bucket
 	for _, c := range d.Changes {
 		at := bucketOf(c.Key)
@@ -93,7 +146,7 @@ type builder struct {
 	*Draft
 	keys        pieces.Keys
 	nodes       *Nodes
-	put         Put
+	slot        Slot
 	changes     map[bucket][]*Change
 	rewritesAll bool
 	read        map[bucket][]Entry // all the leaves that change, if they were read ahead
@@ -146,7 +199,7 @@ func (b *builder) replace(links []pieces.Link, place pieces.Link, n node) ([]pie
 	place.ID = pieces.NewID()
 	b.nodes.note(place.ID, n)
 	i, _ := slices.BinarySearchFunc(links, place.Position, func(l pieces.Link, p uint8) int { return cmp.Compare(l.Position, p) })
-	return slices.Insert(links, i, place), b.put(place.ID, below, b.keys.Encode(place.ID, below, content))
+	return slices.Insert(links, i, place), b.slot.Put(place.ID, below, b.keys.Encode(place.ID, below, content))
 }
 
 // leaf writes the parts of one leaf that are new, and returns all its entries.
@@ -159,7 +212,7 @@ func (b *builder) leaf(old []Entry, changes []*Change) (entries []Entry, err err
 	write := func(c *Change) error {
 		id := pieces.NewID()
 		entries = append(entries, Entry{c.Key, id, c.Hash})
-		return b.put(id, nil, b.keys.Encode(id, nil, c.Content))
+		return b.slot.Put(id, nil, b.keys.Encode(id, nil, c.Content))
 	}
 	if b.rewritesAll {
 		err = b.Base.Parts(kept, func(parts []Part) error {
@@ -177,6 +230,6 @@ func (b *builder) leaf(old []Entry, changes []*Change) (entries []Entry, err err
 			err = write(c)
 		}
 	}
-	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Key, b.Key) })
+	sorts.Func(entries, func(a, b Entry) int { return cmp.Compare(a.Key, b.Key) })
 	return entries, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/internal/value"
 	"github.com/carryover-go/carryover/migrate"
 	"github.com/carryover-go/carryover/persist/snapshot"
@@ -40,11 +41,11 @@ type Migration struct {
 // staysApart, given its new name, is false.
 func Migrate(snap snapshot.Snapshot, trees map[string]*Tree, decls *decl.Set, staysApart func(name string) bool) (Migration, error) {
 	m := Migration{Snapshot: snap, Trees: map[string]Carried{}}
-	if len(trees) == 0 || snap.Version() > decls.Version() || !decls.Accepts(snap.Game()) {
-		return m, nil // Reconcile says why such a save is refused.
+	if len(trees) == 0 || IsRefused(snap, decls) {
+		return m, nil
 	}
 	var streamed []*Conversion
-	for _, name := range slices.Sorted(maps.Keys(trees)) {
+	for _, name := range sorts.Keys(trees) {
 		names, reach := reachOf(name, snap, decls)
 		renamed := names[len(names)-1]
 		switch {
@@ -76,6 +77,11 @@ func Migrate(snap snapshot.Snapshot, trees map[string]*Tree, decls *decl.Set, st
 	return m, nil
 }
 
+// IsRefused reports whether Reconcile will refuse a save, so that its parts need not be read.
+func IsRefused(snap snapshot.Snapshot, decls *decl.Set) bool {
+	return snap.Version() > decls.Version() || !decls.Accepts(snap.Game())
+}
+
 func (m *Migration) join(name string, tree *Tree) (err error) {
 	m.Snapshot, err = Join(m.Snapshot, map[string]*Tree{name: tree})
 	tree.Release()
@@ -83,11 +89,12 @@ func (m *Migration) join(name string, tree *Tree) (err error) {
 }
 
 // Complete returns the report of reconciling m.Snapshot, with the changes in the trees.
-func (m Migration) Complete(report migrate.Report) migrate.Report {
+func (m *Migration) Complete(report migrate.Report) migrate.Report {
 	if len(m.changes) == 0 {
 		return report
 	}
-	return migrate.Report{FromVersion: report.FromVersion, ToVersion: report.ToVersion, Changes: slices.Concat(report.Changes, m.changes)}
+	changes := append(slices.Clip(report.Changes), m.changes...)
+	return migrate.Report{FromVersion: report.FromVersion, ToVersion: report.ToVersion, Changes: changes}
 }
 
 // reach is how much of a tree an update needs.

@@ -8,6 +8,7 @@
 package parts
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
 	"sync"
@@ -18,6 +19,7 @@ import (
 	"github.com/carryover-go/carryover/internal/cache"
 	"github.com/carryover-go/carryover/internal/frame"
 	"github.com/carryover-go/carryover/internal/pieces"
+	"github.com/carryover-go/carryover/internal/sorts"
 )
 
 const (
@@ -73,6 +75,8 @@ func (n *Nodes) note(id pieces.ID, known node) {
 }
 
 // NewTree returns a tree whose pieces the source has. It has one user.
+//
+//go:noinline
 func NewTree(root pieces.Root, key pieces.KeyID, keys pieces.Keys, source pieces.Source, nodes *Nodes) *Tree {
 	t := &Tree{Root: root, Key: key, keys: keys, source: source, nodes: nodes}
 	t.users.Store(1)
@@ -106,18 +110,28 @@ func (t *Tree) Len() int {
 
 // Rescue copies pieces into memory, before the slot that has them lets them go.
 func (t *Tree) Rescue(ids []pieces.ID, from pieces.Source) error {
-	t.mu.Lock()
-	ids = slices.DeleteFunc(ids, func(id pieces.ID) bool { return t.rescued[id] != nil })
-	t.mu.Unlock()
-	return from(ids, func(i int, data []byte) error {
+	var lacking []pieces.ID
+	for _, id := range ids {
+		if t.rescuedPiece(id) == nil {
+			pieces.AddID(&lacking, id)
+		}
+	}
+	return from(lacking, func(i int, data []byte) error {
 		t.mu.Lock()
-		defer t.mu.Unlock()
 		if t.rescued == nil {
 			t.rescued = map[pieces.ID][]byte{}
 		}
-		t.rescued[ids[i]] = slices.Clone(data)
+		t.rescued[lacking[i]] = slices.Clone(data)
+		t.mu.Unlock()
 		return nil
 	})
+}
+
+func (t *Tree) rescuedPiece(id pieces.ID) []byte {
+	t.mu.Lock()
+	data := t.rescued[id]
+	t.mu.Unlock()
+	return data
 }
 
 // Read is the tree's [pieces.Source]. It looks among the rescued pieces last, since
@@ -141,10 +155,7 @@ func (t *Tree) readOver(source pieces.Source, ids []pieces.ID, use func(i int, d
 		if found[i] {
 			continue
 		}
-		t.mu.Lock()
-		data := t.rescued[ids[i]]
-		t.mu.Unlock()
-		if data != nil {
+		if data := t.rescuedPiece(ids[i]); data != nil {
 			err = use(i, data)
 		}
 	}
@@ -163,13 +174,13 @@ func linkAt(links []pieces.Link, position uint8) (pieces.Link, bool) {
 func (t *Tree) read(links []pieces.Link) ([]node, error) {
 	nodes := make([]node, len(links))
 	var ids []pieces.ID
-	var places []int
+	places := make([]int, len(links)) // among links, of each of ids
 	for i, l := range links {
 		var known bool
 		nodes[i], known = t.nodes.byID.Get(l.ID)
 		if !known {
-			ids = append(ids, l.ID)
-			places = append(places, i)
+			places[len(ids)] = i
+			pieces.AddID(&ids, l.ID)
 		}
 	}
 	err := pieces.Source(t.Read).All(ids, func(i int, data []byte) error {
@@ -268,7 +279,7 @@ func (t *Tree) Find(keys ...string) (found []Entry, err error) {
 	for i, key := range keys {
 		buckets[i] = bucketOf(key)
 	}
-	slices.Sort(buckets)
+	sorts.Func(buckets, cmp.Compare)
 	leaves, err := t.leaves(slices.Compact(buckets))
 	for _, key := range keys {
 		leaf := leaves[bucketOf(key)]
@@ -284,21 +295,35 @@ func (t *Tree) Entries(visit func([]Entry) error) error {
 	if t == nil {
 		return nil
 	}
-	for _, branch := range t.Root.Links {
-		buckets := bucketsOf(branch.Position)
-		leaves, err := t.leaves(buckets)
+	for _, link := range t.Root.Links {
+		entries, err := t.entriesOf(link)
+		if err == nil {
+			err = visit(entries)
+		}
 		if err != nil {
-			return err
-		}
-		var entries []Entry
-		for _, b := range buckets {
-			entries = append(entries, leaves[b]...)
-		}
-		if err := visit(entries); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// entriesOf returns the entries of one branch, leaf by leaf.
+func (t *Tree) entriesOf(branch pieces.Link) (entries []Entry, err error) {
+	nodes, err := t.read([]pieces.Link{branch})
+	if err != nil {
+		return nil, err
+	}
+	var links []pieces.Link
+	for position := range uint8(fanOut) {
+		if l, exists := linkAt(nodes[0].links, position); exists {
+			pieces.AddLinks(&links, l)
+		}
+	}
+	leaves, err := t.read(links)
+	for _, leaf := range leaves {
+		entries = append(entries, leaf.entries...)
+	}
+	return entries, err
 }
 
 func bucketsOf(branch uint8) []bucket {

@@ -9,6 +9,7 @@ import (
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/internal/value"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -86,19 +87,25 @@ func (m *mapBuilder) result() coerce.Value {
 
 // Join returns snap with the parts of each tree in the map that stands for it.
 func Join(snap snapshot.Snapshot, trees map[string]*Tree) (snapshot.Snapshot, error) {
-	return JoinSome(snap, trees, nil)
+	return join(snap, trees, func(_ string, all []Entry) []Entry { return all })
 }
 
 // JoinSome is [Join] that reads only the wanted parts. Nil wants them all.
 func JoinSome(snap snapshot.Snapshot, trees map[string]*Tree, wanted func(variable string, e Entry) bool) (snapshot.Snapshot, error) {
-	for name, tree := range trees {
+	return join(snap, trees, func(variable string, entries []Entry) []Entry {
+		return slices.DeleteFunc(entries, func(e Entry) bool { return wanted != nil && !wanted(variable, e) })
+	})
+}
+
+func join(snap snapshot.Snapshot, trees map[string]*Tree, choose func(variable string, entries []Entry) []Entry) (snapshot.Snapshot, error) {
+	for _, name := range sorts.Keys(trees) {
+		tree := trees[name]
 		m, err := newMapBuilder(snap, name)
 		if err != nil {
 			return snapshot.Snapshot{}, err
 		}
 		err = tree.Entries(func(entries []Entry) error {
-			entries = slices.DeleteFunc(entries, func(e Entry) bool { return wanted != nil && !wanted(name, e) })
-			return tree.Parts(entries, m.add)
+			return tree.Parts(choose(name, entries), m.add)
 		})
 		if err != nil {
 			return snapshot.Snapshot{}, fmt.Errorf("the parts of %s cannot be read as one map: %w", name, err)

@@ -2,6 +2,7 @@ package pieces
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/carryover-go/carryover/internal/frame"
 )
@@ -10,6 +11,8 @@ import (
 type Index func(ids []ID) (map[ID][]Link, error)
 
 // Index reads links from the source.
+//
+//go:noinline
 func (s Source) Index(ids []ID) (map[ID][]Link, error) {
 	index := make(map[ID][]Link, len(ids))
 	err := s(ids, func(i int, data []byte) error {
@@ -39,6 +42,9 @@ type Surplus struct {
 	Unreadable []ID
 }
 
+// All returns the pieces that are certain or doubtful.
+func (s *Surplus) All() []ID { return append(slices.Clip(s.Certain), s.Doubtful...) }
+
 // branch is the links of both forests at one position.
 type branch struct {
 	ours, theirs []Link
@@ -53,7 +59,7 @@ func (f Forest) Minus(other Forest) (s Surplus, err error) {
 	for depth := 0; len(branches) > 0; depth++ {
 		var parents []branch
 		for _, b := range branches {
-			parents = append(parents, s.compare(b)...)
+			parents = s.compare(b, parents)
 		}
 		if depth == MostHeight {
 			break // A sound tree has ended, and a forged one must not go on.
@@ -66,9 +72,9 @@ func (f Forest) Minus(other Forest) (s Surplus, err error) {
 	return s, nil
 }
 
-// compare notes the links that only our side of b has. It returns those of them that
-// have links of their own, grouped by position with the other side's.
-func (s *Surplus) compare(b branch) (parents []branch) {
+// compare notes the links that only our side of b has. It appends to parents those of
+// them that have links of their own, grouped by position with the other side's.
+func (s *Surplus) compare(b branch, parents []branch) []branch {
 	only := make(map[ID]bool, len(b.ours))
 	for _, l := range b.ours {
 		only[l.ID] = true
@@ -84,9 +90,9 @@ func (s *Surplus) compare(b branch) (parents []branch) {
 		}
 		delete(only, l.ID)
 		if b.doubtful {
-			s.Doubtful = append(s.Doubtful, l.ID)
+			AddID(&s.Doubtful, l.ID)
 		} else {
-			s.Certain = append(s.Certain, l.ID)
+			AddID(&s.Certain, l.ID)
 		}
 		if l.Height == 0 {
 			continue
@@ -97,13 +103,13 @@ func (s *Surplus) compare(b branch) (parents []branch) {
 			places[position{l.Height, l.Position}] = i
 			parents = append(parents, branch{doubtful: b.doubtful})
 		}
-		parents[i].ours = append(parents[i].ours, l)
+		AddLinks(&parents[i].ours, l)
 	}
 	for j := 0; j < len(b.theirs) && len(places) > 0; j++ {
 		l := b.theirs[j]
 		if i, exists := places[position{l.Height, l.Position}]; exists && !only[l.ID] {
 			only[l.ID] = true // From here on it marks the links that have been taken.
-			parents[i].theirs = append(parents[i].theirs, l)
+			AddLinks(&parents[i].theirs, l)
 		}
 	}
 	return parents
@@ -113,29 +119,32 @@ func (s *Surplus) compare(b branch) (parents []branch) {
 func (s *Surplus) descend(parents []branch, ours, theirs Index) ([]branch, error) {
 	var ourIDs, theirIDs []ID
 	for _, p := range parents {
-		ourIDs = appendIDs(ourIDs, p.ours)
-		theirIDs = appendIDs(theirIDs, p.theirs)
+		addIDs(&ourIDs, p.ours)
+		addIDs(&theirIDs, p.theirs)
 	}
-	ourLinks, errOurs := lookUp(ours, ourIDs)
-	theirLinks, errTheirs := lookUp(theirs, theirIDs)
+	ourLinks, err := lookUp(ours, ourIDs)
+	if err != nil {
+		return nil, err
+	}
+	theirLinks, err := lookUp(theirs, theirIDs)
 	branches := make([]branch, len(parents))
 	for i, p := range parents {
 		b := &branches[i]
 		b.doubtful = p.doubtful
 		for _, l := range p.ours {
 			links, readable := ourLinks[l.ID]
-			b.ours = append(b.ours, links...)
+			AddLinks(&b.ours, links...)
 			if !readable {
-				s.Unreadable = append(s.Unreadable, l.ID)
+				AddID(&s.Unreadable, l.ID)
 			}
 		}
 		for _, l := range p.theirs {
 			links, readable := theirLinks[l.ID]
-			b.theirs = append(b.theirs, links...)
+			AddLinks(&b.theirs, links...)
 			b.doubtful = b.doubtful || !readable
 		}
 	}
-	return branches, errors.Join(errOurs, errTheirs)
+	return branches, err
 }
 
 func lookUp(index Index, ids []ID) (map[ID][]Link, error) {
@@ -145,9 +154,8 @@ func lookUp(index Index, ids []ID) (map[ID][]Link, error) {
 	return index(ids)
 }
 
-func appendIDs(ids []ID, links []Link) []ID {
+func addIDs(ids *[]ID, links []Link) {
 	for _, l := range links {
-		ids = append(ids, l.ID)
+		AddID(ids, l.ID)
 	}
-	return ids
 }

@@ -34,19 +34,23 @@ type Keys struct {
 }
 
 // NewKeys checks the keys. A nil key stands for no sealing.
-func NewKeys(key []byte, old [][]byte) (Keys, error) {
-	k := Keys{ciphers: map[KeyID]cipher.AEAD{}}
-	for i, secret := range append([][]byte{key}, old...) {
-		id, sealer, err := derive(secret)
-		if err != nil {
-			return Keys{}, err
-		}
-		k.ciphers[id] = sealer
-		if i == 0 {
-			k.current = id
-		}
+func NewKeys(key []byte, old [][]byte) (k Keys, err error) {
+	k.ciphers = map[KeyID]cipher.AEAD{}
+	k.current, err = k.add(key)
+	for i := 0; i < len(old) && err == nil; i++ {
+		_, err = k.add(old[i])
+	}
+	if err != nil {
+		return Keys{}, err
 	}
 	return k, nil
+}
+
+//go:noinline
+func (k Keys) add(secret []byte) (KeyID, error) {
+	id, sealer, err := derive(secret)
+	k.ciphers[id] = sealer
+	return id, err
 }
 
 // derive makes a key's ID and its cipher from separate outputs of HKDF, so that the
@@ -122,20 +126,30 @@ func (k Keys) appendBox(b, content, context []byte, compress bool) []byte {
 	if k.current == 0 {
 		return b
 	}
-	return k.Seal(b[:start], b[start:], context) // It may work in place.
+	return k.ciphers[k.current].Seal(b[:start], nil, b[start:], context) // It may work in place.
 }
 
 func appendCompressed(b, content []byte, compress bool) []byte {
 	const sealing = 28 // bytes that the nonce and the tag add
+	most := len(content)
 	if compress {
-		b = slices.Grow(b, s2.MaxEncodedLen(len(content))+1+sealing)
-		block := s2.Encode(b[len(b):cap(b)], content) //nolint:staticcheck // S2 is the stored format, whatever follows it.
-		if len(block) < len(content) {
-			return append(b[:len(b)+len(block)], s2Block)
-		}
+		most = s2.MaxEncodedLen(len(content))
 	}
-	return append(append(slices.Grow(b, len(content)+1+sealing), content...), uncompressed)
+	b = grow(b, most+1+sealing)
+	free := b[len(b):cap(b)]
+	size, codec := len(content), byte(s2Block)
+	if compress {
+		size = len(s2.Encode(free, content)) //nolint:staticcheck // S2 is the stored format, whatever follows it.
+	}
+	if size >= len(content) {
+		size, codec = copy(free, content), uncompressed
+	}
+	free[size] = codec
+	return b[:len(b)+size+1]
 }
+
+//go:noinline
+func grow(b []byte, n int) []byte { return slices.Grow(b, n) }
 
 // appendUnboxed appends a box's content to b. Content of more than most bytes is
 // refused before it is expanded.
@@ -161,7 +175,7 @@ func (k Keys) appendUnboxed(b []byte, id KeyID, box, context []byte, most int) (
 	if codec == uncompressed {
 		return append(b, content...), nil
 	}
-	b = slices.Grow(b, size)
+	b = grow(b, size)
 	if _, err := s2.Decode(b[len(b):len(b)+size], content); err != nil {
 		return nil, frame.Damaged("a piece of it cannot be expanded")
 	}

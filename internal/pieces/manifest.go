@@ -1,20 +1,25 @@
 package pieces
 
 import (
-	"bytes"
-	"maps"
 	"slices"
 
 	"github.com/carryover-go/carryover/internal/frame"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/sequence"
+	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
-var manifestFrame = frame.Kind{Magic: "\x89CARRYM\n", Format: format}
+const manifestMagic = "\x89CARRYM\n"
+
+var manifestFrame = frame.Kind{Magic: manifestMagic, Format: format}
 
 // IsManifest reports whether a stored revision is a manifest, and not a snapshot.
-func IsManifest(stored []byte) bool { return bytes.HasPrefix(stored, []byte(manifestFrame.Magic)) }
+//
+//go:noinline
+func IsManifest(stored []byte) bool {
+	return len(stored) >= len(manifestMagic) && string(stored[:len(manifestMagic)]) == manifestMagic
+}
 
 // Header is what a stored revision tells without a key and without its body.
 type Header struct {
@@ -111,10 +116,11 @@ func (k Keys) Summary(h Header) (s Summary, err error) {
 		}
 		s.Hash = readHash(r)
 		s.Size = r.Count(limit.Bytes)
-		for range r.Count(len(links)) {
-			s.Chunks = append(s.Chunks, Chunk{ID: links[0].ID, Hash: readHash(r), Size: r.Count(mostChunk)})
-			links = links[1:]
+		s.Chunks = make([]Chunk, r.Count(len(links)))
+		for i := range s.Chunks {
+			s.Chunks[i] = Chunk{ID: links[i].ID, Hash: readHash(r), Size: r.Count(mostChunk)}
 		}
+		links = links[len(s.Chunks):]
 		s.Trees = map[string]Root{}
 		for range r.Count(r.Left()) {
 			name, count, n := r.Text(), r.Count(limit.Parts), r.Count(len(links))
@@ -128,6 +134,7 @@ func (k Keys) Summary(h Header) (s Summary, err error) {
 	return s, nil
 }
 
+//go:noinline
 func readHash(r *sequence.Reader) (h Hash) {
 	b := r.Bytes()
 	r.Require(len(b) == len(h))
@@ -135,12 +142,12 @@ func readHash(r *sequence.Reader) (h Hash) {
 	return h
 }
 
-// appendManifest appends a manifest to b. inline is the snapshot, unless that is in chunks.
-func (k Keys) appendManifest(b []byte, h snapshot.Header, s Summary, inline []byte, compress bool) []byte {
+// manifest returns a manifest. inline is the snapshot, unless that is in chunks.
+func (k Keys) manifest(h *snapshot.Header, s *Summary, inline []byte, compress bool) []byte {
 	var links []Link
 	summary := sequence.Append(nil, func(w sequence.Writer) {
 		w.Counts(len(h.Labels))
-		for _, name := range slices.Sorted(maps.Keys(h.Labels)) {
+		for _, name := range sorts.Keys(h.Labels) {
 			w.Text(name)
 			w.Text(h.Labels[name])
 		}
@@ -149,30 +156,29 @@ func (k Keys) appendManifest(b []byte, h snapshot.Header, s Summary, inline []by
 		for _, c := range s.Chunks {
 			w.Bytes(c.Hash[:])
 			w.Counts(c.Size)
-			links = append(links, Link{ID: c.ID})
+			AddLinks(&links, Link{ID: c.ID})
 		}
 		w.Counts(len(s.Trees))
-		for _, name := range slices.Sorted(maps.Keys(s.Trees)) {
+		for _, name := range sorts.Keys(s.Trees) {
 			root := s.Trees[name]
 			w.Text(name)
 			w.Counts(root.Len, len(root.Links))
-			links = append(links, root.Links...)
+			AddLinks(&links, root.Links...)
 		}
 	})
 
-	start, headerAt := len(b), len(b)+frame.Size
-	b = sequence.Append(append(b, make([]byte, frame.Size)...), func(w sequence.Writer) {
+	b := sequence.Append(make([]byte, frame.Size), func(w sequence.Writer) {
 		w.Text(h.Game)
 		w.Counts(h.Version)
 		w.Numbers(h.Fingerprint, uint64(k.current))
-		w.Bytes(appendLinks(nil, links))
+		w.Bytes(packLinks(0, links))
 	})
-	box := k.appendBox(nil, summary, b[headerAt:], false)
+	box := k.appendBox(nil, summary, b[frame.Size:], false)
 	b = sequence.Append(b, func(w sequence.Writer) { w.Bytes(box) })
-	headerLen := len(b) - headerAt
+	headerLen := len(b) - frame.Size
 	if inline != nil {
-		b = k.appendBox(b, inline, b[headerAt:], compress)
+		b = k.appendBox(b, inline, b[frame.Size:], compress)
 	}
-	manifestFrame.Seal(b[start:], headerLen)
+	manifestFrame.Seal(b, headerLen)
 	return b
 }

@@ -1,7 +1,6 @@
 package pieces
 
 import (
-	"cmp"
 	"math/rand/v2"
 	"sync"
 
@@ -37,7 +36,7 @@ func (k Keys) Pack(snap []byte, trees map[string]Root, reusable []Chunk, put fun
 	}
 	s := Summary{Hash: HashOf(snap), Size: len(snap), Trees: trees}
 	if !IsLarge(snap) {
-		return k.appendManifest(nil, header, s, snap, compress), nil
+		return k.manifest(&header, &s, snap, compress), nil
 	}
 	known := make(map[Hash]ID, len(reusable))
 	for _, c := range reusable {
@@ -58,7 +57,7 @@ func (k Keys) Pack(snap []byte, trees map[string]Root, reusable []Chunk, put fun
 		c.ID = id
 		s.Chunks = append(s.Chunks, c)
 	}
-	return k.appendManifest(nil, header, s, nil, false), nil
+	return k.manifest(&header, &s, nil, false), nil
 }
 
 // compressesWell judges a small snapshot by a sample from its middle. Compression
@@ -69,8 +68,9 @@ func compressesWell(snap []byte) bool {
 		return false
 	}
 	middle := len(snap) / 2
-	size := s2.EstimateBlockSize(snap[middle : middle+sample])
-	return size >= 0 && size*5 <= sample*2
+	var room [sample + 64]byte
+	block := s2.Encode(room[:], snap[middle:middle+sample]) //nolint:staticcheck // S2 is the stored format.
+	return len(block)*5 <= sample*2
 }
 
 // gear gives each byte a random number for the rolling hash. Another table would move
@@ -114,7 +114,10 @@ func (k Keys) Unpack(stored []byte) (o Opened, err error) {
 	if !IsManifest(stored) {
 		if err := k.Accept(0); err != nil {
 			// Only sound bytes are known to have no key.
-			return o, cmp.Or(snapshot.Verify(stored), err)
+			if damage := snapshot.Verify(stored); damage != nil {
+				return o, damage
+			}
+			return o, err
 		}
 		return Opened{Snapshot: stored}, nil
 	}
@@ -135,16 +138,17 @@ func (k Keys) Unpack(stored []byte) (o Opened, err error) {
 // Join reads a snapshot's chunks, and returns its bytes.
 func (k Keys) Join(s Summary, source Source) ([]byte, error) {
 	ids := make([]ID, 0, len(s.Chunks))
-	places := make(map[ID][]int, len(s.Chunks)) // A snapshot may repeat a chunk.
-	sizes := make(map[ID]int, len(s.Chunks))
+	type place struct{ start, size int }
+	places := make(map[ID]place, len(s.Chunks)) // of each chunk's first use, since a snapshot may repeat one
 	size := 0
 	for _, c := range s.Chunks {
-		if places[c.ID] == nil {
-			ids = append(ids, c.ID)
-			sizes[c.ID] = c.Size
+		first, seen := places[c.ID]
+		if !seen {
+			first = place{size, c.Size}
+			places[c.ID] = first
+			AddID(&ids, c.ID)
 		}
-		places[c.ID] = append(places[c.ID], size)
-		size += sizes[c.ID]
+		size += first.size
 		if size > s.Size {
 			break
 		}
@@ -154,15 +158,23 @@ func (k Keys) Join(s Summary, source Source) ([]byte, error) {
 	}
 	snap := make([]byte, size)
 	err := source.All(ids, func(i int, data []byte) error {
-		at, size := places[ids[i]], sizes[ids[i]]
-		content, _, err := k.decode(snap[at[0]:at[0]:at[0]+size], ids[i], data, size)
-		for _, again := range at[1:] {
-			copy(snap[again:], content)
-		}
+		p := places[ids[i]]
+		_, _, err := k.decode(snap[p.start:p.start:p.start+p.size], ids[i], data, p.size)
 		return err
 	})
-	if err == nil && HashOf(snap) != s.Hash {
-		err = frame.Damaged("its chunks are not those that were saved")
+	if err != nil {
+		return nil, err
 	}
-	return snap, err
+	at := 0
+	for _, c := range s.Chunks {
+		first := places[c.ID]
+		if first.start != at {
+			copy(snap[at:], snap[first.start:first.start+first.size])
+		}
+		at += first.size
+	}
+	if HashOf(snap) != s.Hash {
+		return nil, frame.Damaged("its chunks are not those that were saved")
+	}
+	return snap, nil
 }

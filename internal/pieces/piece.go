@@ -40,6 +40,8 @@ func NewID() (id ID) {
 type Hash = [16]byte
 
 // HashOf returns the hash of content.
+//
+//go:noinline
 func HashOf(content []byte) Hash { return xxh3.Hash128(content).Bytes() }
 
 // Link leads from a manifest or a piece to another piece.
@@ -59,22 +61,41 @@ const (
 	MostHeight = 2
 )
 
-func appendLinks(b []byte, links []Link) []byte {
-	for _, l := range links {
-		b = append(append(b, l.Height, l.Position), l.ID[:]...)
+// AddLinks appends to a list of links.
+//
+//go:noinline
+func AddLinks(links *[]Link, more ...Link) { *links = append(*links, more...) }
+
+// AddID appends to a list of IDs.
+//
+//go:noinline
+func AddID(ids *[]ID, id ID) { *ids = append(*ids, id) }
+
+// packLinks returns the bytes of links, after a prefix of so many zeros.
+//
+//go:noinline
+func packLinks(prefix int, links []Link) []byte {
+	b := make([]byte, prefix+linkSize*len(links))
+	for i := range links {
+		packed := (*[linkSize]byte)(b[prefix+linkSize*i:])
+		packed[0] = links[i].Height
+		packed[1] = links[i].Position
+		copy(packed[2:], links[i].ID[:])
 	}
 	return b
 }
 
 func readLinks(b []byte) (links []Link, ok bool) {
-	if len(b)%linkSize != 0 {
-		return nil, false
+	if len(b) == 0 || len(b)%linkSize != 0 {
+		return nil, len(b) == 0
 	}
-	for ; len(b) > 0; b = b[linkSize:] {
-		if b[0] > MostHeight {
+	links = make([]Link, len(b)/linkSize)
+	for i := range links {
+		packed := (*[linkSize]byte)(b[linkSize*i:])
+		if packed[0] > MostHeight {
 			return nil, false
 		}
-		links = append(slices.Grow(links, len(b)/linkSize), Link{ID: ID(b[2:linkSize]), Height: b[0], Position: b[1]})
+		links[i] = Link{ID: ID(packed[2:]), Height: packed[0], Position: packed[1]}
 	}
 	return links, true
 }
@@ -89,14 +110,23 @@ const (
 
 // Encode returns a piece's bytes.
 func (k Keys) Encode(id ID, links []Link, content []byte) []byte {
-	b := make([]byte, linksAt, linksAt+linkSize*len(links))
+	b := packLinks(linksAt, links)
 	b[formatAt] = format
 	binary.BigEndian.PutUint64(b[keyAt:], uint64(k.current))
 	binary.BigEndian.PutUint32(b[linkCountAt:], uint32(len(links)))
-	b = appendLinks(b, links)
-	b = k.appendBox(b, content, slices.Concat(id[:], b[formatAt:]), len(links) == 0)
+	b = k.appendBox(b, content, contextOf(id, b), len(links) == 0)
 	binary.BigEndian.PutUint32(b, frame.Checksum(id[:], b[formatAt:]))
 	return b
+}
+
+// contextOf returns what a piece's box is sealed with, given all that comes before the box.
+//
+//go:noinline
+func contextOf(id ID, start []byte) []byte {
+	context := make([]byte, len(id)+len(start)-formatAt)
+	copy(context, id[:])
+	copy(context[len(id):], start[formatAt:])
+	return context
 }
 
 // Check returns the links of the piece with the given ID, if data is that piece and
@@ -129,7 +159,7 @@ func (k Keys) decode(b []byte, id ID, data []byte, most int) (content []byte, li
 		return nil, nil, err
 	}
 	key, boxAt := KeyID(binary.BigEndian.Uint64(data[keyAt:])), linksAt+linkSize*len(links)
-	content, err = k.appendUnboxed(b, key, data[boxAt:], slices.Concat(id[:], data[formatAt:boxAt]), most)
+	content, err = k.appendUnboxed(b, key, data[boxAt:], contextOf(id, data[:boxAt]), most)
 	return content, links, err
 }
 

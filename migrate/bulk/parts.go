@@ -33,9 +33,10 @@ func (p *pass) reconcileParts(l *engine.Loaded) (r Result) {
 	rest, _ := reconcile(l.Slot, m.Snapshot, p.decls, nil)
 	r.Report, r.Outdated, r.Err = m.Complete(rest.Report), rest.Outdated, rest.Err
 	l.Snapshot = rest.After
-	l.Drafts = map[string]*parts.Draft{}
+	drafts := parts.Drafts{}
 	for name, carried := range m.Trees {
-		l.Drafts[name] = &parts.Draft{Base: carried.Tree, Conversion: carried.Conversion}
+		drafts[name] = &parts.Draft{Base: carried.Tree, Conversion: carried.Conversion}
 	}
+	l.Drafts = drafts
 	return r
 }

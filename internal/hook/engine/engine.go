@@ -84,8 +84,9 @@ type Stored struct {
 
 // Whole returns the revision as one snapshot, and releases its trees.
 func (s Stored) Whole() (snapshot.Snapshot, error) {
-	defer s.Release()
-	return parts.Join(s.Snapshot, s.Trees)
+	snap, err := parts.Join(s.Snapshot, s.Trees)
+	s.Release()
+	return snap, err
 }
 
 // Release says that the trees are of no more use. That spares the slot from rescuing
@@ -107,7 +108,8 @@ type Found struct {
 type Save struct {
 	Snapshot snapshot.Snapshot
 	// Drafts has the variables that are kept in parts, which are empty maps in Snapshot.
-	Drafts map[string]*parts.Draft
+	// It is nil if there are none.
+	Drafts Drafts
 	// Err is why the snapshot could not be made. The save then fails with it, and is
 	// reported as any other failure is.
 	Err error
@@ -124,6 +126,15 @@ type Save struct {
 	Legacy func() (snapshot.Snapshot, error)
 	// Done, unless it is nil, gets the result before any later call on the slot begins.
 	Done func(error)
+}
+
+// Drafts is a [parts.Drafts]. As an interface it keeps the code that builds trees out
+// of a game that has no Parts.
+type Drafts interface {
+	Equal(roots map[string]pieces.Root, key pieces.KeyID) bool
+	Store(slot parts.Slot, keys pieces.Keys, nodes *parts.Nodes) (map[string]pieces.Root, error)
+	HandOver(trees map[string]*parts.Tree)
+	Release()
 }
 
 // Deletion is one request to delete.
@@ -148,7 +159,7 @@ type Expectation struct {
 // Changed is what an update made of one slot.
 type Changed struct {
 	Snapshot snapshot.Snapshot
-	Drafts   map[string]*parts.Draft // as in [Save]
+	Drafts   Drafts // as in [Save]
 	// Lossy means that loading the slot lost a value, so its old revision is pinned.
 	Lossy bool
 }
@@ -161,7 +172,7 @@ type Loaded struct {
 	Time     int64 // when it was saved, which tells it from the same number in another file
 	Stored
 	// Drafts is for SaveMigrated, as in [Save].
-	Drafts map[string]*parts.Draft
+	Drafts Drafts
 	Size   int // of its bytes
 	// Err is why the slot cannot be loaded.
 	Err error

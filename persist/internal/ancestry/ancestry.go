@@ -7,7 +7,6 @@
 package ancestry
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/carryover-go/carryover/persist/backend"
@@ -22,10 +21,15 @@ const (
 // ID returns what identifies a revision in every copy. One of format 1 has no ID of
 // its own and is known by its time, which copies and migrations keep.
 func ID(e backend.Entry) backend.WriteID {
-	return cmp.Or(e.ID, backend.WriteID{Writer: uint64(e.Time)})
+	if e.ID == (backend.WriteID{}) {
+		return backend.WriteID{Writer: uint64(e.Time)}
+	}
+	return e.ID
 }
 
 // Same reports whether a and b are one save, or one is a migration of the other.
+//
+//go:noinline
 func Same(a, b backend.Entry) bool { return ID(a) == ID(b) && a.Time == b.Time }
 
 // Next returns the ID for a write to r by a process whose last write to that slot
@@ -65,6 +69,7 @@ func Followed(written, now backend.Record) (followed, known bool) {
 	return false, hasRoom || hasEarlier
 }
 
+//go:noinline
 func covers(vector []backend.WriteID, id backend.WriteID) bool {
 	return slices.ContainsFunc(vector, func(known backend.WriteID) bool { return implies(known, id) })
 }
@@ -87,7 +92,7 @@ func Of(r backend.Record) []backend.WriteID {
 
 // Extend adds a write to r's ancestry.
 func Extend(r *backend.Record, id backend.WriteID) {
-	r.Ancestry = add(slices.Clone(Of(*r)), id, mostWriters)
+	r.Ancestry = union(Of(*r), []backend.WriteID{id}, mostWriters)
 }
 
 // Absorb adds all that other has had to r's ancestry.
@@ -102,6 +107,7 @@ func Bury(r *backend.Record) {
 	r.Ancestry = nil
 }
 
+//go:noinline
 func union(vector, later []backend.WriteID, most int) []backend.WriteID {
 	vector = slices.Clone(vector)
 	for _, id := range later {
@@ -114,7 +120,8 @@ func union(vector, later []backend.WriteID, most int) []backend.WriteID {
 func add(vector []backend.WriteID, id backend.WriteID, most int) []backend.WriteID {
 	if i := indexOf(vector, id.Writer); i >= 0 {
 		id.Count = max(id.Count, vector[i].Count)
-		vector = slices.Delete(vector, i, i+1)
+		copy(vector[i:], vector[i+1:])
+		vector = vector[:len(vector)-1]
 	}
 	vector = append(vector, id)
 	return vector[max(0, len(vector)-most):]

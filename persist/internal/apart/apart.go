@@ -16,6 +16,7 @@ import (
 	"sync"
 
 	"github.com/carryover-go/carryover/internal/pieces"
+	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -149,7 +150,7 @@ func (v *view) Commit(ctx context.Context, writes []backend.Write) error {
 	for i := range stored {
 		stored[i].Record.Slot = v.key(stored[i].Record.Slot)
 	}
-	slices.SortFunc(stored, func(a, b backend.Write) int { return cmp.Compare(a.Record.Slot, b.Record.Slot) })
+	sorts.Func(stored, func(a, b backend.Write) int { return cmp.Compare(a.Record.Slot, b.Record.Slot) })
 	err := v.Backend.Commit(ctx, stored)
 	if len(writes) == 1 {
 		writes[0].Record.Stamp = stored[0].Record.Stamp
@@ -187,7 +188,7 @@ func (v *view) ListPrefix(ctx context.Context, prefix, after string, part backen
 	if err == nil {
 		err = v.visitOwn(ctx, candidates, part, keep)
 	}
-	slices.SortFunc(page, func(a, b listed) int { return cmp.Compare(a.record.Slot, b.record.Slot) })
+	sorts.Func(page, func(a, b listed) int { return cmp.Compare(a.record.Slot, b.record.Slot) })
 	for i := 0; i < len(page) && err == nil; i++ {
 		err = visit(page[i].record, page[i].newest)
 	}

@@ -1,5 +1,5 @@
 // Package fault holds the errors that both persist and its built-in back ends
-// return. Package persist exports and documents them.
+// return, which package persist exports and documents, and the ways to make others.
 package fault
 
 import (
@@ -34,5 +34,20 @@ func In(place string, err error) error {
 		return nil
 	}
 	// Escaped as by %q, but for the backslashes of a Windows path.
-	return fmt.Errorf("%s: %w", strings.ReplaceAll(strconv.Quote(place), `\\`, `\`), Bare(err))
+	return Errorf("%s: %w", strings.ReplaceAll(strconv.Quote(place), `\\`, `\`), Bare(err))
 }
+
+// Errorf is fmt.Errorf, which the compiler would copy into each caller.
+//
+//go:noinline
+func Errorf(format string, args ...any) error { return fmt.Errorf(format, args...) }
+
+// Join is errors.Join, for the same reason.
+//
+//go:noinline
+func Join(errs ...error) error { return errors.Join(errs...) }
+
+// InSlot names the slot that err is about.
+//
+//go:noinline
+func InSlot(slot string, err error) error { return Errorf("slot %q: %w", slot, err) }

@@ -8,8 +8,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
 
+	"github.com/carryover-go/carryover/internal/frame"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
@@ -73,8 +73,6 @@ type Origin struct {
 func u32(b []byte) uint32 { return binary.BigEndian.Uint32(b) }
 func u64(b []byte) uint64 { return binary.BigEndian.Uint64(b) }
 
-func checksum(b []byte) uint32 { return crc32.Checksum(b, crc32.MakeTable(crc32.Castagnoli)) }
-
 // Sum returns the checksum of an intact record.
 func Sum(data []byte) uint64 { return uint64(u32(data[sumAt:])) }
 
@@ -90,12 +88,12 @@ func seal(header []byte, format, kind uint16, o Origin) []byte {
 	binary.BigEndian.PutUint16(header[kindAt:], kind)
 	binary.BigEndian.PutUint64(header[fileAt:], o.File)
 	binary.BigEndian.PutUint64(header[counterAt:], o.Counter)
-	binary.BigEndian.PutUint32(header[sumAt:], checksum(header[lengthAt:]))
+	binary.BigEndian.PutUint32(header[sumAt:], frame.Checksum(header[lengthAt:]))
 	return header
 }
 
-// frame is a record whose header has passed its checksum.
-type frame struct {
+// unsealed is a record whose header has passed its checksum.
+type unsealed struct {
 	Origin
 	format uint16
 	kind   uint16
@@ -103,23 +101,23 @@ type frame struct {
 	body   []byte // what follows it, unchecked
 }
 
-func unseal(data []byte) (frame, error) {
+func unseal(data []byte) (unsealed, error) {
 	if len(data) < kindAt || !bytes.HasPrefix(data, []byte(Marker)) {
-		return frame{}, ErrBad
+		return unsealed{}, ErrBad
 	}
 	n := int64(u32(data[lengthAt:]))
-	if n < kindAt || n > int64(len(data)) || u32(data[sumAt:]) != checksum(data[lengthAt:n]) {
-		return frame{}, ErrBad
+	if n < kindAt || n > int64(len(data)) || u32(data[sumAt:]) != frame.Checksum(data[lengthAt:n]) {
+		return unsealed{}, ErrBad
 	}
 	f := binary.BigEndian.Uint16(data[formatAt:])
 	switch {
 	case f > format:
-		return frame{}, fmt.Errorf("%w: the file has a record of format %d and this build reads up to %d; update the game or tool",
+		return unsealed{}, fmt.Errorf("%w: the file has a record of format %d and this build reads up to %d; update the game or tool",
 			snapshot.ErrNewerFormat, f, format)
 	case f < firstFormat || n < frameSize:
-		return frame{}, ErrBad
+		return unsealed{}, ErrBad
 	}
-	return frame{
+	return unsealed{
 		Origin: Origin{File: u64(data[fileAt:]), Counter: u64(data[counterAt:])},
 		format: f,
 		kind:   binary.BigEndian.Uint16(data[kindAt:]),

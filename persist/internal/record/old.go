@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/carryover-go/carryover/internal/frame"
 	"github.com/carryover-go/carryover/persist/backend"
 )
 
@@ -55,6 +56,6 @@ func (s Slot) OldTombstone() []byte {
 		b = binary.BigEndian.AppendUint64(b, id.Writer)
 		b = binary.AppendUvarint(b, id.Count)
 	}
-	binary.BigEndian.PutUint32(b, checksum(b[checksumSize:]))
+	binary.BigEndian.PutUint32(b, frame.Checksum(b[checksumSize:]))
 	return s.sealed(portableFormat, b)
 }

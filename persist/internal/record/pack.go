@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"sort"
 
+	"github.com/carryover-go/carryover/internal/frame"
 	"github.com/carryover-go/carryover/persist/backend"
 )
 
@@ -76,7 +77,7 @@ func EncodePack(o Origin, slot string, pieces []backend.Piece) []byte {
 		b = append(b, stored...)
 		header = append(header, piece.ID[:]...)
 		header = binary.BigEndian.AppendUint32(header, uint32(len(b)-headerSize))
-		header = binary.BigEndian.AppendUint32(header, checksum(stored))
+		header = binary.BigEndian.AppendUint32(header, frame.Checksum(stored))
 	}
 	header = append(header, slot...)
 	copy(b, seal(header, format, packKind, o))
@@ -141,7 +142,7 @@ func parsePackHeader(data []byte, kind uint16) (Pack, error) {
 // Piece returns piece i from the bytes of its span, or false if they are damaged.
 // The result may be those bytes themselves.
 func (p Pack) Piece(i int, stored []byte) ([]byte, bool) {
-	if checksum(stored) != u32(p.table[i*rowSize+rowSumAt:]) {
+	if frame.Checksum(stored) != u32(p.table[i*rowSize+rowSumAt:]) {
 		return nil, false
 	}
 	return unescape(stored), true

@@ -87,7 +87,7 @@ func ParseRevision(data []byte) (Revision, []byte, error) {
 	return r, body, nil
 }
 
-func (f frame) revision() (r Revision, bodyLen int64, err error) {
+func (f unsealed) revision() (r Revision, bodyLen int64, err error) {
 	if f.kind != revisionKind || len(f.fields) <= slotAt {
 		return Revision{}, 0, ErrBad
 	}

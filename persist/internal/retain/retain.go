@@ -30,6 +30,8 @@ func PinBeforeUpdate(entries []backend.Entry) {
 
 // Pin gives entries[at] each of the pins. It evicts other pins of the same kind to
 // stay within the limit, so that one kind never pushes out another.
+//
+//go:noinline
 func Pin(entries []backend.Entry, at int, pins backend.Pins) {
 	entries[at].Pins |= pins
 	for _, kind := range []backend.Pins{backend.BeforeUpdate, backend.Replaced, backend.ReplacedBlindly} {
@@ -43,23 +45,31 @@ func Pin(entries []backend.Entry, at int, pins backend.Pins) {
 // within the limit. It takes the oldest pin that matters less than others, and
 // failing that the oldest.
 func evict(entries []backend.Entry, kind backend.Pins, spare int) {
-	var others []int
-	for i, e := range entries {
-		if e.Pins&kind != 0 && i != spare {
-			others = append(others, i)
+	for {
+		others, oldest, lesser := 0, -1, -1
+		for i := len(entries) - 1; i >= 0; i-- {
+			if entries[i].Pins&kind == 0 || i == spare {
+				continue
+			}
+			others++
+			oldest = i
+			if mattersLess(entries, i, kind) {
+				lesser = i
+			}
 		}
-	}
-	mattersLess := func(i int) bool {
-		if kind != backend.BeforeUpdate {
-			return entries[i].Blind
+		if others < mostPins {
+			return
 		}
-		return slices.ContainsFunc(entries[i+1:], func(later backend.Entry) bool { return later.Version == entries[i].Version })
+		chosen := max(oldest, lesser)
+		entries[chosen].Pins &^= kind
 	}
-	for len(others) >= mostPins {
-		chosen := max(0, slices.IndexFunc(others, mattersLess))
-		entries[others[chosen]].Pins &^= kind
-		others = slices.Delete(others, chosen, chosen+1)
+}
+
+func mattersLess(entries []backend.Entry, i int, kind backend.Pins) bool {
+	if kind != backend.BeforeUpdate {
+		return entries[i].Blind
 	}
+	return slices.ContainsFunc(entries[i+1:], func(later backend.Entry) bool { return later.Version == entries[i].Version })
 }
 
 // Wanted reports for each of r's entries whether it is kept: for being recent,
