@@ -46,6 +46,36 @@ func TestAFileThatIsReplacedKeepsBothSides(t *testing.T) {
 	}
 }
 
+func TestSavesOutliveAnUnsoundReplacement(t *testing.T) {
+	for _, noticed := range []bool{false, true} {
+		f, path, twin := twins(t)
+		unsound := twin[:3*pageSize]
+		replace(t, path, unsound)
+		earlier := []byte("an earlier copy")
+		write(t, path+".replaced", earlier)
+		if noticed {
+			wantErr(t, errOf(f.Load("a")), persist.ErrChanged)
+		}
+		err := f.Close()
+		wantErr(t, err, persist.ErrChanged)
+		wantText(t, err, "saves.db.replaced-2")
+		wantBytes(t, path, unsound)
+		wantBytes(t, path+".replaced", earlier)
+		wantLoad(t, sound(t, path+".replaced-2"), "a", save(1, 3))
+	}
+}
+
+func TestSavesOutliveAMergeThatFails(t *testing.T) {
+	path, other := newPath(t), newPath(t)
+	sealed := &persist.Options{Key: make([]byte, 32)}
+	f, elsewhere := open(t, path, nil), open(t, other, sealed)
+	check(t, f.Save("a", save(1, 3)), elsewhere.Save("a", save(1, 7)), elsewhere.Close())
+	replace(t, path, read(t, other))
+	wantErr(t, f.Close(), persist.ErrChanged)
+	wantLoad(t, open(t, path, sealed), "a", save(1, 7))
+	wantLoad(t, sound(t, path+".replaced"), "a", save(1, 3))
+}
+
 func TestAFileThatIsRemovedComesBack(t *testing.T) {
 	f, path, _ := twins(t)
 	check(t, os.Remove(path))

@@ -168,6 +168,9 @@ func (f *File) String() string { return f.name }
 // Close waits for every [File.SaveAsync] and releases the file. It returns the
 // errors of those saves, unless a later write to the same slot succeeded. Any later
 // call, Close too, returns [ErrClosed].
+//
+// If another program has replaced the file with one that cannot take its saves, Close
+// keeps the old file beside it, with ".replaced" added to its name, and answers [ErrChanged].
 func (f *File) Close() error {
 	f.drain()
 	f.using.Lock()

@@ -62,6 +62,20 @@ func reopen(b Backend, o Options) (_ *switchover, repair Recovery, err error) {
 	return &switchover{next: next, old: old}, repair, nil
 }
 
+// keepBeside copies the save file b, which another has replaced, to a new name beside
+// that one. It returns "" if nothing is left of b. s is the switch under way, or nil.
+func keepBeside(b Backend, s *switchover) (name string, err error) {
+	file, ok := b.(*boltfile.File)
+	if !ok {
+		return "", nil
+	}
+	var old Backend
+	if s != nil {
+		old = s.old
+	}
+	return file.KeepReplaced(old)
+}
+
 // mendedSlots returns the slots of a save file whose pieces are read despite damage.
 func mendedSlots(ctx context.Context, b Backend) ([]string, error) {
 	if file, ok := b.(*boltfile.File); ok {

@@ -103,16 +103,28 @@ func (f *File) helper(b Backend) *File {
 	return helper
 }
 
-// leaveReplaced is the last chance, at Close, for the saves of a file that has been replaced.
+// leaveReplaced is the last chance, at Close, for the saves of a file that has been
+// replaced. If they cannot be merged into the new file, the old one is kept beside it.
 func (f *File) leaveReplaced() error {
 	if f.options.ReadOnly || f.switching == nil && !wouldVanish(f.backend) {
 		return nil
 	}
 	failure := f.followLocked()
-	if f.refusedChange.Load() {
-		failure = nil // An earlier call has said that the new file cannot be used.
+	if failure == nil {
+		return nil
 	}
-	return errors.Join(failure, f.abandonSwitch())
+	kept, err := keepBeside(f.backend, f.switching)
+	abandoned := f.abandonSwitch()
+	// The cause is only quoted, as in use.
+	switch {
+	case err != nil:
+		return fmt.Errorf("%w (%s), and the saves made before that could not be kept: %w", ErrChanged, failure.Error(), err)
+	case kept != "":
+		return fmt.Errorf("%w (%s); the saves made before that are kept in %s, so merge that in once the file is sound", ErrChanged, failure.Error(), kept)
+	case f.refusedChange.Load():
+		return abandoned // An earlier call has said that the new file cannot be used.
+	}
+	return errors.Join(failure, abandoned)
 }
 
 // abandonSwitch closes the files of a switch that could not be finished.

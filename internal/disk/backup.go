@@ -2,6 +2,7 @@ package disk
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 )
@@ -41,4 +42,29 @@ func RemoveBackup(path, suffix string) error {
 		}
 	}
 	return nil
+}
+
+// KeepBeside durably copies f, which has lost its name, to path with mark added or, if
+// that is taken, with mark and "-2", and so on. It returns the name.
+func KeepBeside(path string, f *os.File, mark string) (string, error) {
+	info, err := f.Stat()
+	if err != nil {
+		return "", err
+	}
+	temp, err := CreateTemp(path)
+	if err != nil {
+		return "", err
+	}
+	defer os.Remove(temp.Name())
+	Inherit(temp, info)
+	err = Fill(temp, io.NewSectionReader(f, 0, info.Size()))
+	if err != nil {
+		return "", err
+	}
+	for n := 1; ; n++ {
+		name := numbered(path, mark, n, "")
+		if _, err := os.Lstat(name); err != nil {
+			return name, Publish(temp.Name(), name)
+		}
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/carryover-go/carryover/internal/disk"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/fault"
 )
@@ -56,6 +57,19 @@ func (f *File) Reopen() (next *File, old backend.Backend, err error) {
 	db.path = ""
 	db.seen.Store(remains)
 	return next, readOnly{&File{name: f.name, db: db}}, nil
+}
+
+// KeepReplaced durably copies the file that was open to a new name beside the one that
+// has replaced it, and returns that name. It returns "" if the file was rewritten in
+// place. old is what a Reopen that succeeded has returned, and otherwise nil.
+func (f *File) KeepReplaced(old backend.Backend) (name string, err error) {
+	db := f.db
+	if view, ok := old.(readOnly); ok {
+		db = view.db
+	} else if db.remains() == nil {
+		return "", nil
+	}
+	return disk.KeepBeside(f.db.path, db.file, ".replaced")
 }
 
 // displaced reports whether the path names another file now, or none. Our handle
