@@ -163,7 +163,7 @@ func (c *checker) acceptsFallback(u use, p *probe) bool {
 	name, ok := u.copies()
 	_, declared := c.current.Lookup(name)
 	step := c.steps[u.Step]
-	return ok && (name == u.Name || p.fits && declared && step.In == "" && !slices.Contains(slices.Concat(step.Drop, steps.Targets(step)), name))
+	return ok && (name == u.Name || p.fits && declared && step.In == "" && !slices.Contains(slices.Concat(step.Drop, steps.Targets(&step)), name))
 }
 
 // inputsDiffer reports whether a finding about u's inputs has to be fixed first.

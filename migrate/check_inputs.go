@@ -211,7 +211,7 @@ func (c *checker) checkType(surveys []*survey, input steps.Read, u use) {
 					"convert it in step %[7]d", u.name, step.Version, input.Name, got, s.release.Version(), want, earlier)}
 			// The fix goes in an earlier step, so it needs the name as it was then.
 			_, sameName := latest.release.Lookup(input.Name)
-			taken := slices.ContainsFunc(stepsOf(c.steps, earlier), func(s decl.Step) bool { return slices.Contains(steps.Targets(s), input.Name) })
+			taken := slices.ContainsFunc(stepsOf(c.steps, earlier), func(s decl.Step) bool { return slices.Contains(steps.Targets(&s), input.Name) })
 			if (sameName || step.In != "") && !taken && want.Kind <= shape.String && earlier > s.release.Version() {
 				f.step = &draft{StepSpec: decl.StepSpec{Version: earlier, In: step.In, Set: names{input.Name: fmt.Sprintf("%v(%s)", want, formula.Reference(input.Name))}}}
 			}

@@ -15,11 +15,11 @@ import (
 func (c *checker) checkOverlaps(s *survey) {
 	for j, second := range c.steps {
 		for i, first := range c.steps[:j] {
-			if second.Version <= c.latest || first.Version != second.Version || first.In == second.In || steps.SameWork(first, second) {
+			if second.Version <= c.latest || first.Version != second.Version || first.In == second.In || steps.SameWork(&first, &second) {
 				continue
 			}
-			targets := steps.Targets(first)
-			both := slices.IndexFunc(targets, func(name string) bool { return slices.Contains(steps.Targets(second), name) })
+			targets := steps.Targets(&first)
+			both := slices.IndexFunc(targets, func(name string) bool { return slices.Contains(steps.Targets(&second), name) })
 			a, b, overlap := s.Overlap(i, j)
 			if both < 0 || !overlap {
 				continue

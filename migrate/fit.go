@@ -2,8 +2,6 @@ package migrate
 
 import (
 	"cmp"
-	"maps"
-	"slices"
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
@@ -13,6 +11,7 @@ import (
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/internal/typedef"
 	"github.com/carryover-go/carryover/internal/value"
 	"github.com/carryover-go/carryover/migrate/internal/steps"
@@ -38,23 +37,23 @@ func (m *migration) fit() (err error) {
 			name, t := sorted[next].Name, sorted[next].Type
 			if declared = name == saved.Name; declared {
 				if saved.Value.Type() != t || t == coerce.Other || saved.Undeclared || m.node(name) != nil || m.graph != nil {
-					err = m.fitDeclared(saved)
+					err = m.fitDeclared(&saved)
 				}
 			} else if name < saved.Name {
-				err = m.fitDeclared(snapshot.Variable{Name: name})
+				err = m.fitDeclared(&snapshot.Variable{Name: name})
 			} else {
 				break
 			}
 		}
 		if !declared && err == nil {
-			err = m.fitUndeclared(saved)
+			err = m.fitUndeclared(&saved)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	for ; next < count && err == nil; next++ {
-		err = m.fitDeclared(snapshot.Variable{Name: sorted[next].Name})
+		err = m.fitDeclared(&snapshot.Variable{Name: sorted[next].Name})
 	}
 	if err == nil {
 		err = m.finishGraph()
@@ -72,25 +71,21 @@ func (m *migration) node(name string) *steps.Node {
 }
 
 // shown is a variable's value after the steps, for a report.
-func (m *migration) shown(saved snapshot.Variable) coerce.Value {
+func (m *migration) shown(saved *snapshot.Variable) coerce.Value {
 	if n := m.node(saved.Name); n != nil {
 		return coerce.Value(m.steps.Shown(n))
 	}
 	return saved.Value
 }
 
-func (m *migration) set(name string, v coerce.Value) {
-	m.edits = append(m.edits, snapshot.Variable{Name: name, Value: v})
+//go:noinline
+func (m *migration) set(name string, v coerce.Value, undeclared bool) {
+	m.edits = append(m.edits, snapshot.Variable{Name: name, Value: v, Undeclared: undeclared})
 }
 
-// settle reports a change whose new value is final.
-func (m *migration) settle(c Change) {
-	m.report(c)
-	m.set(c.Name, c.New)
-}
-
-func (m *migration) fitDeclared(saved snapshot.Variable) error {
-	d, _ := m.decls.Lookup(saved.Name)
+func (m *migration) fitDeclared(saved *snapshot.Variable) error {
+	declared, _ := m.decls.Lookup(saved.Name)
+	d := &declared
 	n := m.node(d.Name)
 	if v := m.withLinks(saved); !v.IsZero() {
 		return m.convertLinked(d, v)
@@ -106,7 +101,7 @@ func (m *migration) fitDeclared(saved snapshot.Variable) error {
 		c.Kind, c.Reason = Added, "not in the save"
 	case c.Old.Shape() == d.Shape && !m.reviews(d):
 		if n != nil || saved.Undeclared {
-			m.set(d.Name, c.Old)
+			m.set(d.Name, c.Old, false)
 		}
 		return nil
 	case n != nil && (n.Dirty || c.Old.Type() == coerce.Other):
@@ -121,42 +116,45 @@ func (m *migration) fitDeclared(saved snapshot.Variable) error {
 			c.Kind, c.New, c.Reason = Converted, v, "from "+c.Old.Type().String()+" to "+d.Type.String()
 		}
 	}
-	m.settle(c)
+	m.report(&c)
+	m.set(c.Name, c.New, false)
 	return nil
 }
 
 // reviews reports whether a variable must be looked at although its shape is the same.
-func (m *migration) reviews(d decl.Variable) bool { return shapeOf(d).Reviews&m.review != 0 }
+func (m *migration) reviews(d *decl.Variable) bool {
+	return shape.Ref(d.Definition).Shape().Reviews&m.review != 0
+}
 
 func shapeOf(v decl.Variable) *shape.Shape { return shape.Ref(v.Definition).Shape() }
 
-func (m *migration) converter(d decl.Variable) *convert.Converter {
-	converter := &convert.Converter{Path: paths.Of(d.Name), To: shapeOf(d), Default: value.Value(d.Default).Tree().Packed(), Itemize: m.itemize, Review: m.review}
+func (m *migration) converter(d *decl.Variable) *convert.Converter {
+	converter := &convert.Converter{Path: paths.Of(d.Name), To: shape.Ref(d.Definition).Shape(), Default: value.Value(d.Default).Tree().Packed(), Itemize: m.itemize, Review: m.review}
 	if m.steps != nil {
 		converter.Embedded = &m.steps.Embedded
 	}
 	return converter
 }
 
-func (m *migration) convert(d decl.Variable, v value.Value) error {
+func (m *migration) convert(d *decl.Variable, v value.Value) error {
 	converter := m.converter(d)
 	out, err := converter.Convert(v)
 	if err != nil {
 		return err
 	}
 	m.reportInner(converter.Changes)
-	m.set(d.Name, coerce.Value(out))
+	m.set(d.Name, coerce.Value(out), false)
 	return nil
 }
 
 func (m *migration) reportInner(changes []*change.Change) {
 	for _, row := range changes {
-		m.report(publish(row))
+		m.reportPart(row)
 	}
 	m.inner = append(m.inner, changes...)
 }
 
-func (m *migration) fitUndeclared(saved snapshot.Variable) error {
+func (m *migration) fitUndeclared(saved *snapshot.Variable) error {
 	n := m.node(saved.Name)
 	c := Change{Kind: Dropped, Name: saved.Name, Old: m.shown(saved), Reason: "not declared", Lossy: true}
 	switch {
@@ -165,7 +163,7 @@ func (m *migration) fitUndeclared(saved snapshot.Variable) error {
 		c.Reason = n.Failure()
 	case saved.Undeclared && m.graph != nil && c.Old.Type() != coerce.Other && !m.withLinks(saved).IsZero():
 		own := decl.Variable{Name: saved.Name, Definition: decl.Definition(c.Old.Shape()), Default: c.Old.Shape().Zero()}
-		err := m.convertLinked(own, m.withLinks(saved))
+		err := m.convertLinked(&own, m.withLinks(saved))
 		m.linked[len(m.linked)-1].undeclared = true
 		return err
 	case saved.Undeclared && n == nil:
@@ -173,13 +171,14 @@ func (m *migration) fitUndeclared(saved snapshot.Variable) error {
 	case saved.Undeclared && c.Old.Type() == coerce.Other:
 		c.Reason = "a script's variable cannot hold what the steps made of it"
 	case saved.Undeclared:
-		m.edits = append(m.edits, snapshot.Variable{Name: saved.Name, Value: c.Old, Undeclared: true})
+		m.set(saved.Name, c.Old, true)
 		return limit.CheckName(saved.Name)
 	case value.Value(c.Old).Inner().IsZero(), n != nil && !n.Computed && isHollow(m.steps, n):
-		m.set(saved.Name, coerce.Value{})
+		m.set(saved.Name, coerce.Value{}, false)
 		return nil
 	}
-	m.settle(c)
+	m.report(&c)
+	m.set(c.Name, c.New, false)
 	return nil
 }
 
@@ -192,10 +191,10 @@ func isHollow(run *steps.Run, n *steps.Node) bool {
 // reportUnusedFailures covers failed targets that neither hold a value nor
 // are declared, which the walk in fit never meets.
 func (m *migration) reportUnusedFailures() {
-	for _, name := range slices.Sorted(maps.Keys(m.touched)) {
+	for _, name := range sorts.Keys(m.touched) {
 		_, saved := m.snap.Get(name)
 		if _, declared := m.decls.Lookup(name); !declared && !saved && m.touched[name].Failure() != "" {
-			m.report(Change{Kind: Dropped, Name: name, Reason: m.touched[name].Failure(), Lossy: true})
+			m.report(&Change{Kind: Dropped, Name: name, Reason: m.touched[name].Failure(), Lossy: true})
 		}
 	}
 }

@@ -1,14 +1,13 @@
 package migrate
 
 import (
-	"strings"
+	"sort"
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
-	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/internal/value"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -29,7 +28,7 @@ func (m *migration) startGraph() {
 		if value.Value(saved.Value).Objects() != nil {
 			d, _ := m.decls.Lookup(saved.Name)
 			linked = append(linked, saved)
-			isCurrent = isCurrent && (saved.Undeclared && d.Name == "" || d.Shape == saved.Value.Shape() && !m.reviews(d))
+			isCurrent = isCurrent && (saved.Undeclared && d.Name == "" || d.Shape == saved.Value.Shape() && !m.reviews(&d))
 		}
 	}
 	if isCurrent {
@@ -44,7 +43,7 @@ func (m *migration) startGraph() {
 
 // withLinks returns a variable as the converter takes it, or the absent Value unless it has
 // links that must be converted.
-func (m *migration) withLinks(saved snapshot.Variable) value.Value {
+func (m *migration) withLinks(saved *snapshot.Variable) value.Value {
 	if m.graph == nil {
 		return value.Value{}
 	}
@@ -61,7 +60,7 @@ func (m *migration) withLinks(saved snapshot.Variable) value.Value {
 	return v
 }
 
-func (m *migration) convertLinked(d decl.Variable, v value.Value) error {
+func (m *migration) convertLinked(d *decl.Variable, v value.Value) error {
 	converter := m.converter(d)
 	converter.Graph = m.graph
 	b, err := converter.Append(nil, v)
@@ -84,12 +83,13 @@ func (m *migration) finishGraph() error {
 	}
 	for i, v := range m.linked {
 		m.reportInner(v.converter.Changes)
-		m.edits = append(m.edits, snapshot.Variable{Name: v.converter.Path[0].Name, Value: coerce.Value(values[i]), Undeclared: v.undeclared})
+		m.set(v.converter.Path[0].Name, coerce.Value(values[i]), v.undeclared)
 	}
 	ofSteps := 0
 	if m.steps != nil {
 		ofSteps = len(m.steps.Changes)
 	}
-	sorts.Stable(m.changes[ofSteps:], func(a, b Change) int { return strings.Compare(a.Name, b.Name) })
+	rest := m.changes[ofSteps:]
+	sort.SliceStable(rest, func(i, j int) bool { return rest[i].Name < rest[j].Name })
 	return nil
 }

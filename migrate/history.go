@@ -2,13 +2,11 @@ package migrate
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/history"
+	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/migrate/internal/steps"
-	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 var (
@@ -19,27 +17,27 @@ var (
 	ErrTooOld = history.ErrTooOld
 )
 
-// withHistory raises the version of a save that has just run its steps, and notes them.
-func withHistory(snap snapshot.Snapshot, decls *decl.Set) snapshot.Snapshot {
-	record := history.TimelineOf(decls).Advance(history.Of(snap), snap.Version())
-	snap = snap.WithVersion(decls.Version())
-	history.Set(&snap, record)
-	return snap
-}
-
 // withoutNeedlessRepairs leaves out each step that repairs a version which the save
 // did not run in its faulty form. If the save is too old to say, that is reported.
 func (m *migration) withoutNeedlessRepairs(all []decl.Step) []decl.Step {
-	return slices.DeleteFunc(all, func(step decl.Step) bool {
-		if step.Repairs == 0 || step.Version <= m.snap.Version() {
-			return false
+	version, kept := m.snap.Version(), 0
+	for i := range all {
+		step, needed, known := &all[i], true, true
+		if step.Repairs != 0 && step.Version > version {
+			needed, known = history.TimelineOf(m.decls).NeedsRepair(history.Of(m.snap), version, step.Repairs)
 		}
-		needs, known := history.TimelineOf(m.decls).NeedsRepair(history.Of(m.snap), m.snap.Version(), step.Repairs)
 		if !known {
-			names, _ := steps.Names([]decl.Step{step}, 0)
-			reason := fmt.Sprintf("step %d repairs version %d, and the save does not say whether it ran that", step.Version, step.Repairs)
-			m.report(Change{Kind: Skipped, Name: append(slices.Sorted(maps.Keys(names)), step.In)[0], Reason: reason})
+			c := Change{Kind: Skipped, Name: step.In}
+			if names, _ := steps.Names(all[i:i+1], 0); len(names) > 0 {
+				c.Name = sorts.Keys(names)[0]
+			}
+			c.Reason = fmt.Sprintf("step %d repairs version %d, and the save does not say whether it ran that", step.Version, step.Repairs)
+			m.report(&c)
 		}
-		return !needs
-	})
+		if needed {
+			all[kept] = *step
+			kept++
+		}
+	}
+	return all[:kept]
 }

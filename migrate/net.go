@@ -114,7 +114,7 @@ func (c Change) parts(itemize bool) []Change {
 	}
 	found := make([]Change, len(rows))
 	for i, row := range rows {
-		found[i] = publish(row)
+		publish(&found[i], row)
 	}
 	return found
 }

@@ -45,11 +45,12 @@ func init() {
 }
 
 func reconcile(snap snapshot.Snapshot, decls *decl.Set, trustIDs bool) (snapshot.Snapshot, Report, error) {
-	if err := admit(snap, decls); err != nil {
-		return snapshot.Snapshot{}, Report{}, err
-	}
 	m := &migration{decls: decls, snap: snap, trustIDs: trustIDs}
-	if err := m.run(); err != nil {
+	err := admit(snap, decls)
+	if err == nil {
+		err = m.run()
+	}
+	if err != nil {
 		return snapshot.Snapshot{}, Report{}, err
 	}
 	report := Report{FromVersion: snap.Version(), ToVersion: decls.Version(), Changes: m.changes}
@@ -58,7 +59,9 @@ func reconcile(snap snapshot.Snapshot, decls *decl.Set, trustIDs bool) (snapshot
 	}
 	now := m.snap.WithGame(cmp.Or(decls.Game(), snap.Game()))
 	if snap.Version() < decls.Version() {
-		return withHistory(now, decls), report, nil
+		raised := now.WithVersion(decls.Version())
+		history.Set(&raised, history.TimelineOf(decls).Advance(history.Of(now), snap.Version()))
+		now = raised
 	}
 	return now, report, nil
 }
@@ -108,19 +111,20 @@ func (m *migration) run() error {
 }
 
 func (m *migration) runSteps(all []decl.Step) (err error) {
-	if m.steps, err = steps.Apply(m.snap, m.withoutNeedlessRepairs(all), m.itemize); err != nil {
+	if m.steps, err = steps.Apply(&m.snap, m.withoutNeedlessRepairs(all), m.itemize); err != nil {
 		return err
 	}
 	for i := range m.steps.Changes {
-		m.report(publish(&m.steps.Changes[i]))
+		m.reportPart(&m.steps.Changes[i])
 	}
 	m.touched = map[string]*steps.Node{}
 	edits := make([]snapshot.Variable, len(m.steps.Variables()))
 	for i, n := range m.steps.Variables() {
-		edits[i] = snapshot.Variable{Name: n.Name, Value: coerce.Value(n.Value), Undeclared: n.Undeclared()}
+		v := coerce.Value(n.Value)
 		if n.Dirty {
-			edits[i].Value = coerce.Bool.Zero() // holds its place until fit packs it
+			v = coerce.Bool.Zero() // holds its place until fit packs it
 		}
+		edits[i] = snapshot.Variable{Name: n.Name, Value: v, Undeclared: n.Undeclared()}
 		if n.Dirty || n.Computed || n.Failure() != "" {
 			m.touched[n.Name] = n
 		}
@@ -129,11 +133,12 @@ func (m *migration) runSteps(all []decl.Step) (err error) {
 	return nil
 }
 
-func (m *migration) report(c Change) {
+//go:noinline
+func (m *migration) report(c *Change) {
 	if m.changes == nil {
 		// A Change is large, so growing the list from nothing would cost as much as the rest.
 		room := 4 + m.snap.Len()/16
 		m.changes, m.edits = make([]Change, 0, room), slices.Grow(m.edits, room)
 	}
-	m.changes = append(m.changes, c)
+	m.changes = append(m.changes, *c)
 }

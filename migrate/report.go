@@ -54,17 +54,22 @@ func (c Change) Where() string { return cmp.Or(string(c.Path), c.Name) }
 // of many saves can be grouped.
 func (c Change) Pattern() string { return cmp.Or(c.pattern, c.Where()) }
 
-// publish returns a change inside a save as users see it, with its paths as text.
-func publish(c *change.Change) Change {
-	out := Change{Kind: Kind(c.Kind), Name: c.Path[0].Name, From: c.From, Old: coerce.Value(c.Old), New: coerce.Value(c.New), Reason: c.Reason, Lossy: c.Lossy}
-	if len(c.Path) == 1 {
-		return out
+// publish sets out to a change inside a save as users see it, with its paths as text.
+func publish(out *Change, c *change.Change) {
+	*out = Change{Kind: Kind(c.Kind), Name: c.Path[0].Name, From: c.From, Old: coerce.Value(c.Old), New: coerce.Value(c.New), Reason: c.Reason, Lossy: c.Lossy}
+	if len(c.Path) > 1 {
+		out.Path, out.Count, out.pattern = coerce.Path(c.Path.String()), c.Count, c.Pattern.String()
 	}
-	out.Path, out.Count, out.pattern = coerce.Path(c.Path.String()), c.Count, c.Pattern.String()
-	if c.Count > 1 {
+	if out.Count > 1 {
 		out.Path, out.Example = coerce.Path(out.pattern), out.Path
 	}
-	return out
+}
+
+//go:noinline
+func (m *migration) reportPart(c *change.Change) {
+	var out Change
+	publish(&out, c)
+	m.report(&out)
 }
 
 // String describes the change on one line, for a log.

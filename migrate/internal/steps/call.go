@@ -34,11 +34,14 @@ type call struct {
 	withoutOuter *shape.Shape
 }
 
-func sources(f *decl.Func) (all []formula.Source) {
-	for _, m := range shape.Ref(f.Takes).Shape().Members {
-		source, _ := formula.ParseSource(m.Name, f.From[m.Name]) // the declarations have been checked
+//go:noinline
+func sources(f *decl.Func) []formula.Source {
+	members := shape.Ref(f.Takes).Shape().Members
+	all := make([]formula.Source, len(members))
+	for i := range members {
+		m, source := &members[i], &all[i]
+		*source, _ = formula.ParseSource(m.Name, f.From[m.Name]) // the declarations have been checked
 		source.Optional = m.Shape.Kind == shape.Optional
-		all = append(all, source)
 	}
 	return all
 }
@@ -48,9 +51,10 @@ func FuncInputs(f *decl.Func) (inputs []formula.Input) {
 	if f == nil {
 		return nil
 	}
-	for _, source := range sources(f) {
-		if source.Name != "" {
-			inputs = append(inputs, source.Input)
+	all := sources(f)
+	for i := range all {
+		if all[i].Name != "" {
+			inputs = addInputs(inputs, all[i].Input)
 		}
 	}
 	return inputs
@@ -63,17 +67,16 @@ func (r *Run) newCall() *call {
 		return nil
 	}
 	c := &call{r: r, takes: shape.Ref(f.Takes).Shape(), gives: shape.Ref(f.Gives).Shape(), sources: sources(f)}
-	for _, m := range c.takes.Members {
-		c.converters = append(c.converters, convert.Converter{Path: paths.Of(m.Name), To: m.Shape, Itemize: true, Embedded: &r.Embedded})
+	c.converters = make([]convert.Converter, len(c.sources))
+	for i := range c.converters {
+		m, to := &c.takes.Members[i], &c.converters[i]
+		to.Path, to.To, to.Itemize, to.Embedded = paths.Of(m.Name), m.Shape, true, &r.Embedded
 	}
 	return c
 }
 
 // run fills in one outcome for each field of the function's result.
 func (c *call) run(s *scope, outcomes []outcome) error {
-	if c == nil {
-		return nil
-	}
 	r := c.r
 	result, partial, err := c.invoke(s)
 	if errors.Is(err, ErrNeedsGame) {
@@ -87,7 +90,7 @@ func (c *call) run(s *scope, outcomes []outcome) error {
 		return nil
 	}
 	for name, field := range result.Items() {
-		outcomes[0].result = &r.nodes.take(1)[0]
+		outcomes[0].result = r.newNode()
 		outcomes[0].result.Value = field
 		if partial[name.Text()] {
 			outcomes[0].why = &setback{partial: true}
@@ -102,25 +105,24 @@ func (c *call) invoke(s *scope) (result value.Value, partial map[string]bool, er
 	r, f := c.r, c.r.step.Func
 	isShared := c.shared != nil && c.sharesOuterFields(s)
 	argument, partial, err := c.gather(s, isShared)
-	r.trace.ran(r, "", err)
+	if r.notes != nil {
+		r.notes.ran("", err)
+	}
 	switch {
 	case err != nil:
 		return result, nil, err
-	case r.trace != nil:
-		return r.trace.sample(c.gives, f.Name), partial, nil
+	case r.onSamples:
+		return r.sample(c.gives, f.Name), partial, nil
 	case f.Call == nil:
 		return result, nil, fmt.Errorf("%w: %s runs the Go function %s; load the save in the game, or build the game's own savetool, "+
 			"whose main function is cli.Main(schema)", ErrNeedsGame, r.label, f.Name)
 	}
 	r.runner.Spend((argument.Size() + argument.Objects().Size()) / 8)
-	if !isShared {
-		if err := c.share(s, argument); err != nil {
-			return result, nil, err
-		}
-	}
 	call := f.Call
 	if isShared {
 		call = c.shared
+	} else if err := c.share(s, argument); err != nil {
+		return result, nil, err
 	}
 	out, err := call(coerce.Value(argument))
 	result = r.Objects.Adopt(value.Value(out))
@@ -135,13 +137,14 @@ func (c *call) invoke(s *scope) (result value.Value, partial map[string]bool, er
 // decoded once for all the elements that read them.
 const worthSharing = 1 << 10
 
-func isOuter(source formula.Source) bool { return source.Name != "" && source.Where != formula.Own }
+func isOuter(source *formula.Source) bool { return source.Name != "" && source.Where != formula.Own }
 
 // share starts to share the outer fields of an argument with later calls, if they are large.
 func (c *call) share(s *scope, argument value.Value) (err error) {
 	c.shared, c.outer = nil, c.outer[:0]
 	size := 0
-	for i, source := range c.sources {
+	for i := range c.sources {
+		source := &c.sources[i]
 		if !isOuter(source) {
 			continue
 		}
@@ -150,7 +153,7 @@ func (c *call) share(s *scope, argument value.Value) (err error) {
 			return nil // the element's own fields may point into it
 		}
 		size += field.Size()
-		c.outer = append(c.outer, s.input(source.Where, source.Name))
+		addNode(&c.outer, s.input(source.Where, source.Name))
 	}
 	if share := c.r.step.Func.Share; size >= worthSharing && share != nil {
 		var rest decl.Definition
@@ -163,7 +166,8 @@ func (c *call) share(s *scope, argument value.Value) (err error) {
 // sharesOuterFields reports whether s reads the same outer fields as the scope that share had.
 func (c *call) sharesOuterFields(s *scope) bool {
 	outer := c.outer
-	for _, source := range c.sources {
+	for i := range c.sources {
+		source := &c.sources[i]
 		if !isOuter(source) {
 			continue
 		}
@@ -186,10 +190,11 @@ func (c *call) gather(s *scope, isShared bool) (argument value.Value, partial ma
 	if isShared {
 		takes = c.withoutOuter
 	}
-	c.buffer = pack.AppendList(c.buffer[:0], len(takes.Members))
+	c.buffer = appendHead(c.buffer[:0], false, len(takes.Members))
 	for i := range c.sources {
-		c.converters[i].Changes, c.converters[i].Graph = c.converters[i].Changes[:0], graph
-		if isShared && isOuter(c.sources[i]) {
+		converter := &c.converters[i]
+		converter.Changes, converter.Graph = converter.Changes[:0], graph
+		if isShared && isOuter(&c.sources[i]) {
 			continue
 		}
 		if err := c.appendField(s, i); err != nil {
@@ -203,7 +208,8 @@ func (c *call) gather(s *scope, isShared bool) (argument value.Value, partial ma
 	} else {
 		argument = linked[0]
 	}
-	for i, source := range c.sources {
+	for i := range c.sources {
+		source := &c.sources[i]
 		whole, err := judge(c.converters[i].Changes)
 		if err != nil {
 			return argument, nil, err
@@ -219,7 +225,7 @@ func (c *call) gather(s *scope, isShared bool) (argument value.Value, partial ma
 }
 
 func (c *call) appendField(s *scope, i int) (err error) {
-	source := c.sources[i]
+	source := &c.sources[i]
 	var v value.Value
 	if source.IsElement {
 		v = c.r.Close(s.place)

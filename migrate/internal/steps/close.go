@@ -2,7 +2,6 @@ package steps
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/pack"
@@ -17,7 +16,10 @@ func (r *Run) Close(n *Node) value.Value {
 		return n.Value
 	}
 	// Opened records are written with their names, which about triples them.
-	r.buffer = r.appendNode(slices.Grow(r.buffer[:0], 3*n.Value.Size()), n)
+	if room := 3 * n.Value.Size(); cap(r.buffer) < room {
+		r.buffer = make([]byte, 0, room)
+	}
+	r.buffer = r.appendNode(r.buffer[:0], n)
 	return value.Packed(shape.Input.Shape(), string(r.buffer))
 }
 
@@ -38,6 +40,7 @@ func (r *Run) Shown(n *Node) value.Value {
 	return convert.Storable(r.Embedded.Plain(value.Packed(shape.Input.Shape(), string(r.appendKids(nil, n)))))
 }
 
+//go:noinline
 func (n *Node) count() (count int) {
 	for _, kid := range n.Kids {
 		if kid.Exists() {
@@ -47,11 +50,24 @@ func (n *Node) count() (count int) {
 	return count
 }
 
+// appendHead appends the start of a map or a list.
+//
+//go:noinline
+func appendHead(b []byte, isMap bool, count int) []byte {
+	if isMap {
+		return pack.AppendMap(b, count)
+	}
+	return pack.AppendList(b, count)
+}
+
 // repack closes a list or a map of text keys that has only lost elements or
 // renamed keys, so that it keeps its shape.
 func (n *Node) repack() {
-	s := n.content().Shape()
-	if !n.Dirty || s == nil || s.Kind != shape.List && (s.Kind != shape.Map || s.Key != shape.String.Shape()) || n.read().Origin != nil {
+	if !n.Dirty {
+		return
+	}
+	s := n.contentShape()
+	if s == nil || s.Kind != shape.List && (s.Kind != shape.Map || s.Key != shape.String.Shape()) || n.read().Origin != nil {
 		return
 	}
 	if s.Kind == shape.Map && s.Elem.Kind == shape.Any && n.count() == 0 {
@@ -64,10 +80,12 @@ func (n *Node) repack() {
 			return
 		}
 	}
-	b := pack.AppendList(nil, n.count())
-	if s.Kind == shape.Map {
-		b = pack.AppendMap(nil, n.count())
+	var b []byte
+	goType := n.Value.GoType()
+	if goType != "" {
+		b = value.AppendGoType(b, goType)
 	}
+	b = appendHead(b, s.Kind == shape.Map, n.count())
 	for _, kid := range n.Kids {
 		if !kid.Exists() {
 			continue
@@ -77,9 +95,8 @@ func (n *Node) repack() {
 		}
 		b = kid.Value.Append(b)
 	}
-	if goType := n.Value.GoType(); goType != "" {
-		n.Value, n.Dirty = value.Packed(shape.Any.Shape(), string(append(value.AppendGoType(nil, goType), b...))), false
-		return
+	if goType != "" {
+		table, s = nil, shape.Any.Shape()
 	}
 	n.Value, n.Dirty = table.Packed(s, string(b)), false
 }
@@ -90,8 +107,9 @@ func (r *Run) appendNode(b []byte, n *Node) []byte {
 		return r.Embedded.Append(b, r.Shown(n), n.marks.failure)
 	case !n.Dirty && !n.Computed:
 		return r.Embedded.Append(b, n.Value, "")
-	case n.goType() != "":
-		b = r.Embedded.AppendGoType(b, n.goType())
+	}
+	if goType := n.goType(); goType != "" {
+		b = r.Embedded.AppendGoType(b, goType)
 	}
 	if n.Dirty {
 		return r.appendKids(b, n)
@@ -108,14 +126,11 @@ func (n *Node) goType() string {
 }
 
 func (r *Run) appendKids(b []byte, n *Node) []byte {
-	switch count := n.count(); {
-	case n.Form == Variant && count == 0:
+	count := n.count()
+	if n.Form == Variant && count == 0 {
 		return append(b, pack.Nil)
-	case n.Form.hasNames():
-		b = pack.AppendMap(b, count)
-	default:
-		b = pack.AppendList(b, count)
 	}
+	b = appendHead(b, n.Form.hasNames(), count)
 	for _, kid := range n.Kids {
 		switch {
 		case !kid.Exists():
@@ -123,9 +138,9 @@ func (r *Run) appendKids(b []byte, n *Node) []byte {
 		case n.Form.hasNames():
 			b = pack.AppendText(b, kid.Name)
 		case n.Form == Pairs && kid.read().Key != nil:
-			b = r.appendNode(pack.AppendList(b, 2), kid.read().Key)
+			b = r.appendNode(appendHead(b, false, 2), kid.read().Key)
 		case n.Form == Pairs:
-			b = r.Embedded.Append(pack.AppendList(b, 2), n.key(kid, 0), "")
+			b = r.Embedded.Append(appendHead(b, false, 2), n.key(kid, 0), "")
 		}
 		b = r.appendNode(b, kid)
 	}

@@ -16,28 +16,38 @@ import (
 // Parsed returns the formula behind a declared one.
 func Parsed(f *decl.Formula) *formula.Formula { return (*formula.Formula)(f) }
 
-// Targets returns the names that a step's formulas or its function set.
-func Targets(step decl.Step) (names []string) {
-	for _, a := range step.Set {
-		names = append(names, a.Name)
-	}
+// Targets returns the names that a step's formulas or its function set. It has only one of the two.
+//
+//go:noinline
+func Targets(step *decl.Step) []string {
+	var members []shape.Member
 	if step.Func != nil {
-		for _, m := range shape.Ref(step.Func.Gives).Shape().Members {
-			names = append(names, m.Name)
-		}
+		members = shape.Ref(step.Func.Gives).Shape().Members
+	}
+	names := make([]string, len(step.Set)+len(members))
+	for i := range step.Set {
+		names[i] = step.Set[i].Name
+	}
+	for i := range members {
+		names[i] = members[i].Name
 	}
 	return names
 }
 
 // Inputs returns what a step's formulas or its function read.
-func Inputs(step decl.Step) (inputs []formula.Input) {
-	for _, a := range step.Set {
-		inputs = append(inputs, Parsed(a.Formula).Reads()...)
+func Inputs(step *decl.Step) (inputs []formula.Input) {
+	for i := range step.Set {
+		inputs = addInputs(inputs, Parsed(step.Set[i].Formula).Reads()...)
 	}
 	if step.Keep != nil {
-		inputs = append(inputs, Parsed(step.Keep).Reads()...)
+		inputs = addInputs(inputs, Parsed(step.Keep).Reads()...)
 	}
-	return append(inputs, FuncInputs(step.Func)...)
+	return addInputs(inputs, FuncInputs(step.Func)...)
+}
+
+//go:noinline
+func addInputs(inputs []formula.Input, more ...formula.Input) []formula.Input {
+	return append(inputs, more...)
 }
 
 // outcome is what one target of one scope is to get: a result, or a reason why not.
@@ -63,14 +73,18 @@ func (r *Run) compute(scopes []*scope) error {
 		return nil
 	}
 	clear(r.loaded)
-	r.trace.readFormulas(r, scopes)
+	r.useInputs(scopes)
 	outcomes, call := make([]outcome, len(scopes)*len(targets)), r.newCall()
 	for i, s := range scopes {
 		own := outcomes[i*len(targets):][:len(targets)]
-		for j, a := range r.step.Set {
-			if own[j] = r.evaluate(s, a); r.runner.Exhausted() {
+		for j := range r.step.Set {
+			own[j] = r.evaluate(s, &r.step.Set[j])
+			if r.runner.Exhausted() {
 				return nil
 			}
+		}
+		if call == nil {
+			continue
 		}
 		if err := call.run(s, own); err != nil || r.runner.Exhausted() {
 			return err
@@ -82,14 +96,16 @@ func (r *Run) compute(scopes []*scope) error {
 	return nil
 }
 
-func (r *Run) evaluate(s *scope, a decl.Assignment) outcome {
+func (r *Run) evaluate(s *scope, a *decl.Assignment) outcome {
 	d, err := r.runner.Run(Parsed(a.Formula), s)
-	r.trace.ran(r, a.Name, err)
+	if r.notes != nil {
+		r.notes.ran(a.Name, err)
+	}
 	if err != nil {
 		return outcome{why: r.setback(s, a.Name, Parsed(a.Formula).Reads(), err)}
 	}
 	r.reportDiscarded(s, a.Name)
-	n := &r.nodes.take(1)[0]
+	n := r.newNode()
 	if r.become(n, d); n.Dirty && s.parent == nil {
 		n.mark().inferred, _ = formula.Infer(d)
 	}
@@ -100,11 +116,11 @@ func (r *Run) evaluate(s *scope, a decl.Assignment) outcome {
 // Its rule asked for that, so they are no loss.
 func (r *Run) reportDiscarded(s *scope, target string) {
 	for _, lost := range r.runner.Discarded() {
-		where := paths.Of(target).With(paths.Segment{Kind: paths.Item, Name: lost.Key})
+		where := paths.Path{{Name: target}, {Kind: paths.Item, Name: lost.Key}}
 		if c := r.reportAt(s, change.Dropped, where, target+"["+lost.Key, false); c != nil {
 			old := new(Node)
 			r.become(old, lost.Value)
-			c.Old, c.Reason = r.Shown(old), fmt.Sprintf("%s: two keys became %q, and %q keeps the other value", r.label, lost.Key, lost.Rule)
+			r.explain(c, old, fmt.Sprintf(": two keys became %q, and %q keeps the other value", lost.Key, lost.Rule))
 		}
 	}
 }
@@ -114,7 +130,7 @@ func (r *Run) reportDiscarded(s *scope, target string) {
 func (r *Run) setback(s *scope, target string, inputs []formula.Input, err error) *setback {
 	why := &setback{}
 	var wanted string
-	if missing, ok := errors.AsType[*formula.MissingError](err); ok && (r.trace == nil || !missing.InMap) {
+	if missing, ok := errors.AsType[*formula.MissingError](err); ok && (!r.onSamples || !missing.InMap) {
 		why.missing, wanted = missing.Name, r.label+" could not compute "+target+" from it without "+missing.Name
 	} else {
 		why.failure = r.label + " failed for " + target + ": " + err.Error()
@@ -122,59 +138,67 @@ func (r *Run) setback(s *scope, target string, inputs []formula.Input, err error
 	}
 	r.runner.Spend(len(inputs) + len(wanted)/8)
 	for _, in := range inputs {
-		if n := s.input(in.Where, in.Name); n.Exists() && (n.Dirty || n.Failure() != "" || !n.Value.Inner().IsZero()) {
+		if n := s.input(in.Where, in.Name); n.holdsSomething() {
 			n.mark().wanted = wanted
 		}
 	}
 	return why
 }
 
+// assign gives target number i of the step its outcome.
 func (r *Run) assign(s *scope, i int, name string, o outcome) {
 	old := r.field(s.node, name)
 	switch {
 	case o.why == nil:
 	case o.why.partial:
-		r.trace.fault(r, "", "replaces "+name+", of which it reads only a part")
+		if r.notes != nil {
+			r.notes.readPart(name)
+		}
 		if c := r.report(s, change.Dropped, name, true); c != nil {
-			c.Old, c.Reason = r.Shown(old), r.label+" replaces it, and "+r.step.Func.Name+" read only a part of it"
+			r.explain(c, old, " replaces it, and "+r.step.Func.Name+" read only a part of it")
 		}
 	case o.why.missing != "":
 		if c := r.report(s, change.Skipped, name, false); c != nil {
-			c.Old, c.Reason = r.Shown(old), r.label+" needs "+o.why.missing+", which is not in the save"
-			c.New = c.Old
+			r.explain(c, old, " needs "+o.why.missing+", which is not in the save")
 		}
 		return
 	default:
-		was := old
+		failed := old
 		if !old.Exists() {
-			old = &Node{Name: name}
-			s.node.put(old)
+			failed = &Node{Name: name}
+			s.node.put(failed)
 		}
-		r.trace.computed(r, old, was, i)
-		if pointedTo := r.storage(old); pointedTo != nil {
+		r.traceResult(failed, old, i)
+		if pointedTo := r.storage(failed); pointedTo != nil {
 			pointedTo.mark().failure = o.why.failure
 		}
-		old.mark().failure = o.why.failure
+		failed.mark().failure = o.why.failure
 		s.touch()
 		return
 	}
 	n := o.result
-	if n.Name = name; s.parent == nil || !r.unchanged(old, n) {
+	n.Name = name
+	if s.parent == nil || !r.unchanged(old, n) {
 		if c := r.report(s, change.Computed, name, false); c != nil {
-			c.Old, c.New, c.Reason = r.Shown(old), r.Shown(n), r.label+": "+r.source(i)
+			r.explain(c, old, ": "+r.source(i))
+			c.New = r.Shown(n)
 		}
 	}
 	if was := old.read(); was.wanted != "" || was.undeclared {
-		n.mark().wanted, n.mark().undeclared = was.wanted, was.undeclared
+		m := n.mark()
+		m.wanted, m.undeclared = was.wanted, was.undeclared
 	}
 	if goType := old.goType(); goType != "" {
 		n.mark().goType = goType
 	}
-	if old.Exists() && n.Computed && n.Value.Kind() == shape.String && hasNamedValues(old.storedShape()) && old.storedShape().Type == shape.Other {
-		n.mark().storedShape = old.storedShape() // so that a later like still finds it
+	existed := old.Exists()
+	if existed && n.Computed && n.Value.Kind() == shape.String {
+		if of := old.storedShape(); hasNamedValues(of) && of.Type == shape.Other {
+			n.mark().storedShape = of // so that a later like still finds it
+		}
 	}
-	r.trace.computed(r, n, old, i)
-	if r.step.Func != nil && old.Exists() {
+	r.traceResult(n, old, i)
+	if existed && r.step.Func != nil {
 		r.noteReplaced(s, old)
 	}
 	if pointedTo := r.storage(old); pointedTo != nil && r.storage(n) == nil {
@@ -194,7 +218,7 @@ func (r *Run) source(i int) string {
 }
 
 func (r *Run) unchanged(old, now *Node) bool {
-	if !old.Exists() || old.Failure() != "" || r.trace != nil {
+	if !old.Exists() || old.Failure() != "" || r.onSamples {
 		return false
 	}
 	if s := old.Value.Shape(); s == now.Value.Shape() && !old.Dirty && s.Kind.IsScalar() && old.Value.Objects() == nil {

@@ -2,7 +2,6 @@ package steps
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/change"
@@ -12,38 +11,39 @@ import (
 
 // keep decides for every element before it removes any.
 func (r *Run) keep(scopes []*scope) error {
-	keeps, rule := r.keeps, r.step.Keep.String()
+	var filter *call
+	rule := r.step.Keep.String()
 	if IsFilter(r.step.Func) {
-		keeps, rule = r.newCall().keeps, "func "+r.step.Func.Name
+		filter, rule = r.newCall(), "func "+r.step.Func.Name
 	} else if r.step.Keep == nil {
 		return nil
 	}
 	clear(r.loaded)
-	r.trace.readFormulas(r, scopes)
+	r.useInputs(scopes)
 	var gone []*scope
 	for _, s := range scopes {
-		keep, err := keeps(s)
-		switch missing, _ := errors.AsType[*formula.MissingError](err); {
+		keep, err := r.keeps(s, filter)
+		switch {
 		case r.runner.Exhausted():
 			return nil
 		case errors.Is(err, ErrNeedsGame):
 			return err
-		case r.trace != nil && r.step.Keep == nil:
-			r.trace.ran(r, "", err)
-		case r.trace != nil:
-			r.trace.kept(r, s, err)
+		case r.notes != nil:
+			r.notes.kept(s, err)
+		case r.onSamples:
 		case err != nil:
 			if c := r.report(s, change.Skipped, "", false); c != nil {
-				if c.Old, c.Reason = r.Shown(s.place), r.label+" keeps it, since its formula failed: "+err.Error(); missing != nil {
-					c.Reason = r.label + " keeps it, for want of " + missing.Name
+				why := "since its formula failed: " + err.Error()
+				if missing, ok := errors.AsType[*formula.MissingError](err); ok {
+					why = "for want of " + missing.Name
 				}
-				c.New = c.Old
+				r.explain(c, s.place, " keeps it, "+why)
 			}
 		case !keep && s.parent != nil && s.index != inKeyIndex:
 			if c := r.report(s, change.Dropped, "", false); c != nil {
-				c.Old, c.Reason = r.Shown(s.place), r.label+" keeps only "+rule
+				r.explain(c, s.place, " keeps only "+rule)
 			}
-			gone = append(gone, s)
+			addScope(&gone, s)
 		}
 	}
 	lists := map[*Node]bool{}
@@ -53,9 +53,17 @@ func (r *Run) keep(scopes []*scope) error {
 		lists[s.parent.node] = true
 	}
 	for list := range lists {
-		if list.Form == List {
-			list.Kids = slices.DeleteFunc(list.Kids, func(kid *Node) bool { return !kid.Exists() })
+		if list.Form != List {
+			continue
 		}
+		kids := list.Kids
+		list.Kids = kids[:0]
+		for _, kid := range kids {
+			if kid.Exists() {
+				addNode(&list.Kids, kid)
+			}
+		}
+		clear(kids[len(list.Kids):])
 	}
 	return nil
 }
@@ -63,12 +71,12 @@ func (r *Run) keep(scopes []*scope) error {
 // IsFilter reports whether a function decides which elements stay, and sets no fields. f may be nil.
 func IsFilter(f *decl.Func) bool { return f != nil && shape.Ref(f.Gives).Shape().Kind == shape.Bool }
 
-func (c *call) keeps(s *scope) (bool, error) {
-	result, _, err := c.invoke(s)
-	return result.Bool(), err
-}
-
-func (r *Run) keeps(s *scope) (bool, error) {
+// keeps asks the step's function about an element, or its formula if filter is nil.
+func (r *Run) keeps(s *scope, filter *call) (bool, error) {
+	if filter != nil {
+		result, _, err := filter.invoke(s)
+		return result.Bool(), err
+	}
 	d, err := r.runner.Run(Parsed(r.step.Keep), s)
 	keep, isBool := d.(bool)
 	if err == nil && !isBool {

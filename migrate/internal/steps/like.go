@@ -2,47 +2,42 @@ package steps
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
-	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 // A like(P) picks every value that has the stored shape of the places that P picks. One save
-// may have no such place, as when P is in an empty list, so a trace finds the shape.
+// may have no such place, as when P is in an empty list, so a run on samples finds the shape.
 
-// resolveLikes sets r.Likes for the steps above the snapshot's version.
-func (r *Run) resolveLikes(snap snapshot.Snapshot, steps []decl.Step) error {
-	last := -1
-	for i, step := range steps {
-		if step.Version > snap.Version() && strings.Contains(step.In, "like") {
-			last = i
-		}
+// resolveLikes sets r.Likes for the steps above a version. names has the run's variables.
+func (r *Run) resolveLikes(names map[string]bool, steps []decl.Step, above int) error {
+	for len(steps) > 0 && !hasLike(&steps[len(steps)-1], above) {
+		steps = steps[:len(steps)-1]
 	}
-	if last < 0 {
+	if len(steps) == 0 {
 		return nil
 	}
-	shapeOf := func(name string) *shape.Shape {
-		v, _ := snap.Get(name)
-		return value.Value(v).Shape()
+	samples := newRun(names)
+	r.Likes = samples.Likes
+	return samples.runOnSamples(steps, above, true, func(name string) *shape.Shape { return r.field(r.root, name).Value.Shape() })
+}
+
+func hasLike(step *decl.Step, above int) bool {
+	if step.Version <= above {
+		return false
 	}
-	variables := func() (all []decl.Variable) {
-		for name := range snap.All() {
-			all = append(all, decl.Variable{Name: name})
-		}
-		return all
-	}
-	t := NewTrace(steps[:last+1], snap.Version(), FirstLook, shapeOf, variables)
-	r.Likes = t.Likes
-	return t.Err
+	patterns, _ := paths.ParsePatterns(step.In) // the declarations have been checked
+	return slices.ContainsFunc(patterns, func(p paths.Pattern) bool { return p[0].Kind == paths.Like })
 }
 
 // storedShape is the shape by which a like knows n, seen through optionals. It is nil for
 // what a formula has built.
+//
+//go:noinline
 func (n *Node) storedShape() *shape.Shape {
 	if s := n.read().storedShape; s != nil || n.Computed {
 		return s
@@ -56,31 +51,42 @@ func hasNamedValues(s *shape.Shape) bool {
 }
 
 // pickLike returns the scopes that like(…) picks. The step's keyed gets the maps whose keys it picks.
-func (r *Run) pickLike(like paths.Segment, root *scope) []*scope {
-	patterns, _ := paths.ParsePatterns(like.Name) // the declarations have been checked
-	read := Read{Step: r.index, Name: like.Name}
-	samples := func() []*scope {
-		r.picks++
-		p := picker{pattern: patterns[0], step: r.picks}
-		p.run(root)
-		return p.picked
-	}
-	if r.trace != nil {
-		for _, s := range samples() {
-			if of := s.node.storedShape(); of != nil && !slices.Contains(r.Likes[read], of) {
-				r.Likes[read] = append(r.Likes[read], of)
+func (r *Run) pickLike(like string, root *scope) []*scope {
+	read := Read{Step: r.index, Name: like}
+	shapes := r.Likes[read]
+	if r.onSamples {
+		for _, s := range r.pickExamples(like, root) {
+			if of := s.node.storedShape(); of != nil && !slices.Contains(shapes, of) {
+				addShape(&shapes, of)
+				r.Likes[read] = shapes
 			}
 		}
 	}
-	if slices.Contains(r.Likes[read], shape.Any.Shape()) {
-		return samples() // imported JSON has no shapes to tell what else is like it
+	if slices.Contains(shapes, shape.Any.Shape()) {
+		return r.pickExamples(like, root) // imported JSON has no shapes to tell what else is like it
 	}
-	f := finder{shapes: r.Likes[read], mayHold: map[*shape.Shape]bool{}, entered: map[*Node]bool{}, queue: []*scope{root}}
-	for ; len(f.queue) > 0 && !r.runner.Exhausted(); f.queue = f.queue[1:] {
-		f.search(f.queue[0])
+	f := finder{shapes: shapes, mayHold: map[*shape.Shape]bool{}, entered: map[*Node]bool{}}
+	addScope(&f.queue, root)
+	for i := 0; i < len(f.queue) && !r.runner.Exhausted(); i++ {
+		f.search(f.queue[i])
 	}
 	return f.found
 }
+
+// pickExamples returns the scopes that the pattern inside a like picks.
+func (r *Run) pickExamples(like string, root *scope) []*scope {
+	patterns, _ := paths.ParsePatterns(like) // the declarations have been checked
+	r.picks++
+	p := picker{pattern: patterns[0], step: r.picks}
+	p.run(root)
+	return p.picked
+}
+
+//go:noinline
+func addShape(list *[]*shape.Shape, s *shape.Shape) { *list = append(*list, s) }
+
+//go:noinline
+func partsOf(s *shape.Shape) []*shape.Shape { return s.Parts() }
 
 // finder searches a save for the values of some shapes, breadth first.
 type finder struct {
@@ -94,13 +100,13 @@ type finder struct {
 func (f *finder) search(s *scope) {
 	n, r := s.node, s.run
 	of := n.storedShape()
-	if r.trace != nil && r.trace.repeats(s) {
+	if r.onSamples && s.repeats() {
 		return
 	}
 	if slices.Contains(f.shapes, of) {
-		f.found = append(f.found, s)
+		addScope(&f.found, s)
 	}
-	if !n.Dirty && (of == nil || !slices.ContainsFunc(of.Parts(), f.leadsToShapes)) || f.entered[n] || !r.open(n) {
+	if !n.Dirty && (of == nil || !slices.ContainsFunc(partsOf(of), f.leadsToShapes)) || f.entered[n] || !r.open(n) {
 		return
 	}
 	if n != s.place {
@@ -109,17 +115,17 @@ func (f *finder) search(s *scope) {
 	r.runner.Spend(len(n.Kids))
 	hasKeys := of != nil && of.Kind == shape.Map && f.leadsToShapes(of.Key)
 	if hasKeys && n.Form == Object && hasNamedValues(of.Key) {
-		r.keyed = append(r.keyed, s)
+		addScope(&r.keyed, s)
 	}
 	for index, kid := range n.Kids {
 		if !kid.Exists() {
 			continue
 		}
 		if held := kid.storedShape(); kid.Dirty || held != nil && f.leadsToShapes(held) {
-			f.queue = append(f.queue, s.child(kid, index))
+			addScope(&f.queue, s.child(kid, index))
 		}
 		if hasKeys && n.Form == Pairs {
-			f.queue = append(f.queue, s.child(r.keyNode(n, kid), inKeyIndex))
+			addScope(&f.queue, s.child(r.keyNode(n, kid), inKeyIndex))
 		}
 	}
 }
@@ -133,10 +139,10 @@ func (f *finder) leadsToShapes(s *shape.Shape) bool {
 	seen := map[*shape.Shape]bool{s: true}
 	for queue := []*shape.Shape{s}; len(queue) > 0 && !leads; queue = queue[1:] {
 		leads = slices.Contains(f.shapes, queue[0])
-		for _, part := range queue[0].Parts() {
+		for _, part := range partsOf(queue[0]) {
 			if !seen[part] {
 				seen[part] = true
-				queue = append(queue, part)
+				addShape(&queue, part)
 			}
 		}
 	}
@@ -149,8 +155,8 @@ func (r *Run) keyNode(n, entry *Node) *Node {
 	m := entry.mark()
 	switch {
 	case m.Key != nil:
-	case r.trace != nil:
-		m.Key = r.trace.node(entry.Name, n.storedShape().Key, n.read().Origin.With(paths.Segment{Kind: paths.Key}))
+	case r.onSamples:
+		m.Key = r.sampleNode(entry.Name, n.storedShape().Key, n.read().Origin, paths.Key)
 	default:
 		m.Key = &Node{Name: entry.Name, Value: n.key(entry, 0)}
 	}
@@ -164,45 +170,26 @@ func (r *Run) renameValues(scopes []*scope) {
 		if s.flags&isLike == 0 || !hasNamedValues(of) || len(r.step.Rename) == 0 || n.Failure() != "" || r.isDone(s) {
 			continue
 		}
-		if r.trace != nil {
-			r.trace.renameValue(r, n, of)
+		if r.notes != nil {
+			r.notes.renameValue(n, of)
+		}
+		old := n.Value.Content()
+		// It may also be empty, or a formula may have made it something else.
+		if r.onSamples || !hasNamedValues(old.Shape()) {
 			continue
 		}
-		old := n.content()
-		if !hasNamedValues(old.Shape()) {
-			continue // it is empty, or a formula has made it something else
+		from := old.ScalarText()
+		for i := range r.step.Rename {
+			rename := &r.step.Rename[i]
+			if rename.From != from {
+				continue
+			}
+			to := value.String(rename.To)
+			if c := r.reportAt(s, change.Renamed, nil, from, false); c != nil {
+				c.From, c.Old, c.New, c.Reason = from, old, to, r.label+": was "+from
+			}
+			n.Value, n.Computed, n.mark().storedShape = to, true, of
+			s.parent.touch()
 		}
-		i := slices.IndexFunc(r.step.Rename, func(rename decl.Rename) bool { return rename.From == old.ScalarText() })
-		if i < 0 {
-			continue
-		}
-		from, to := r.step.Rename[i].From, value.String(r.step.Rename[i].To)
-		if c := r.reportAt(s, change.Renamed, nil, from, false); c != nil {
-			c.From, c.Old, c.New, c.Reason = from, old, to, r.label+": was "+from
-		}
-		n.Value, n.Computed, n.mark().storedShape = to, true, of
-		s.parent.touch()
-	}
-}
-
-// renameValue notes the members that no value of n has any more, and the names that it may now have.
-func (t *Trace) renameValue(r *Run, n *Node, of *shape.Shape) {
-	t.Records[r.index]++
-	m := n.mark()
-	before := slices.Clone(m.RenamedTo)
-	for _, rename := range r.step.Rename {
-		if of.Kind == shape.String || of.Find(rename.From) >= 0 || slices.Contains(before, rename.From) {
-			t.read(r, Read{r.index, true, rename.From}, n)
-			m.Excluded = append(m.Excluded, rename.From)
-			m.RenamedTo = slices.DeleteFunc(m.RenamedTo, func(name string) bool { return name == rename.From })
-		}
-	}
-	for _, rename := range r.step.Rename {
-		if slices.Contains(m.Excluded, rename.From) {
-			m.RenamedTo = append(m.RenamedTo, rename.To)
-		}
-	}
-	for _, member := range of.Members {
-		t.Fields[r.index] = append(t.Fields[r.index], member.Name)
 	}
 }

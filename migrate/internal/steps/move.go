@@ -1,8 +1,6 @@
 package steps
 
 import (
-	"slices"
-
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/paths"
@@ -11,46 +9,42 @@ import (
 
 // move is a rename or a move. A rename is a move whose paths are one name each.
 type move struct {
-	decl.Rename
+	*decl.Rename
 	from, to paths.Path
 	node     *Node // on its way, in one scope
 }
 
-func renamesAsMoves(renames []decl.Rename) []move {
-	moves := make([]move, len(renames))
-	for i, r := range renames {
-		moves[i] = move{Rename: r, from: paths.Of(r.From), to: paths.Of(r.To)}
-	}
-	return moves
-}
-
-func parseMoves(written []decl.Rename) []move {
+// movesOf returns a step's moves if arePaths is set, and else its renames.
+func movesOf(written []decl.Rename, arePaths bool) []move {
 	moves := make([]move, len(written))
-	for i, m := range written {
-		moves[i].Rename = m
-		moves[i].from, _ = paths.ParsePath(m.From) // the declarations have been checked
-		moves[i].to, _ = paths.ParsePath(m.To)
+	for i := range moves {
+		m := &moves[i]
+		m.Rename = &written[i]
+		m.from, m.to = pathOf(m.From, arePaths), pathOf(m.To, arePaths)
 	}
 	return moves
 }
 
-// move takes every source out before it puts any in, so that two can swap. Inner
-// ones are taken first and put last, so that one path may lie within another.
+func pathOf(text string, isPath bool) paths.Path {
+	if !isPath {
+		return paths.Path{{Name: text}}
+	}
+	path, _ := paths.ParsePath(text) // the declarations have been checked
+	return path
+}
+
+// move takes every source out before it puts any in, so that two can swap.
 func (r *Run) move(scopes []*scope, moves []move, verb string) {
 	if len(moves) == 0 {
 		return
 	}
-	takes := make([]*move, len(moves))
-	for i := range moves {
-		takes[i] = &moves[i]
-	}
-	puts := slices.Clone(takes)
-	sorts.Stable(takes, func(a, b *move) int { return len(b.from) - len(a.from) })
-	sorts.Stable(puts, func(a, b *move) int { return len(a.to) - len(b.to) })
+	takes, puts := inOrder(moves, true), inOrder(moves, false)
 	for _, s := range scopes {
 		for _, m := range takes {
 			m.node = r.takeOut(s, m)
-			r.trace.read(r, Read{r.index, true, m.From}, m.node)
+			if r.notes != nil {
+				r.notes.read(m.From, true, m.node)
+			}
 		}
 		for _, m := range puts {
 			if m.node != nil {
@@ -60,10 +54,26 @@ func (r *Run) move(scopes []*scope, moves []move, verb string) {
 	}
 }
 
+// inOrder sorts moves for taking out, or else for putting in. Inner ones are taken first
+// and put last, so that one path may lie within another.
+func inOrder(moves []move, forTaking bool) []*move {
+	sorted := make([]*move, len(moves))
+	for i := range moves {
+		sorted[i] = &moves[i]
+	}
+	sorts.Stable(sorted, func(a, b *move) int {
+		if forTaking {
+			return len(b.from) - len(a.from)
+		}
+		return len(a.to) - len(b.to)
+	})
+	return sorted
+}
+
 // takeOut prefers a name that is the path's very text, as a flat "stats.gold" is.
 func (r *Run) takeOut(s *scope, m *move) *Node {
 	name := m.From
-	if literal := r.field(s.node, name); !literal.Exists() || len(m.from) > 1 && r.trace != nil && s.node.Form != Record {
+	if literal := r.field(s.node, name); !literal.Exists() || len(m.from) > 1 && r.onSamples && s.node.Form != Record {
 		name = m.from[len(m.from)-1].Name
 		for _, outer := range m.from[:len(m.from)-1] {
 			kid, index := r.find(s.node, outer.Name)
@@ -95,23 +105,29 @@ func (r *Run) putIn(s *scope, m *move, verb string) {
 		if depth < last {
 			n = &Node{Form: Record, Dirty: true}
 		}
-		if old.Exists() && (old.Dirty || old.Failure() != "" || !old.Value.Inner().IsZero()) {
-			r.trace.replaced(r, s, m, at.node)
+		if old.holdsSomething() {
+			if r.notes != nil {
+				r.notes.replaced(s, m, at.node)
+			}
 			if c := r.reportAt(s, change.Dropped, m.to[:depth+1], m.To, true); c != nil {
-				c.Old, c.Reason = r.Shown(old), r.label+" "+verb+" "+m.From+" onto it"
+				r.explain(c, old, " "+verb+" "+m.From+" onto it")
 			}
 		}
 		if n.Name = name; n.marks != nil && (last > 0 || s.parent != nil) {
 			n.marks.undeclared = false
 		}
-		r.trace.named(r, n, m.Position)
+		if r.notes != nil {
+			r.notes.named(n, &m.Position)
+		}
 		at.node.put(n)
 		at.touch()
-		at = at.child(n, 0)
+		if depth < last {
+			at = at.child(n, 0)
+		}
 	}
 	if c := r.reportAt(s, change.Renamed, m.to, m.To, false); c != nil {
-		c.From, c.Old, c.Reason = m.From, r.Shown(m.node), r.label+": was "+m.From
-		c.New = c.Old
+		c.From = m.From
+		r.explain(c, m.node, ": was "+m.From)
 	}
 }
 

@@ -67,6 +67,7 @@ func (n *Node) read() *marks {
 	return n.marks
 }
 
+//go:noinline
 func (n *Node) mark() *marks {
 	if n.marks == nil {
 		n.marks = new(marks)
@@ -75,21 +76,35 @@ func (n *Node) mark() *marks {
 }
 
 // Exists reports whether n holds a value or a failure. n may be nil.
-func (n *Node) Exists() bool { return n != nil && (n.Dirty || !n.Value.IsZero() || n.Failure() != "") }
+func (n *Node) Exists() bool {
+	return n != nil && (n.Dirty || !n.Value.IsZero() || n.marks != nil && n.marks.failure != "")
+}
+
+// holdsSomething is Exists for what would be a loss, which an empty optional is not.
+func (n *Node) holdsSomething() bool {
+	return n.Exists() && (n.Dirty || n.Failure() != "" || !n.Value.Inner().IsZero())
+}
 
 // Failure says why a formula could not compute n, or is "".
-func (n *Node) Failure() string { return n.read().failure }
+func (n *Node) Failure() string {
+	if n == nil || n.marks == nil {
+		return ""
+	}
+	return n.marks.failure
+}
 
 // Undeclared reports whether n is a variable that a script created.
 func (n *Node) Undeclared() bool { return n.read().undeclared }
 
 func (n *Node) remove() { *n = Node{Name: n.Name} }
 
-// content is n's value, seen through optionals and anys.
-func (n *Node) content() value.Value { return n.Value.Content() }
+// contentShape is the shape of n's value, seen through optionals and anys.
+//
+//go:noinline
+func (n *Node) contentShape() *shape.Shape { return n.Value.Content().Shape() }
 
 // holdsJSON reports whether n is the text that a JSON marshaler wrote.
-func (n *Node) holdsJSON() bool { return n.content().Shape() == shape.JSON.Shape() }
+func (n *Node) holdsJSON() bool { return n.contentShape() == shape.JSON.Shape() }
 
 // slab hands out memory in pieces, since a step can open a million nodes.
 type slab[T any] struct{ free []T }
@@ -103,6 +118,21 @@ func (s *slab[T]) take(n int) []T {
 	return piece
 }
 
+//go:noinline
+func (r *Run) newNode() *Node { return &r.nodes.take(1)[0] }
+
+// makeKids gives n blank Kids, with room for a new field.
+func (r *Run) makeKids(n *Node, count int) {
+	nodes, kids := r.nodes.take(count), r.kids.take(count + 1)[:count]
+	for i := range nodes {
+		kids[i] = &nodes[i]
+	}
+	n.Kids = kids
+}
+
+//go:noinline
+func addNode(list *[]*Node, n *Node) { *list = append(*list, n) }
+
 // open gives n its Kids, and reports whether it has parts at all.
 func (r *Run) open(n *Node) bool {
 	if !n.Exists() || n.Failure() != "" || n.read().Repeats {
@@ -114,16 +144,17 @@ func (r *Run) open(n *Node) bool {
 	if _, _, isLink := linkOf(n.Value); isLink {
 		return false // its parts are those of its target
 	}
-	if r.trace != nil && !n.Computed {
-		return r.trace.open(n)
+	if r.onSamples && !n.Computed {
+		return r.openSample(n)
 	}
-	if n.holdsJSON() {
+	v := n.Value.Content()
+	if v.Shape() == shape.JSON.Shape() {
 		// From now on it is an any, which the converter hands back to the type's unmarshaler.
-		if parsed, ok := convert.ParseJSON(n.content().Text()); ok && formOf(parsed.Content().Shape()) != Closed {
-			n.Value = parsed
+		parsed, ok := convert.ParseJSON(v.Text())
+		if content := parsed.Content(); ok && formOf(content.Shape()) != Closed {
+			n.Value, v = parsed, content
 		}
 	}
-	v := n.content()
 	if n.Form = formOf(v.Shape()); n.Form == Variant && v.Member() == "" {
 		n.Form = Closed
 	}
@@ -136,10 +167,9 @@ func (r *Run) open(n *Node) bool {
 	}
 	s, table := v.Shape(), v.Objects()
 	count, data := pack.Len(v.Packed())
-	nodes := r.nodes.take(count)
-	n.Kids = r.kids.take(count + 1)[:count] // with room for a new field
-	for i := range nodes {
-		kid, elem := &nodes[i], s.Elem
+	r.makeKids(n, count)
+	for i, kid := range n.Kids {
+		elem := s.Elem
 		switch n.Form {
 		case Record:
 			kid.Name, elem = s.Members[i].Name, s.Members[i].Shape
@@ -151,7 +181,7 @@ func (r *Run) open(n *Node) bool {
 			kid.Name, data = pack.Cut(data)
 		}
 		kid.Value, data = table.Read(elem, data)
-		kid.Computed, n.Kids[i] = n.Computed, kid
+		kid.Computed = n.Computed
 	}
 	if n.Form == Object && s.Key.Kind != shape.String {
 		sorts.Func(n.Kids, func(a, b *Node) int { return strings.Compare(a.Name, b.Name) })
@@ -159,6 +189,7 @@ func (r *Run) open(n *Node) bool {
 	return true
 }
 
+//go:noinline
 func formOf(s *shape.Shape) Form {
 	switch {
 	case s == nil:
@@ -176,6 +207,7 @@ func formOf(s *shape.Shape) Form {
 	return Closed
 }
 
+//go:noinline
 func (n *Node) search(name string) (int, bool) {
 	low, high := 0, len(n.Kids)
 	for low < high {
@@ -191,8 +223,8 @@ func (n *Node) search(name string) (int, bool) {
 // find returns the part of an open node that a path names, and its index. It may
 // be nil, or not exist.
 func (r *Run) find(n *Node, name string) (*Node, int) {
-	if r.trace != nil && !n.Computed && n.Form != Record && n.Form != Variant {
-		return r.trace.find(n, name)
+	if r.onSamples && !n.Computed && n.Form != Record && n.Form != Variant {
+		return n.singleOut(name)
 	}
 	switch {
 	case n.Form.hasNames():
@@ -222,16 +254,17 @@ func (r *Run) field(n *Node, name string) *Node {
 
 // put makes kid the part of n with its name, in place of any other.
 func (n *Node) put(kid *Node) {
-	if i, found := n.search(kid.Name); found {
-		n.Kids[i] = kid
-	} else {
-		n.Kids = slices.Insert(n.Kids, i, kid)
+	i, found := n.search(kid.Name)
+	if !found {
+		addNode(&n.Kids, nil)
+		copy(n.Kids[i+1:], n.Kids[i:])
 	}
+	n.Kids[i] = kid
 }
 
 // take detaches a part of n, and leaves one that does not exist in its place.
 func (r *Run) take(n, kid *Node) {
-	gone := &r.nodes.take(1)[0]
+	gone := r.newNode()
 	gone.Name = kid.Name
 	n.put(gone)
 }
@@ -248,8 +281,8 @@ func (r *Run) datum(n *Node) formula.Datum {
 	case !n.Dirty:
 		return r.loadValue(n.Value)
 	}
-	var keys []string
-	var items []formula.Datum
+	keys, items := make([]string, n.count()), make([]formula.Datum, n.count())
+	i := 0
 	for _, kid := range n.Kids {
 		if !kid.Exists() {
 			continue
@@ -259,7 +292,8 @@ func (r *Run) datum(n *Node) formula.Datum {
 			key := cmp.Or(kid.read().Key, &Node{Value: n.key(kid, 0)})
 			item = formula.Collect(nil, []formula.Datum{r.datum(key), item}, false)
 		}
-		keys, items = append(keys, kid.Name), append(items, item)
+		keys[i], items[i] = kid.Name, item
+		i++
 	}
 	return formula.Collect(keys, items, n.Form.hasNames())
 }
@@ -289,15 +323,15 @@ func (r *Run) become(n *Node, d formula.Datum) {
 	if r.runner.Spend(nodeWork * len(items)); r.runner.Exhausted() {
 		return
 	}
-	n.Form, n.Dirty, n.Computed, n.Kids = List, true, true, r.kids.take(len(items))
+	n.Form, n.Dirty, n.Computed = List, true, true
 	if isMap {
 		n.Form = Object
 	}
-	nodes := r.nodes.take(len(items))
-	for i, item := range items {
-		if n.Kids[i] = &nodes[i]; isMap {
-			nodes[i].Name = keys[i]
+	r.makeKids(n, len(items))
+	for i, kid := range n.Kids {
+		if isMap {
+			kid.Name = keys[i]
 		}
-		r.become(n.Kids[i], item)
+		r.become(kid, items[i])
 	}
 }

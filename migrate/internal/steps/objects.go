@@ -46,6 +46,7 @@ func (r *Run) NewGraph() *convert.Graph {
 	}}
 }
 
+//go:noinline
 func (r *Run) number(n int) int {
 	for {
 		next, moved := r.movedTo[n]
@@ -59,14 +60,15 @@ func (r *Run) number(n int) int {
 // object returns the one node of object n.
 func (r *Run) object(n int) *Node {
 	n = r.number(n)
-	if missing := r.Objects.Len() - len(r.objects); missing > 0 {
-		r.objects = append(r.objects, make([]*Node, missing)...)
+	for len(r.objects) <= n {
+		addNode(&r.objects, nil)
 	}
-	if r.objects[n] == nil {
-		r.objects[n] = &r.nodes.take(1)[0]
-		r.objects[n].Value = r.Objects.Value(n)
+	object := r.objects[n]
+	if object == nil {
+		object = r.newNode()
+		object.Value, r.objects[n] = r.Objects.Value(n), object
 	}
-	return r.objects[n]
+	return object
 }
 
 // linkOf returns the link that a place holds, seen through optionals of its own.
@@ -112,14 +114,11 @@ func (r *Run) storage(place *Node) *Node {
 // formula looks inside, since it may lead to the whole save, and back to itself.
 func (r *Run) linked(link value.Value) formula.Datum {
 	object := r.target(&Node{Value: link})
-	form := object.Form
-	if form == Closed {
-		form = formOf(object.content().Shape())
-	}
+	form := object.formWhenOpen()
 	if _, _, isCircle := linkOf(object.Value); isCircle {
 		return nil
 	}
-	if form == Closed || object.Failure() != "" || form == Variant && !object.Dirty && object.content().Member() == "" {
+	if form == Closed || object.Failure() != "" || form == Variant && !object.Dirty && object.Value.Content().Member() == "" {
 		return r.datum(object)
 	}
 	return formula.Object(link, object, form.hasNames(), func() formula.Datum { return r.loadOnce(object) })
@@ -144,14 +143,15 @@ func (r *Run) copyHomes(v value.Value) value.Value {
 		n = r.number(n)
 		copied := r.Objects.Add(r.Objects.At(n))
 		pack.AppendLink(b[:at], pack.Home, copied)
+		contents := r.object(n)
 		if kind == pack.Home {
 			r.copies = append(r.copies, [2]int{n, copied})
-			*r.object(copied) = *r.copyNode(r.object(n))
-		} else if original := r.object(n); original.Dirty {
-			*r.object(copied) = *original
-		} else {
-			r.object(copied).Value = original.Value
+			contents = r.copyNode(contents)
+		} else if !contents.Dirty {
+			contents = &Node{Value: contents.Value}
 		}
+		contents.Kids = slices.Clip(contents.Kids) // or two nodes would share the room for a new field
+		*r.object(copied) = *contents
 	}
 	return r.Objects.Packed(v.Shape(), string(b))
 }
@@ -167,7 +167,7 @@ func (r *Run) copyNode(n *Node) *Node {
 	}
 	copied.Form, copied.Dirty = n.Form, true
 	for _, kid := range n.Kids {
-		copied.Kids = append(copied.Kids, r.copyNode(kid))
+		addNode(&copied.Kids, r.copyNode(kid))
 	}
 	return copied
 }
@@ -228,14 +228,14 @@ func (r *Run) followCopies(homed []bool) (moved bool) {
 func (r *Run) reach() (reached, homed []bool) {
 	reached, homed = make([]bool, r.Objects.Len()), make([]bool, r.Objects.Len())
 	queue := []*Node{r.root}
-	for ; len(queue) > 0; queue = queue[1:] {
+	for i := 0; i < len(queue); i++ {
 		r.runner.Spend(1)
-		eachLink(queue[0], func(kind pack.LinkKind, n int) {
+		eachLink(queue[i], func(kind pack.LinkKind, n int) {
 			n = r.number(n)
 			homed[n] = homed[n] || kind == pack.Home
 			if !reached[n] {
 				reached[n] = true
-				queue = append(queue, r.object(n))
+				addNode(&queue, r.object(n))
 			}
 		})
 	}
@@ -244,22 +244,24 @@ func (r *Run) reach() (reached, homed []bool) {
 
 // eachLink calls found for the links in n itself, and follows none.
 func eachLink(n *Node, found func(pack.LinkKind, int)) {
-	scan := func(data string) {
-		for at := range pack.Links(data) {
-			kind, object, _ := pack.ReadLink(data[at:])
-			found(kind, object)
-		}
-	}
 	if !n.Dirty {
 		if n.Value.Objects() != nil {
-			scan(n.Value.Packed())
+			eachPackedLink(n.Value.Packed(), found)
 		}
 		return
 	}
 	for _, kid := range n.Kids {
 		if n.Form == Pairs && kid.Exists() {
-			scan(kid.Name)
+			eachPackedLink(kid.Name, found)
 		}
 		eachLink(kid, found)
+	}
+}
+
+//go:noinline
+func eachPackedLink(data string, found func(pack.LinkKind, int)) {
+	for at := range pack.Links(data) {
+		kind, object, _ := pack.ReadLink(data[at:])
+		found(kind, object)
 	}
 }

@@ -1,8 +1,6 @@
 package steps
 
 import (
-	"slices"
-
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
@@ -36,7 +34,7 @@ func (p *picker) run(root *scope) {
 
 func (p *picker) walk(s *scope, at paths.Progress) {
 	n, r := s.node, s.run
-	if r.trace != nil && p.pattern.IsDeep(at) && r.trace.repeats(s) {
+	if r.onSamples && p.pattern.IsDeep(at) && s.repeats() {
 		return
 	}
 	// A pattern that ends in ** picks records alone, or it would rename maps' keys.
@@ -61,7 +59,7 @@ func (p *picker) pick(s *scope) {
 	p.matched = true
 	if s.place.picked != p.step {
 		s.place.picked = p.step
-		p.picked = append(p.picked, s)
+		addScope(&p.picked, s)
 	}
 }
 
@@ -110,44 +108,51 @@ func (p *picker) walkKey(s *scope, kid *Node, index int, at paths.Progress) {
 // inKeyIndex is the index of a scope that is reached through a key.
 const inKeyIndex = -1
 
-func isRecord(n *Node) bool {
-	form := n.Form
-	if form == Closed {
-		form = formOf(n.content().Shape())
+// formWhenOpen returns the form that n has, or that its shape would give it.
+//
+//go:noinline
+func (n *Node) formWhenOpen() Form {
+	if n.Form != Closed {
+		return n.Form
 	}
+	return formOf(n.contentShape())
+}
+
+func isRecord(n *Node) bool {
+	form := n.formWhenOpen()
 	return form == Record || form == Object && isDynamic(n)
 }
 
 func holdsScalars(n *Node) bool {
-	s := n.content().Shape()
+	s := n.contentShape()
 	return !n.Dirty && n.Value.Objects() == nil && s != nil && s.Elem != nil && s.Elem.Kind.IsScalar() && s.Elem.Via != shape.JSON
 }
 
 // pick returns the scopes of a step, each once.
 func (r *Run) pick() (scopes []*scope) {
+	r.keyed = nil
 	if r.step.In == "" {
-		r.keyed = nil
-		return []*scope{{run: r, place: r.root, node: r.root}}
+		return r.rootScopes(0)
 	}
-	patterns, _ := paths.ParsePatterns(r.step.In) // the declarations have been checked
-	r.patterns, r.keyed = slices.Clone(patterns), nil
+	r.patterns, _ = paths.ParsePatterns(r.step.In) // the declarations have been checked
 	// Every like is found first, since that takes picks of its own.
-	starts := make([][]*scope, len(patterns))
-	for i, pattern := range patterns {
-		starts[i] = []*scope{{run: r, place: r.root, node: r.root, pattern: uint16(i)}}
+	starts := make([][]*scope, len(r.patterns))
+	for i, pattern := range r.patterns {
+		start := r.rootScopes(i)
 		if pattern[0].Kind == paths.Like {
 			keyed := r.keyed
-			starts[i] = r.pickLike(pattern[0], starts[i][0])
-			r.patterns[i] = paths.Pattern{{Kind: paths.Deep}}.With(pattern[1:]...)
+			start = r.pickLike(pattern[0].Name, start[0])
 			if len(pattern) > 1 {
 				r.keyed = keyed
 			}
 		}
+		starts[i] = start
 	}
 	r.picks++
-	for i, pattern := range patterns {
+	for i, pattern := range r.patterns {
 		p := picker{pattern: pattern, step: r.picks, picked: scopes}
-		if pattern[0].Kind == paths.Like {
+		startsLike := pattern[0].Kind == paths.Like
+		if startsLike {
 			p.pattern = pattern[1:]
 		}
 		for _, start := range starts[i] {
@@ -159,9 +164,19 @@ func (r *Run) pick() (scopes []*scope) {
 			}
 		}
 		scopes = p.picked
-		if r.trace != nil {
-			r.trace.matched(r, pattern, p.matched)
+		if r.notes != nil {
+			r.notes.matched(pattern, p.matched)
+		}
+		if startsLike {
+			pattern[0] = paths.Segment{Kind: paths.Deep} // as a report shows it
 		}
 	}
-	return slices.Clip(scopes)
+	return scopes
+}
+
+// rootScopes returns the save itself as the one scope of a pattern.
+//
+//go:noinline
+func (r *Run) rootScopes(pattern int) []*scope {
+	return []*scope{{run: r, place: r.root, node: r.root, pattern: uint16(pattern)}}
 }

@@ -5,7 +5,6 @@ package steps
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/carryover-go/carryover/internal/formula"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/internal/value"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -30,10 +30,13 @@ type Run struct {
 	root    *Node
 	runner  *formula.Runner
 	itemize bool
-	trace   *Trace
+	// onSamples means that the save is made of samples, and so stands for many.
+	onSamples bool
+	round     int   // of those samples
+	notes     notes // nil except in a [Trace]
 
 	// The step that is running.
-	step     decl.Step
+	step     *decl.Step
 	index    int
 	label    string
 	patterns []paths.Pattern
@@ -55,7 +58,7 @@ type Run struct {
 
 // Apply runs the steps above the snapshot's version. With itemize, each element
 // gets changes of its own. It reads only the variables that the steps name.
-func Apply(snap snapshot.Snapshot, steps []decl.Step, itemize bool) (*Run, error) {
+func Apply(snap *snapshot.Snapshot, steps []decl.Step, itemize bool) (*Run, error) {
 	names, all := Names(steps, snap.Version())
 	for v := range snap.Variables() {
 		// A step on one variable can change an object that another has too.
@@ -73,7 +76,7 @@ func Apply(snap snapshot.Snapshot, steps []decl.Step, itemize bool) (*Run, error
 		size += n.Value.Size()
 	}
 	r.runner, r.itemize = formula.NewRunner(size+r.Objects.Size()), itemize
-	if err := r.resolveLikes(snap, steps); err != nil {
+	if err := r.resolveLikes(names, steps, snap.Version()); err != nil {
 		return nil, err
 	}
 	return r, r.all(steps, snap.Version())
@@ -83,9 +86,9 @@ func newRun(names map[string]bool) *Run {
 	r := &Run{root: &Node{Form: Record, Dirty: true}, rows: map[rowKey]int{}, loaded: map[*Node]formula.Datum{}, Likes: map[Read][]*shape.Shape{}, twins: map[int]map[*Node]bool{}}
 	r.Objects = new(value.Objects)
 	r.Embedded.Objects = r.Objects
-	nodes := make([]Node, len(names))
-	for i, name := range slices.Sorted(maps.Keys(names)) {
-		nodes[i].Name, r.root.Kids = name, append(r.root.Kids, &nodes[i])
+	r.makeKids(r.root, len(names))
+	for i, name := range sorts.Keys(names) {
+		r.root.Kids[i].Name = name
 	}
 	return r
 }
@@ -98,7 +101,8 @@ func (r *Run) Variables() []*Node { return r.root.Kids }
 // true if that is every variable.
 func Names(steps []decl.Step, above int) (names map[string]bool, all bool) {
 	names = map[string]bool{}
-	for _, step := range steps {
+	for i := range steps {
+		step := &steps[i]
 		if step.Version <= above {
 			continue
 		}
@@ -116,22 +120,31 @@ func Names(steps []decl.Step, above int) (names map[string]bool, all bool) {
 		if step.In != "" {
 			continue
 		}
-		for _, name := range slices.Concat(step.Drop, Targets(step)) {
-			names[name] = true
+		addNames(names, step.Drop...)
+		addNames(names, Targets(step)...)
+		for j := range step.Rename {
+			r := &step.Rename[j]
+			addNames(names, r.From, r.To)
 		}
-		for _, r := range step.Rename {
-			names[r.From], names[r.To] = true, true
-		}
-		for _, m := range parseMoves(step.Move) {
-			names[m.From], names[m.from[0].Name], names[m.to[0].Name] = true, true, true
+		for j := range step.Move {
+			m := &step.Move[j]
+			addNames(names, m.From, pathOf(m.From, true)[0].Name, pathOf(m.To, true)[0].Name)
 		}
 	}
 	delete(names, "")
 	return names, all
 }
 
+//go:noinline
+func addNames(set map[string]bool, names ...string) {
+	for _, name := range names {
+		set[name] = true
+	}
+}
+
 func (r *Run) all(steps []decl.Step, above int) error {
-	for i, step := range steps {
+	for i := range steps {
+		step := &steps[i]
 		if step.Version <= above {
 			continue
 		}
@@ -157,15 +170,28 @@ func (r *Run) one() error {
 	r.renameValues(scopes)
 	records := scopes
 	if step := r.step; len(step.Rename)+len(step.Move)+len(step.Set)+len(step.Drop) > 0 || step.Func != nil && !IsFilter(step.Func) {
-		records = slices.DeleteFunc(slices.Clone(scopes), func(s *scope) bool { return !r.open(s.node) || !s.node.Form.hasNames() || r.isDone(s) })
+		records = make([]*scope, 0, len(scopes))
+		for _, s := range scopes {
+			if r.open(s.node) && s.node.Form.hasNames() && !r.isDone(s) {
+				addScope(&records, s)
+			}
+		}
 		r.runner.Spend(len(records) * (len(step.Rename) + len(step.Move) + len(step.Drop)))
 	}
 	if r.runner.Exhausted() {
 		return nil
 	}
-	r.trace.readInputs(r, scopes)
-	r.move(append(slices.Clip(records), slices.DeleteFunc(r.keyed, r.isDone)...), renamesAsMoves(r.step.Rename), "renames")
-	r.move(records, parseMoves(r.step.Move), "moves")
+	if r.notes != nil {
+		r.notes.picked(scopes)
+	}
+	renamed := slices.Clip(records)
+	for _, s := range r.keyed {
+		if !r.isDone(s) {
+			addScope(&renamed, s)
+		}
+	}
+	r.move(renamed, movesOf(r.step.Rename, false), "renames")
+	r.move(records, movesOf(r.step.Move, true), "moves")
 	if err := r.compute(records); err != nil {
 		return err
 	}
@@ -186,13 +212,18 @@ func (r *Run) drop(s *scope) {
 		}
 		m := n.read()
 		if c := r.report(s, change.Dropped, name, m.wanted != ""); c != nil {
-			if c.Old, c.Reason = r.Shown(n), r.label+" drops it"; m.wanted != "" {
-				c.Reason += ", but " + m.wanted
+			reason := " drops it"
+			if m.wanted != "" {
+				reason += ", but " + m.wanted
 			} else if m.failure != "" {
-				c.Reason += "; " + m.failure
+				reason += "; " + m.failure
 			}
+			r.explain(c, n, reason)
 		}
-		r.trace.dropped(r, n)
+		r.use(n)
+		if r.notes != nil {
+			r.notes.dropped(n)
+		}
 		r.take(s.node, n)
 		s.touch()
 	}
@@ -209,38 +240,54 @@ type rowKey struct {
 // name is "". It returns the change if it is the first of its kind, for the
 // caller to fill in at once.
 func (r *Run) report(s *scope, kind change.Kind, name string, lossy bool) *change.Change {
+	inner := paths.Path{{Name: name}}
 	if name == "" {
-		return r.reportAt(s, kind, nil, "", lossy)
+		inner = nil
 	}
-	return r.reportAt(s, kind, paths.Path{{Name: name}}, name, lossy)
+	return r.reportAt(s, kind, inner, name, lossy)
+}
+
+// explain fills in a change. Its reason is the step's label and then what the step did.
+func (r *Run) explain(c *change.Change, old *Node, did string) {
+	c.Old, c.Reason = r.Shown(old), r.label+did
+	if c.Kind == change.Skipped || c.Kind == change.Renamed {
+		c.New = c.Old
+	}
 }
 
 // reportAt is report for a path inside s, which id tells from others.
 func (r *Run) reportAt(s *scope, kind change.Kind, inner paths.Path, id string, lossy bool) *change.Change {
-	if r.trace != nil {
+	if r.onSamples {
 		return nil
 	}
 	key := rowKey{s.pattern, lossy, kind, s.variable(), id}
-	if key == r.lastKey { // as it mostly is, which spares hashing it
+	found := key == r.lastKey // as it mostly is, which spares hashing it
+	if !found {
+		var row int
+		if row, found = r.rows[key]; found {
+			r.lastKey, r.lastRow = key, row
+		}
+	}
+	if found {
 		r.Changes[r.lastRow].Count++
 		return nil
 	}
-	if i, ok := r.rows[key]; ok {
-		r.lastKey, r.lastRow = key, i
-		r.Changes[i].Count++
-		return nil
-	}
-	c := change.Change{Kind: kind, Path: append(s.path(), inner...), Count: 1, Lossy: lossy}
-	c.Pattern = paths.Pattern(c.Path)
+	path := joinPaths(s.path(), inner)
+	pattern := path
 	if s.parent != nil {
-		c.Pattern = r.patterns[s.pattern].With(inner...)
-		if c.Pattern[0].Kind == paths.Deep {
-			c.Pattern = paths.Pattern(c.Path[:1]).With(c.Pattern...)
+		pattern = joinPaths(r.patterns[s.pattern], inner)
+		if pattern[0].Kind == paths.Deep {
+			pattern = joinPaths(path[:1], pattern)
+		}
+		if !r.itemize {
+			r.rows[key] = len(r.Changes)
 		}
 	}
-	if !r.itemize && s.parent != nil {
-		r.rows[key] = len(r.Changes)
-	}
-	r.Changes = append(r.Changes, c)
+	r.Changes = append(r.Changes, change.Change{Kind: kind, Path: path, Pattern: pattern, Count: 1, Lossy: lossy})
 	return &r.Changes[len(r.Changes)-1]
+}
+
+//go:noinline
+func joinPaths(outer, inner []paths.Segment) []paths.Segment {
+	return paths.Pattern(outer).With(inner...)
 }

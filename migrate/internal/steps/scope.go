@@ -1,8 +1,6 @@
 package steps
 
 import (
-	"slices"
-
 	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/formula"
 	"github.com/carryover-go/carryover/internal/paths"
@@ -33,6 +31,9 @@ const (
 	isLike             // a like picked it
 )
 
+//go:noinline
+func addScope(list *[]*scope, s *scope) { *list = append(*list, s) }
+
 func (s *scope) child(kid *Node, index int) *scope {
 	c := &s.run.scopes.take(1)[0]
 	*c = scope{s.run, kid, kid, s, s.anchor, int32(index), s.pattern, min(s.depth+1, paths.MaxShown), s.flags & isFar}
@@ -50,7 +51,7 @@ func (s *scope) child(kid *Node, index int) *scope {
 
 // key returns what a path calls the kid of n at that index.
 func (n *Node) key(kid *Node, index int) value.Value {
-	s := n.content().Shape()
+	s := n.contentShape()
 	switch {
 	case n.Form == List:
 		return value.Int(int64(index))
@@ -82,14 +83,19 @@ func (n *Node) segment(kid *Node, index int) paths.Segment {
 }
 
 // path returns the way to s. In a trace it may have [] for the element that stands for all.
-func (s *scope) path() (path paths.Path) {
+func (s *scope) path() paths.Path {
 	if s.flags&isFar != 0 {
-		return append(s.anchor.path(), paths.Segment{Kind: paths.Deep})
+		return joinPaths(s.anchor.path(), paths.Path{{Kind: paths.Deep}})
 	}
+	depth := 0
+	for at := s; at.parent != nil; at = at.parent {
+		depth++
+	}
+	path := make(paths.Path, depth)
 	for ; s.parent != nil; s = s.parent {
-		path = append(path, s.parent.node.segment(s.place, int(s.index)))
+		depth--
+		path[depth] = s.parent.node.segment(s.place, int(s.index))
 	}
-	slices.Reverse(path)
 	return path
 }
 
@@ -102,6 +108,8 @@ func (s *scope) variable() string {
 }
 
 // touch notes that the node's Kids have changed. What links to an object need not know.
+//
+//go:noinline
 func (s *scope) touch() {
 	for ; s != nil && (!s.node.Dirty || s.node.marks != nil); s = s.parent {
 		if s.node.Dirty = true; s.node.marks != nil {
@@ -180,8 +188,8 @@ func (s *scope) key(level int) value.Value {
 		if holder.Form == Record || holder.Form == Variant {
 			continue
 		}
-		if level--; level < 0 && s.run.trace != nil && s.node.read().Each {
-			return s.run.trace.sampleKey(holder)
+		if level--; level < 0 && s.run.onSamples && s.node.read().Each {
+			return s.run.sampleKey(holder)
 		} else if level < 0 {
 			return holder.key(s.place, int(s.index))
 		}

@@ -14,8 +14,7 @@ import (
 
 // Trace is what steps do to a save that stands for all those of one release: it
 // has every variable, one element in each list or map, and every variant of each
-// union. Steps are counted by their index. The methods that a [Run] calls do
-// nothing on a nil Trace.
+// union. Steps are counted by their index.
 type Trace struct {
 	*Run
 	// Reads has what each step found, with its shape, or nil if that is unknown.
@@ -38,9 +37,27 @@ type Trace struct {
 	Err error
 
 	routes   map[int][][]link // to what each step picked
-	round    int
 	literals []value.Value
 	scalars  map[*shape.Shape][]value.Value
+}
+
+// notes is what a [Run] tells and asks a [Trace]. It is an interface so that a game, which
+// makes no trace, links none of that code.
+type notes interface {
+	chooseScalar(s *shape.Shape, salt string) value.Value
+	chooseVariant(n int, salt string) int
+
+	matched(pattern paths.Pattern, matched bool)
+	picked(scopes []*scope)
+	renameValue(n *Node, of *shape.Shape)
+	read(name string, toRename bool, n *Node)
+	replaced(s *scope, m *move, holder *Node)
+	named(n *Node, at *decl.Position)
+	ran(target string, err error)
+	readPart(name string)
+	computed(n, old *Node, i int)
+	kept(s *scope, err error)
+	dropped(n *Node)
 }
 
 // Read is a name that a step wants, to rename or move it, or else for its formulas.
@@ -91,15 +108,15 @@ type Traced struct {
 }
 
 // Variable returns the released variable that the node is the whole of, or "".
-func (t Traced) Variable() string {
+func (t *Traced) Variable() string {
 	if len(t.Origin) != 1 {
 		return ""
 	}
 	return t.Origin[0].Name
 }
 
-// Traced returns what the trace knows of n.
-func (n *Node) Traced() Traced { return n.read().Traced }
+// Traced returns what the trace knows of n. The caller must not change it.
+func (n *Node) Traced() *Traced { return &n.read().Traced }
 
 // FirstLook is round 0 with filters that keep everything, so that no list is empty.
 const FirstLook = -1
@@ -113,10 +130,9 @@ func NewTrace(steps []decl.Step, version, round int, shapeOf func(name string) *
 			names[v.Name] = true
 		}
 	}
-	t := &Trace{Run: newRun(names), round: max(round, 0), Reads: map[Read]*shape.Shape{}, Matched: map[Read]bool{}, Dropped: map[Read]bool{}, Fields: map[int][]string{}, Records: map[int]int{},
+	t := &Trace{Run: newRun(names), Reads: map[Read]*shape.Shape{}, Matched: map[Read]bool{}, Dropped: map[Read]bool{}, Fields: map[int][]string{}, Records: map[int]int{},
 		Ran: map[Target]string{}, Missing: map[Target]string{}, routes: map[int][][]link{}, scalars: map[*shape.Shape][]value.Value{}}
-	t.trace, t.runner = t, formula.NewRunner(0)
-	t.runner.KeepAll = round == FirstLook
+	t.notes, t.round = t, max(round, 0)
 	for _, step := range steps {
 		for _, a := range step.Set {
 			if step.Version > version && len(t.literals) < maxRounds {
@@ -124,69 +140,8 @@ func NewTrace(steps []decl.Step, version, round int, shapeOf func(name string) *
 			}
 		}
 	}
-	for i, n := range t.root.Kids {
-		if s := shapeOf(n.Name); s != nil {
-			t.root.Kids[i] = t.node(n.Name, s, paths.Pattern{}.Field(n.Name))
-		}
-	}
-	t.Err = t.all(steps, version)
+	t.Err = t.runOnSamples(steps, version, round == FirstLook, shapeOf)
 	return t
-}
-
-func (t *Trace) node(name string, s *shape.Shape, origin paths.Pattern) *Node {
-	n := &Node{Name: name, Value: t.sample(s, origin.String()), marks: &marks{Traced: Traced{Origin: origin}}}
-	t.runner.Spend(10*nodeWork + n.Value.Size()/8)
-	return n
-}
-
-// open gives n its parts by its shape, not by its sample. An any can be anything,
-// so it is taken as an object of anys.
-func (t *Trace) open(n *Node) bool {
-	s, origin := n.Value.Shape().Content(), n.read().Origin
-	if origin == nil {
-		origin = origin.Field("?")
-	}
-	n.mark().Used = true
-	switch n.Form = formOf(s); {
-	case n.Form == Record, n.Form == Variant:
-		for _, m := range s.Members {
-			n.Kids = append(n.Kids, t.node(m.Name, m.Shape, origin.Field(m.Name)))
-		}
-	case n.Form != Closed:
-		n.Kids = []*Node{t.node("", s.Elem, origin.Each())}
-		n.Kids[0].marks.Each = true
-	case s.Kind == shape.Any, s.Via == shape.JSON:
-		n.Form, n.Kids = Object, []*Node{t.node("", shape.Any.Shape(), origin.Each())}
-		n.Kids[0].marks.Each = true
-	}
-	return n.Form != Closed
-}
-
-// find singles an element out from the one that stands for all.
-func (t *Trace) find(n *Node, name string) (*Node, int) {
-	i, found := n.search(name)
-	if found {
-		return n.Kids[i], i
-	}
-	s := n.Value.Shape().Content()
-	if len(n.Kids) == 0 || !n.Kids[0].read().Each || s != nil && s.Kind == shape.Map && s.Key.Kind == shape.Enum && s.Key.Find(name) < 0 {
-		return nil, -1
-	}
-	kid := clone(n.Kids[0])
-	kid.Name, kid.marks.Each = name, false
-	if n.put(kid); s != nil && s.Kind == shape.Array && len(n.Kids) > s.Len {
-		n.Kids[0].remove() // every element has been singled out
-	}
-	return kid, i
-}
-
-func clone(n *Node) *Node {
-	c := *n
-	c.marks, c.Kids = new(*n.read()), slices.Clone(n.Kids)
-	for i, kid := range c.Kids {
-		c.Kids[i] = clone(kid)
-	}
-	return &c
 }
 
 // PathTo extends the path of n to one of its kids, in a trace.
@@ -197,149 +152,108 @@ func (n *Node) PathTo(path paths.Pattern, kid *Node) paths.Pattern {
 	return path.Field(kid.Name)
 }
 
-// repeats ends a walk of any depth at the third level of a recursive shape.
-func (t *Trace) repeats(s *scope) bool {
-	levels := 0
-	for outer := s.parent; outer != nil; outer = outer.parent {
-		if held := s.node.Value.Shape(); held != nil && outer.node.Value.Shape() == held {
-			levels++
-		}
-	}
-	if levels >= 2 && s.node.Form == Closed {
-		s.node.mark().Repeats = true
-	}
-	return s.node.read().Repeats
+func (t *Trace) matched(pattern paths.Pattern, matched bool) {
+	t.Matched[Read{Step: t.index, Name: pattern.String()}] = matched
 }
 
-func (t *Trace) matched(r *Run, pattern paths.Pattern, matched bool) {
-	t.Matched[Read{Step: r.index, Name: pattern.String()}] = matched
-}
+func (t *Trace) dropped(n *Node) { t.Dropped[Read{Step: t.index, Name: n.Name}] = true }
 
-func (t *Trace) use(n *Node) {
-	if t != nil && n.Exists() {
-		n.mark().Used = true
-	}
-}
-
-func (t *Trace) dropped(r *Run, n *Node) {
-	if t != nil {
-		t.use(n)
-		t.Dropped[Read{Step: r.index, Name: n.Name}] = true
-	}
-}
-
-func (t *Trace) read(_ *Run, read Read, n *Node) {
-	if t == nil || !n.Exists() {
+func (t *Trace) read(name string, toRename bool, n *Node) {
+	if !n.Exists() {
 		return
 	}
 	s := n.Value.Shape()
 	if n.Failure() != "" || n.Dirty || n.Computed && s.Elem != nil && n.Value.Len() == 0 {
 		s = nil
 	}
+	read := Read{t.index, toRename, name}
 	if _, seen := t.Reads[read]; !seen {
 		t.Reads[read] = s
 	}
 }
 
-func (t *Trace) readInputs(r *Run, scopes []*scope) {
-	if t == nil || r.step.In == "" {
+func (t *Trace) picked(scopes []*scope) {
+	if t.step.In == "" {
 		return
 	}
 	for _, s := range scopes {
 		if s.node.Form.hasNames() {
-			t.Records[r.index]++
-			if len(t.routes[r.index]) < maxRounds && s.parent != nil {
-				t.routes[r.index] = append(t.routes[r.index], route(s))
+			t.Records[t.index]++
+			if len(t.routes[t.index]) < maxRounds && s.parent != nil {
+				t.routes[t.index] = append(t.routes[t.index], route(s))
 			}
 		}
 		for _, kid := range s.node.Kids {
 			if kid.Exists() && kid.Name != "" {
-				t.Fields[r.index] = append(t.Fields[r.index], kid.Name)
+				t.Fields[t.index] = append(t.Fields[t.index], kid.Name)
 			}
 		}
 	}
 }
 
-// readFormulas notes every input, not only those that the samples lead to.
-func (t *Trace) readFormulas(r *Run, scopes []*scope) {
-	if t == nil {
-		return
-	}
-	for _, in := range Inputs(r.step) {
-		for _, s := range scopes {
-			n := s.input(in.Where, in.Name)
-			t.use(n)
-			t.read(r, Read{r.index, false, in.Name}, n)
-		}
-	}
-}
-
-func (t *Trace) ran(r *Run, name string, err error) {
-	if t == nil {
-		return
-	}
-	target := Target{r.index, name}
+func (t *Trace) ran(name string, err error) {
+	target := Target{t.index, name}
 	missing, _ := errors.AsType[*formula.MissingError](err)
 	fault, _ := errors.AsType[*formula.Error](err)
 	switch {
 	case missing != nil && !missing.InMap:
 		t.Missing[target] = missing.Name
-	case fault != nil && fault.Mismatch && !t.readsAny(r):
-		t.fault(r, name, "would fail for the types that saves have: "+err.Error())
+	case fault != nil && fault.Mismatch && !t.readsAny():
+		t.fault(name, "would fail for the types that saves have: "+err.Error())
 	default:
-		t.fault(r, name, "")
+		t.fault(name, "")
 	}
 }
 
 // readsAny reports whether the step reads an any, of which a sample shows nothing.
-func (t *Trace) readsAny(r *Run) bool {
-	return r.step.In != "" && len(t.Fields[r.index]) == 0 && r.step.Keep == nil || slices.ContainsFunc(Inputs(r.step), func(in formula.Input) bool {
-		s := t.Reads[Read{r.index, false, in.Name}]
+func (t *Trace) readsAny() bool {
+	return t.step.In != "" && len(t.Fields[t.index]) == 0 && t.step.Keep == nil || slices.ContainsFunc(Inputs(t.step), func(in formula.Input) bool {
+		s := t.Reads[Read{t.index, false, in.Name}]
 		return s != nil && (s.Kind == shape.Any || s.Elem != nil && s.Elem.Kind == shape.Any)
 	})
 }
 
-func (t *Trace) fault(r *Run, name, fault string) {
-	if t != nil {
-		t.Ran[Target{r.index, name}] = cmp.Or(t.Ran[Target{r.index, name}], fault)
-	}
+func (t *Trace) fault(name, fault string) {
+	t.Ran[Target{t.index, name}] = cmp.Or(t.Ran[Target{t.index, name}], fault)
+}
+
+func (t *Trace) readPart(name string) {
+	t.fault("", "replaces "+name+", of which it reads only a part")
 }
 
 // replaced leaves out a map's key, which a save need not have.
-func (t *Trace) replaced(r *Run, s *scope, m *move, holder *Node) {
-	if t != nil && holder.Form == Record {
-		t.Replaced = append(t.Replaced, Replacement{r.index, paths.Pattern(s.path()), m.Rename})
+func (t *Trace) replaced(s *scope, m *move, holder *Node) {
+	if holder.Form == Record {
+		t.Replaced = append(t.Replaced, Replacement{t.index, paths.Pattern(s.path()), *m.Rename})
 	}
 }
 
-func (t *Trace) named(r *Run, n *Node, at decl.Position) {
-	if t != nil {
-		n.mark().Named, n.mark().Position = r.index+1, at
-	}
+func (t *Trace) named(n *Node, at *decl.Position) {
+	n.mark().Named, n.mark().Position = t.index+1, *at
 }
 
 // computed notes that target number i of the step gave n, in place of old.
-func (t *Trace) computed(r *Run, n, old *Node, i int) {
-	if t == nil {
-		return
+func (t *Trace) computed(n, old *Node, i int) {
+	target, at := Target{Step: t.index}, t.step.Position
+	if t.step.Func == nil {
+		target.Name, at = t.step.Set[i].Name, t.step.Set[i].Position
 	}
-	t.use(old)
-	was, target, at := old.Traced(), Target{Step: r.index}, r.step.Position
-	if r.step.Func == nil {
-		target.Name, at = r.step.Set[i].Name, r.step.Set[i].Position
-	}
-	n.mark().Traced = Traced{Origin: was.Origin, Formula: target, Set: true, Named: was.Named, Position: was.Position, Used: true}
+	n.mark().Formula = target
 	if !old.Exists() {
-		t.named(r, n, at)
+		t.named(n, &at)
 	}
 }
 
 // kept tries a "keep" on each member of the enums and unions that it reads, to
 // learn which it removes.
-func (t *Trace) kept(r *Run, s *scope, err error) {
-	t.ran(r, KeepTarget, err)
+func (t *Trace) kept(s *scope, err error) {
+	if t.step.Keep == nil { // a function decides
+		t.ran("", err)
+		return
+	}
+	t.ran(KeepTarget, err)
 	read := []*Node{s.node}
-	for _, in := range Parsed(r.step.Keep).Reads() {
+	for _, in := range Parsed(t.step.Keep).Reads() {
 		if in.Where == formula.Own {
 			read = append(read, s.input(in.Where, in.Name))
 		}
@@ -354,7 +268,7 @@ func (t *Trace) kept(r *Run, s *scope, err error) {
 			if of.Kind == shape.Union {
 				n.Value = sample.WithParts([]value.Part{{Step: paths.Of(m.Name), Value: t.sample(m.Shape, m.Name)}})
 			}
-			if keep, err := r.keeps(s); !keep && err == nil {
+			if keep, err := t.keeps(s, nil); !keep && err == nil {
 				n.mark().Excluded = append(n.mark().Excluded, m.Name)
 			}
 		}
@@ -362,21 +276,24 @@ func (t *Trace) kept(r *Run, s *scope, err error) {
 	}
 }
 
-// Fate is what the steps above a version do with a variable whose shape is not
-// known: its name after them, unless they use it on the way. opened is true if
-// they look inside it.
-func Fate(steps []decl.Step, version int, name string) (final string, used, opened bool) {
-	only := func(other string) *shape.Shape {
-		if other == name {
-			return shape.Any.Shape()
-		}
-		return nil
-	}
-	t := NewTrace(steps, version, FirstLook, only, func() []decl.Variable { return []decl.Variable{{Name: name}} })
-	for _, n := range t.Variables() {
-		if traced := n.Traced(); traced.Variable() == name {
-			return n.Name, traced.Used, n.Form != Closed
+// renameValue notes the members that no value of n has any more, and the names that it may now have.
+func (t *Trace) renameValue(n *Node, of *shape.Shape) {
+	t.Records[t.index]++
+	m := n.mark()
+	before := slices.Clone(m.RenamedTo)
+	for _, rename := range t.step.Rename {
+		if of.Kind == shape.String || of.Find(rename.From) >= 0 || slices.Contains(before, rename.From) {
+			t.read(rename.From, true, n)
+			m.Excluded = append(m.Excluded, rename.From)
+			m.RenamedTo = slices.DeleteFunc(m.RenamedTo, func(name string) bool { return name == rename.From })
 		}
 	}
-	return name, true, false
+	for _, rename := range t.step.Rename {
+		if slices.Contains(m.Excluded, rename.From) {
+			m.RenamedTo = append(m.RenamedTo, rename.To)
+		}
+	}
+	for _, member := range of.Members {
+		t.Fields[t.index] = append(t.Fields[t.index], member.Name)
+	}
 }
