@@ -20,30 +20,27 @@ type builder struct{ problems []Problem }
 // that were written in Go have only a start.
 type source struct {
 	start        Position
-	keys, values map[part]Position
+	keys, values map[string]*Position // by a field such as "set", or by what inside returns
 }
 
-// part is a field such as "set" and, inside it, a name or the text of an index.
-type part struct {
-	field, name string
-	inside      bool
-}
+// inside identifies a name, or the text of an index, inside a field.
+func inside(field, name string) string { return field + "\x00" + name }
 
-func whole(field string) part { return part{field: field} }
+//go:noinline
+func indexed(field string, i int) string { return inside(field, strconv.Itoa(i)) }
 
-func named(field, name string) part { return part{field, name, true} }
+//go:noinline
+func (s *source) key(part string) *Position { return cmp.Or(s.keys[part], &s.start) }
 
-func indexed(field string, i int) part { return named(field, strconv.Itoa(i)) }
-
-func (s source) key(p part) Position { return cmp.Or(s.keys[p], s.start) }
-
-func (s source) value(p part) Position { return cmp.Or(s.values[p], s.start) }
+//go:noinline
+func (s *source) value(part string) *Position { return cmp.Or(s.values[part], &s.start) }
 
 // has tells a field that a file gives as empty text from one that it leaves out.
-func (s source) has(field string) bool { return s.values[whole(field)] != Position{} }
+func (s *source) has(field string) bool { return s.values[field] != nil }
 
-func (b *builder) fail(at Position, message string, args ...any) {
-	b.problems = append(b.problems, Problem{at, fmt.Sprintf(message, args...)})
+//go:noinline
+func (b *builder) fail(at *Position, message string, args ...any) {
+	b.problems = append(b.problems, Problem{*at, fmt.Sprintf(message, args...)})
 }
 
 func (b *builder) result(s *Set) (*Set, error) {
@@ -57,26 +54,23 @@ func (b *builder) result(s *Set) (*Set, error) {
 }
 
 // set takes over spec.Variables. steps is nil for declarations that were written in Go.
-func (b *builder) set(spec Spec, file source, steps []source) *Set {
-	s := &Set{game: spec.Game, formerly: slices.Clone(spec.Formerly), source: file}
+func (b *builder) set(spec *Spec, file *source, steps []*source) *Set {
+	s := &Set{game: spec.Game, formerly: slices.Clone(spec.Formerly), source: *file}
 	if spec.Game != "" || file.has("game") {
-		b.name(file.value(whole("game")), spec.Game)
+		b.name(file.value("game"), spec.Game)
 	}
 	for i, name := range spec.Formerly {
 		b.name(file.value(indexed("formerly", i)), name)
 	}
-	s.version = b.version(file.value(whole("version")), spec.Version)
-	b.declare(s, spec.Variables, file.value(whole("variables")))
-	for i := len(steps); i < len(spec.Steps); i++ {
-		steps = append(steps, source{start: Position{File: fmt.Sprintf("Steps[%d]", i)}})
-	}
+	s.version = b.version(file.value("version"), spec.Version)
+	b.declare(s, spec.Variables, file.value("variables"))
 	s.steps = b.steps(spec.Steps, steps, s.version)
 	b.timeline(s, spec.Oldest)
 	return s
 }
 
 // name returns "" after a problem.
-func (b *builder) name(at Position, name string) string {
+func (b *builder) name(at *Position, name string) string {
 	if err := limit.CheckName(name); err != nil {
 		b.fail(at, "%v", err)
 		return ""
@@ -85,7 +79,7 @@ func (b *builder) name(at Position, name string) string {
 }
 
 // version returns 0 after a problem.
-func (b *builder) version(at Position, version int) int {
+func (b *builder) version(at *Position, version int) int {
 	if version < 1 || version > limit.Version {
 		b.fail(at, "a version is a whole number from 1 to %d: a count of changes to the variables, not a release name", limit.Version)
 		return 0
@@ -98,15 +92,16 @@ func (b *builder) checkVariable(v *Variable) {
 	if v.Definition == (Definition{}) {
 		v.Definition = Definition(v.Default.Shape())
 	}
-	b.name(Position{}, v.Name)
+	nowhere := new(Position)
+	b.name(nowhere, v.Name)
 	if v.Default.IsZero() || v.Definition.shape().Stored != shape.Ref(v.Default.Shape()).Shape() {
-		b.fail(Position{}, "the variable %q needs a default of its own shape", v.Name)
+		b.fail(nowhere, "the variable %q needs a default of its own shape", v.Name)
 	} else if err := shape.CheckMerge(v.Merge); err != nil {
-		b.fail(Position{}, "%s: %v", v.Name, err)
+		b.fail(nowhere, "%s: %v", v.Name, err)
 	}
 }
 
-func (b *builder) declare(s *Set, vars []Variable, at Position) {
+func (b *builder) declare(s *Set, vars []Variable, at *Position) {
 	s.vars, s.index = vars, make(map[string]int, len(vars))
 	var shapes shape.Table
 	for i := range vars {
@@ -118,9 +113,9 @@ func (b *builder) declare(s *Set, vars []Variable, at Position) {
 		if first, seen := s.index[v.Name]; !seen || v.Name == "" {
 			s.index[v.Name] = i
 		} else if line := vars[first].Position.Line; line > 0 {
-			b.fail(v.Position, "duplicate name %q; it is already declared on line %d", v.Name, line)
+			b.fail(&v.Position, "duplicate name %q; it is already declared on line %d", v.Name, line)
 		} else {
-			b.fail(Position{}, "the variable %q is declared twice", v.Name)
+			b.fail(&Position{}, "the variable %q is declared twice", v.Name)
 		}
 	}
 	for _, err := range []error{limit.CheckCount(len(vars)), shapes.Check()} {

@@ -1,14 +1,13 @@
 package decl
 
 import (
-	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/carryover-go/carryover/internal/formula"
 	"github.com/carryover-go/carryover/internal/history"
 	"github.com/carryover-go/carryover/internal/paths"
+	"github.com/carryover-go/carryover/internal/sorts"
 )
 
 func init() {
@@ -23,7 +22,7 @@ func (s *Set) Oldest() int { return s.timeline.Oldest }
 func (b *builder) timeline(s *Set, oldest int) {
 	t := &s.timeline
 	t.Version, t.Oldest = s.version, 1
-	at := s.source.value(whole("oldest"))
+	at := s.source.value("oldest")
 	if oldest != 0 || s.source.has("oldest") {
 		t.Oldest = b.version(at, oldest)
 	}
@@ -33,16 +32,18 @@ func (b *builder) timeline(s *Set, oldest int) {
 	if len(b.problems) > 0 { // a formula or a path may be missing
 		return
 	}
-	for _, step := range s.steps {
-		t.Add(step.Version, step.canonical(), step.Amended != "")
+	for i := range s.steps {
+		step := &s.steps[i]
+		t.Add(step.Version, canonical(step), step.Amended != "")
 	}
-	for _, step := range s.steps {
+	for i := range s.steps {
+		step := &s.steps[i]
 		switch {
 		case step.Repairs == 0:
 		case step.Repairs >= step.Version:
-			b.fail(step.Position, `a step of version %d can repair only an earlier version, and "repairs" is %d`, step.Version, step.Repairs)
+			b.fail(&step.Position, `a step of version %d can repair only an earlier version, and "repairs" is %d`, step.Version, step.Repairs)
 		case step.Version > t.Oldest && !t.Amended(step.Repairs):
-			b.fail(step.Position, `step %d repairs version %d, but no step of that version is "amended"; correct that step, and say why there`,
+			b.fail(&step.Position, `step %d repairs version %d, but no step of that version is "amended"; correct that step, and say why there`,
 				step.Version, step.Repairs)
 		}
 	}
@@ -51,56 +52,79 @@ func (b *builder) timeline(s *Set, oldest int) {
 // canonical writes what a step does, so that spelling makes no difference, or returns
 // "" if it does nothing. Saves hold digests of this text, so it must never change:
 // every player would be locked out. docs/format.md defines it.
-func (s Step) canonical() string {
-	var parts []string
-	add := func(word string, items []string) {
-		if len(items) > 0 {
-			slices.Sort(items)
-			parts = append(parts, word+"("+strings.Join(items, " ")+")")
-		}
+func canonical(s *Step) string {
+	set := make([]string, len(s.Set))
+	for i := range set {
+		a := &s.Set[i]
+		set[i] = canonicalName(a.Name) + "=" + (*formula.Formula)(a.Formula).Canonical()
 	}
-	quote := strconv.QuoteToASCII
-	add("rename", each(s.Rename, func(r Rename) string { return quote(r.From) + "=" + quote(r.To) }))
-	add("move", each(s.Move, func(r Rename) string { return canonicalPaths(r.From)[0] + "=" + canonicalPaths(r.To)[0] }))
-	add("set", each(s.Set, func(a Assignment) string { return quote(a.Name) + "=" + (*formula.Formula)(a.Formula).Canonical() }))
+	drop := make([]string, len(s.Drop))
+	for i, name := range s.Drop {
+		drop[i] = canonicalName(name)
+	}
+	text := group("rename", canonicalPairs(s.Rename, canonicalName)...)
+	text += group("move", canonicalPairs(s.Move, canonicalPath)...)
+	text += group("set", set...)
 	if s.Func != nil {
 		// Nothing shows that a function's code has changed but the reason for it.
-		add("func", []string{quote(s.Func.Name) + "=" + quote(s.Amended)})
+		text += group("func", canonicalName(s.Func.Name)+"="+canonicalName(s.Amended))
 	}
 	if s.Keep != nil {
-		add("keep", []string{(*formula.Formula)(s.Keep).Canonical()})
+		text += group("keep", (*formula.Formula)(s.Keep).Canonical())
 	}
-	add("drop", each(s.Drop, quote))
-	if parts == nil {
+	text += group("drop", drop...)
+	if text == "" {
 		return ""
 	}
-	add("in", canonicalPaths(s.In))
+	text += group("in", canonicalPatterns(s.In)...)
 	if s.Repairs != 0 {
-		add("repairs", []string{fmt.Sprint(s.Repairs)})
+		text += group("repairs", strconv.Itoa(s.Repairs))
 	}
-	return strings.Join(parts, " ")
+	return text[1:]
 }
 
-func canonicalPaths(text string) []string {
+// group writes a space and one part of a step, unless that has no items.
+func group(word string, items ...string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	sorts.Strings(items)
+	return " " + word + "(" + strings.Join(items, " ") + ")"
+}
+
+//go:noinline
+func canonicalName(name string) string { return strconv.QuoteToASCII(name) }
+
+//go:noinline
+func canonicalPairs(renames []Rename, spell func(string) string) []string {
+	pairs := make([]string, len(renames))
+	for i := range renames {
+		r := &renames[i]
+		pairs[i] = spell(r.From) + "=" + spell(r.To)
+	}
+	return pairs
+}
+
+func canonicalPath(text string) string { return canonicalPatterns(text)[0] }
+
+func canonicalPatterns(text string) []string {
 	patterns, _ := paths.ParsePatterns(text) // which has been checked, unless it is empty
-	return each(patterns, func(pattern paths.Pattern) string {
-		return strings.Join(each(pattern, func(segment paths.Segment) string {
+	texts := make([]string, len(patterns))
+	for i, pattern := range patterns {
+		segments := make([]string, len(pattern))
+		for j, segment := range pattern {
+			spelled := canonicalName(segment.Name)
 			switch segment.Kind {
 			case paths.Each:
-				return "[]"
+				spelled = "[]"
 			case paths.Deep:
-				return "**"
+				spelled = "**"
 			case paths.Like:
-				return "like(" + canonicalPaths(segment.Name)[0] + ")"
+				spelled = "like(" + canonicalPath(segment.Name) + ")"
 			}
-			return strconv.QuoteToASCII(segment.Name)
-		}), ".")
-	})
-}
-
-func each[T any](items []T, spell func(T) string) (texts []string) {
-	for _, item := range items {
-		texts = append(texts, spell(item))
+			segments[j] = spelled
+		}
+		texts[i] = strings.Join(segments, ".")
 	}
 	return texts
 }

@@ -46,25 +46,25 @@ type reader struct {
 	types *typedef.Types
 }
 
-func (r *reader) position(p jsonfile.Position) Position { return Position{r.file, p.Line, p.Column} }
+func (r *reader) position(p jsonfile.Position) *Position { return &Position{r.file, p.Line, p.Column} }
 
 // object is the fields of a JSON object, and where those that have been read lie.
 type object struct {
 	*reader
-	source
+	*source
 	fields map[string]*jsonfile.Node
 }
 
 func (r *reader) open(n *jsonfile.Node, fields map[string]*jsonfile.Node) object {
-	o := object{r, source{r.position(n.Pos), map[part]Position{}, map[part]Position{}}, fields}
+	o := object{r, &source{*r.position(n.Pos), map[string]*Position{}, map[string]*Position{}}, fields}
 	for field, n := range fields {
-		o.keys[whole(field)] = r.position(n.KeyPos)
+		o.keys[field] = r.position(n.KeyPos)
 	}
 	return o
 }
 
-func (o object) note(p part, n *jsonfile.Node) {
-	o.keys[p], o.values[p] = o.position(n.KeyPos), o.position(n.Pos)
+func (o object) note(part string, n *jsonfile.Node) {
+	o.keys[part], o.values[part] = o.position(n.KeyPos), o.position(n.Pos)
 }
 
 // items returns what is in a field that must be a list or an object.
@@ -73,7 +73,7 @@ func (o object) items(field string, kind jsonfile.Kind) []jsonfile.Node {
 	if !o.Is(n, kind, strconv.Quote(field)) {
 		return nil
 	}
-	o.note(whole(field), n)
+	o.note(field, n)
 	return n.Items
 }
 
@@ -90,7 +90,7 @@ func (o object) text(field, what string) string {
 	if !o.isText(n, what) {
 		return ""
 	}
-	o.note(whole(field), n)
+	o.note(field, n)
 	return n.Text
 }
 
@@ -100,7 +100,7 @@ func (o object) number(field string, absent int) int {
 	if n == nil {
 		return absent
 	}
-	o.note(whole(field), n)
+	o.note(field, n)
 	number, _ := n.Int()
 	return number
 }
@@ -119,16 +119,16 @@ func (o object) pairs(field, what string) map[string]string {
 	pairs := map[string]string{}
 	for _, item := range o.items(field, jsonfile.Object) {
 		if o.isText(&item, what) {
-			o.note(named(field, item.Key), &item)
+			o.note(inside(field, item.Key), &item)
 			pairs[item.Key] = item.Text
 		}
 	}
 	return pairs
 }
 
-func (r *reader) spec(root *jsonfile.Node, fields map[string]*jsonfile.Node) (spec Spec, file source, steps []source) {
+func (r *reader) spec(root *jsonfile.Node, fields map[string]*jsonfile.Node) (spec *Spec, file *source, steps []*source) {
 	o := r.open(root, fields)
-	spec = Spec{Game: o.text("game", "a name"), Formerly: o.names("formerly"), Version: o.number("version", 1), Oldest: o.number("oldest", 0)}
+	spec = &Spec{Game: o.text("game", "a name"), Formerly: o.names("formerly"), Version: o.number("version", 1), Oldest: o.number("oldest", 0)}
 	r.types = typedef.Read(&r.Reader, fields["types"])
 	r.Require(root, fields, "the declarations file", "variables")
 	items := o.items("variables", jsonfile.Array)
@@ -136,7 +136,7 @@ func (r *reader) spec(root *jsonfile.Node, fields map[string]*jsonfile.Node) (sp
 	for i := range items {
 		m, preset := r.types.Variable(&items[i])
 		spec.Variables[i] = Variable{Name: m.Name, Definition: Definition(m.Shape.Ref()), Default: coerce.Value(preset),
-			Description: m.Description, Merge: m.Merge, Position: r.position(items[i].Pos)}
+			Description: m.Description, Merge: m.Merge, Position: *r.position(items[i].Pos)}
 	}
 	for _, item := range o.items("migrations", jsonfile.Array) {
 		step, at := r.step(&item)
@@ -145,7 +145,7 @@ func (r *reader) spec(root *jsonfile.Node, fields map[string]*jsonfile.Node) (sp
 	return spec, o.source, steps
 }
 
-func (r *reader) step(n *jsonfile.Node) (StepSpec, source) {
+func (r *reader) step(n *jsonfile.Node) (StepSpec, *source) {
 	o := r.open(n, r.Object(n, "a step", "version", "rename", "set", "drop", "amended", "in", "move", "keep", "func", "repairs"))
 	if o.fields != nil {
 		r.Require(n, o.fields, "a step", "version")

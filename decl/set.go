@@ -32,7 +32,8 @@ func init() {
 
 func (s *Set) sort() {
 	s.sorted = make([]hook.Signature, len(s.vars))
-	for i, v := range s.vars {
+	for i := range s.vars {
+		v := &s.vars[i]
 		s.sorted[i] = hook.Signature{Name: v.Name, Type: v.Type}
 	}
 	sorts.Func(s.sorted, func(a, b hook.Signature) int { return strings.Compare(a.Name, b.Name) })
@@ -118,15 +119,16 @@ func (s *Set) Lookup(name string) (Variable, bool) {
 // Steps returns a copy of the migration steps, lowest version first.
 func (s *Set) Steps() []Step {
 	steps := slices.Clone(s.steps)
-	for i, step := range steps {
-		steps[i].Rename = slices.Clone(step.Rename)
-		steps[i].Move = slices.Clone(step.Move)
+	for i := range steps {
+		step := &steps[i]
+		step.Rename = slices.Clone(step.Rename)
+		step.Move = slices.Clone(step.Move)
 		if step.Func != nil {
 			f := *step.Func
-			f.From, steps[i].Func = maps.Clone(f.From), &f
+			f.From, step.Func = maps.Clone(f.From), &f
 		}
-		steps[i].Set = slices.Clone(step.Set)
-		steps[i].Drop = slices.Clone(step.Drop)
+		step.Set = slices.Clone(step.Set)
+		step.Drop = slices.Clone(step.Drop)
 	}
 	return steps
 }
@@ -134,5 +136,5 @@ func (s *Set) Steps() []Step {
 // Position returns where a top-level key such as "version" stands, or where
 // the declarations begin if it is absent.
 func (s *Set) Position(key string) Position {
-	return s.source.key(whole(key))
+	return *s.source.key(key)
 }

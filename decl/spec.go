@@ -25,7 +25,7 @@ func New(spec Spec) (*Set, error) {
 	if len(b.problems) > 0 {
 		return b.result(nil)
 	}
-	return b.result(b.set(spec, source{}, nil))
+	return b.result(b.set(&spec, &source{}, nil))
 }
 
 // StepSpec is a [Step] as it is written, with its formulas as text.
@@ -60,16 +60,19 @@ func (s StepSpec) IsPlain() bool {
 
 // Spec returns the step as it is written. Its maps are not nil.
 func (s Step) Spec() StepSpec {
-	spec := StepSpec{Version: s.Version, In: s.In, Func: s.Func, Keep: s.Keep.String(), Drop: slices.Clone(s.Drop), Amended: s.Amended, Repairs: s.Repairs,
-		Rename: map[string]string{}, Move: map[string]string{}, Set: map[string]string{}}
-	for _, r := range s.Rename {
-		spec.Rename[r.From] = r.To
+	set := map[string]string{}
+	for i := range s.Set {
+		set[s.Set[i].Name] = s.Set[i].Formula.String()
 	}
-	for _, r := range s.Move {
-		spec.Move[r.From] = r.To
+	return StepSpec{Version: s.Version, In: s.In, Rename: pairsOf(s.Rename), Move: pairsOf(s.Move), Set: set,
+		Func: s.Func, Keep: s.Keep.String(), Drop: slices.Clone(s.Drop), Amended: s.Amended, Repairs: s.Repairs}
+}
+
+//go:noinline
+func pairsOf(renames []Rename) map[string]string {
+	pairs := map[string]string{}
+	for i := range renames {
+		pairs[renames[i].From] = renames[i].To
 	}
-	for _, a := range s.Set {
-		spec.Set[a.Name] = a.Formula.String()
-	}
-	return spec
+	return pairs
 }

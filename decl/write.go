@@ -2,13 +2,12 @@ package decl
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/carryover-go/carryover/internal/jsonfile"
 	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/internal/typedef"
 	"github.com/carryover-go/carryover/internal/value"
 )
@@ -17,100 +16,124 @@ import (
 // code of Go functions. Called directly, it lays them out as a person would.
 func (s *Set) MarshalJSON() ([]byte, error) {
 	var w typedef.Writer
-	var vars, steps []string
-	for _, v := range s.vars {
+	var vars, steps, parts typedef.List
+	for i := range s.vars {
+		v := &s.vars[i]
 		m := shape.Member{Name: v.Name, Shape: v.Definition.shape(), Description: v.Description, Merge: v.Merge}
-		vars = append(vars, w.Field(m, value.Value(v.Default)))
+		vars.Add(w.Field(&m, value.Value(v.Default)))
 	}
-	for _, step := range s.steps {
-		steps = append(steps, step.Spec().json(&w))
+	for i := range s.steps {
+		spec := s.steps[i].Spec()
+		steps.Add(stepJSON(&spec, &w))
 	}
-	var parts []string
 	if s.game != "" {
-		parts = append(parts, `"game": `+jsonfile.Quote(s.game))
+		parts.Add(`"game": ` + jsonfile.Quote(s.game))
 	}
 	if len(s.formerly) > 0 {
-		parts = append(parts, `"formerly": [`+quoteAll(s.formerly, jsonfile.Quote)+"]")
+		parts.Add(`"formerly": ` + jsonSyntax.list(s.formerly))
 	}
-	parts = append(parts, fmt.Sprintf(`"version": %d`, s.version))
+	parts.Add(`"version": ` + strconv.Itoa(s.version))
 	if s.Oldest() > 1 {
-		parts = append(parts, fmt.Sprintf(`"oldest": %d`, s.Oldest()))
+		parts.Add(`"oldest": ` + strconv.Itoa(s.Oldest()))
 	}
 	if types := w.Types(); types != "" {
-		parts = append(parts, `"types": `+types)
+		parts.Add(`"types": ` + types)
 	}
-	parts = append(parts, `"variables": [`+typedef.Lines(vars, "  ")+"]", `"migrations": [`+typedef.Lines(steps, "  ")+"]")
-	return []byte("{" + typedef.Lines(parts, "") + "}\n"), nil
-}
-
-func quoteAll(texts []string, quote func(string) string) string {
-	quoted := make([]string, len(texts))
-	for i, text := range texts {
-		quoted[i] = quote(text)
-	}
-	return strings.Join(quoted, ", ")
-}
-
-func quotePairs(pairs map[string]string, quote func(string) string) string {
-	return quoteAll(slices.Sorted(maps.Keys(pairs)), func(key string) string { return quote(key) + ": " + quote(pairs[key]) })
+	parts.Add(`"variables": [` + vars.Lines("  ") + "]")
+	parts.Add(`"migrations": [` + steps.Lines("  ") + "]")
+	return []byte("{" + parts.Lines("") + "}\n"), nil
 }
 
 // syntax is how JSON or Go writes a step's parts.
 type syntax struct {
-	key, text   func(string) string
-	list, pairs string // formats
+	key, text          func(string) string
+	listStart, listEnd string
+	mapType            string
 }
 
 var (
-	jsonSyntax = syntax{jsonfile.Quote, jsonfile.Quote, "[%s]", "{%s}"}
-	goSyntax   = syntax{typedef.Identifier, strconv.Quote, "[]string{%s}", "map[string]string{%s}"}
+	jsonSyntax = syntax{jsonfile.Quote, jsonfile.Quote, "[", "]", ""}
+	goSyntax   = syntax{typedef.Identifier, strconv.Quote, "[]string{", "}", "map[string]string"}
 )
 
-// parts spells each field that is not empty, but for Func.
-func (s StepSpec) parts(in syntax) (parts []string) {
-	add := func(key string, given bool, text string) {
-		if given {
-			parts = append(parts, in.key(key)+": "+text)
-		}
+func (in *syntax) list(texts []string) string {
+	var items typedef.List
+	for _, text := range texts {
+		items.Add(in.text(text))
 	}
-	addText := func(key, text string) { add(key, text != "", in.text(text)) }
-	addPairs := func(key string, pairs map[string]string) {
-		add(key, len(pairs) > 0, fmt.Sprintf(in.pairs, quotePairs(pairs, in.text)))
+	return in.listStart + strings.Join(items, ", ") + in.listEnd
+}
+
+func (in *syntax) pairs(pairs map[string]string) string {
+	var items typedef.List
+	for _, key := range sorts.Keys(pairs) {
+		items.Add(in.text(key) + ": " + in.text(pairs[key]))
 	}
-	add("version", true, strconv.Itoa(s.Version))
-	add("repairs", s.Repairs != 0, strconv.Itoa(s.Repairs))
-	addText("in", s.In)
-	addPairs("rename", s.Rename)
-	addPairs("move", s.Move)
-	addPairs("set", s.Set)
-	addText("keep", s.Keep)
-	add("drop", len(s.Drop) > 0, fmt.Sprintf(in.list, quoteAll(s.Drop, in.text)))
-	addText("amended", s.Amended)
-	return parts
+	return in.mapType + items.Braces()
+}
+
+// stepWriter spells the fields of a step.
+type stepWriter struct {
+	in    *syntax
+	parts typedef.List
+}
+
+//go:noinline
+func (w *stepWriter) add(key, spelled string) { w.parts.Add(w.in.key(key) + ": " + spelled) }
+
+func (w *stepWriter) addText(key, text string) {
+	if text != "" {
+		w.add(key, w.in.text(text))
+	}
+}
+
+func (w *stepWriter) addPairs(key string, pairs map[string]string) {
+	if len(pairs) > 0 {
+		w.add(key, w.in.pairs(pairs))
+	}
+}
+
+// step spells each field that is not empty, but for Func.
+func (in *syntax) step(s *StepSpec) typedef.List {
+	w := stepWriter{in: in}
+	w.add("version", strconv.Itoa(s.Version))
+	if s.Repairs != 0 {
+		w.add("repairs", strconv.Itoa(s.Repairs))
+	}
+	w.addText("in", s.In)
+	w.addPairs("rename", s.Rename)
+	w.addPairs("move", s.Move)
+	w.addPairs("set", s.Set)
+	w.addText("keep", s.Keep)
+	if len(s.Drop) > 0 {
+		w.add("drop", in.list(s.Drop))
+	}
+	w.addText("amended", s.Amended)
+	return w.parts
 }
 
 // String writes the step as JSON, on one line.
-func (s StepSpec) String() string { return s.json(new(typedef.Writer)) }
+func (s StepSpec) String() string { return stepJSON(&s, new(typedef.Writer)) }
 
-func (s StepSpec) json(w *typedef.Writer) string {
-	parts := s.parts(jsonSyntax)
+func stepJSON(s *StepSpec, w *typedef.Writer) string {
+	parts := jsonSyntax.step(s)
 	if f := s.Func; f != nil {
-		text := fmt.Sprintf(`"func": {"name": %s, "takes": %s, "gives": %s`, jsonfile.Quote(f.Name),
-			jsonfile.Quote(w.Spell(f.Takes.shape(), f.Name+" in")), jsonfile.Quote(w.Spell(f.Gives.shape(), f.Name+" out")))
-		if len(f.From) > 0 {
-			text += `, "from": {` + quotePairs(f.From, jsonfile.Quote) + "}"
-		}
-		parts = append(parts, text+"}")
+		function := stepWriter{in: &jsonSyntax}
+		function.add("name", jsonfile.Quote(f.Name))
+		function.addText("takes", w.Spell(f.Takes.shape(), f.Name+" in"))
+		function.addText("gives", w.Spell(f.Gives.shape(), f.Name+" out"))
+		function.addPairs("from", f.From)
+		parts.Add(`"func": ` + function.parts.Braces())
 	}
-	return "{" + strings.Join(parts, ", ") + "}"
+	return parts.Braces()
 }
 
 // GoString writes the step as an element of a schema's Steps. It gives a Func
 // by its name alone.
 func (s StepSpec) GoString() string {
-	parts := s.parts(goSyntax)
+	parts := goSyntax.step(&s)
 	if s.Func != nil {
-		parts = append(parts, fmt.Sprintf("Func: carryover.Func(%q, …)", s.Func.Name))
+		parts.Add(fmt.Sprintf("Func: carryover.Func(%q, …)", s.Func.Name))
 	}
-	return "{" + strings.Join(parts, ", ") + "}"
+	return parts.Braces()
 }

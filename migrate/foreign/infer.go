@@ -214,7 +214,7 @@ func declarations(game string, version, oldest int, vars []shape.Member) []byte 
 	var w typedef.Writer
 	lines := make([]string, len(vars))
 	for i, v := range vars {
-		lines[i] = "\n    " + w.Field(v, value.Value{})
+		lines[i] = "\n    " + w.Field(&v, value.Value{})
 	}
 	if game != "" {
 		game = `  "game": ` + jsonfile.Quote(game) + ",\n"
