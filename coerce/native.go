@@ -56,55 +56,66 @@ func encode[T Native](v T) (Value, error) {
 // needs no enum or union to be listed.
 func As[T any](v Value) (T, error) {
 	var out T
-	exact := false
-	switch x := value.Value(v); p := any(&out).(type) {
-	case *int64:
-		*p, exact = x.Int(), x.Shape() == shape.Int.Shape()
-	case *float64:
-		*p, exact = x.Float(), x.Shape() == shape.Float.Shape()
-	case *bool:
-		*p, exact = x.Bool(), x.Shape() == shape.Bool.Shape()
-	case *string:
-		if exact = x.Shape() == shape.String.Shape(); exact {
-			*p = x.Text()
-		}
-	}
-	if exact {
+	if setScalar(&out, value.Value(v)) {
 		return out, nil
 	}
-	return convertTo[T](v)
+	converted, err := convertTo(reflect.TypeFor[T](), v)
+	out, _ = converted.(T)
+	return out, err
 }
 
-func convertTo[T any](v Value) (zero T, _ error) {
-	goType := reflect.TypeFor[T]()
+// setScalar sets what pointer points to, if that is how Go spells v's own scalar type.
+func setScalar(pointer any, v value.Value) bool {
+	s := v.Shape()
+	switch p := pointer.(type) {
+	case *int64:
+		*p = v.Int()
+		return s == shape.Int.Shape()
+	case *float64:
+		*p = v.Float()
+		return s == shape.Float.Shape()
+	case *bool:
+		*p = v.Bool()
+		return s == shape.Bool.Shape()
+	case *string:
+		if s == shape.String.Shape() {
+			*p = v.Text()
+			return true
+		}
+	}
+	return false
+}
+
+// convertTo returns a value of goType, or nil and an error.
+func convertTo(goType reflect.Type, v Value) (any, error) {
 	if v.Type() == Other {
 		plan, err := bind.For(goType)
 		if err != nil {
-			return zero, err
+			return nil, err
 		}
-		return decode[T](plan, value.Value(v))
+		return decode(goType, plan, value.Value(v))
 	}
 	t := typeFor(goType)
 	plan, err := bind.ForKind(goType)
 	if t == 0 || err != nil || !isLike(plan.Shape(), t) {
-		return zero, fmt.Errorf("a Go %s is not one of the twelve types", goType)
+		return nil, fmt.Errorf("a Go %s is not one of the twelve types", goType)
 	}
 	v, err = To(t, v)
 	if err != nil {
-		return zero, err
+		return nil, err
 	}
-	if out, ok := v.Any().(T); ok {
+	if out := v.Any(); reflect.TypeOf(out) == goType {
 		return out, nil
 	}
-	out, err := decode[T](plan, value.Value(v))
+	out, err := decode(goType, plan, value.Value(v))
 	// Declarations let 0.1 stand for the nearest float32, but here it must be exact.
 	if back, _ := To(t, out); err == nil && back.Equal(v) {
 		return out, nil
 	}
 	if t == Float {
-		return zero, &Error{Type: t, Wanted: "a float32", Value: v.String(), Detail: "that would round it"}
+		return nil, &Error{Type: t, Wanted: "a float32", Value: v.String(), Detail: "that would round it"}
 	}
-	return zero, &Error{Type: t, Value: value.Value(v).Describe(), Detail: "it does not fit a Go " + goType.String()}
+	return nil, &Error{Type: t, Value: value.Value(v).Describe(), Detail: "it does not fit a Go " + goType.String()}
 }
 
 // isLike reports whether s differs from t only in the width of its numbers.
@@ -112,14 +123,15 @@ func isLike(s *shape.Shape, t Type) bool {
 	return t.scalar() || s.Kind == shape.List || s.Kind == shape.Map && s.Key.Kind == shape.String
 }
 
-func decode[T any](plan *bind.Plan, v value.Value) (zero T, _ error) {
-	fitted, err := convert.Exact(v, plan.Shape(), "")
+func decode(goType reflect.Type, plan *bind.Plan, v value.Value) (any, error) {
+	s := plan.Shape()
+	fitted, err := convert.Exact(v, s, "")
 	if err != nil {
-		return zero, &Error{Type: Type(plan.Shape().Type), Wanted: plan.Shape().WithArticle(), Value: v.Describe(), Detail: detailOf(err)}
+		return nil, &Error{Type: Type(s.Type), Wanted: s.WithArticle(), Value: v.Describe(), Detail: detailOf(err)}
 	}
-	var out T
-	if err := plan.Decode(fitted, &out); err != nil {
-		return zero, err
+	out := reflect.New(goType)
+	if err := plan.Decode(fitted, out.Interface()); err != nil {
+		return nil, err
 	}
-	return out, nil
+	return out.Elem().Interface(), nil
 }

@@ -81,14 +81,14 @@ func typeFor(t reflect.Type) Type {
 
 // scalarFor returns the scalar type that a Go type's kind goes to, or zero.
 func scalarFor(t reflect.Type) Type {
-	switch zero := reflect.Zero(t); {
-	case zero.CanInt(), zero.CanUint():
+	switch k := t.Kind(); {
+	case reflect.Int <= k && k <= reflect.Uintptr:
 		return Int
-	case zero.CanFloat():
+	case k == reflect.Float32, k == reflect.Float64:
 		return Float
-	case t.Kind() == reflect.Bool:
+	case k == reflect.Bool:
 		return Bool
-	case t.Kind() == reflect.String:
+	case k == reflect.String:
 		return String
 	}
 	return 0

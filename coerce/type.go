@@ -92,6 +92,8 @@ func (t Type) valid() bool { return Int <= t && t <= StringMap }
 func (t Type) scalar() bool { return Int <= t && t <= String }
 
 // withArticle gives "an int" or "a float".
+//
+//go:noinline
 func (t Type) withArticle() string {
 	if t == Int {
 		return "an int"

@@ -75,44 +75,55 @@ func (v Value) Any() any {
 	if x.Objects() != nil && v.Type().valid() {
 		x = x.Tree()
 	}
-	switch v.Type().Elem() {
+	t := v.Type()
+	switch t {
 	case Int:
-		return native(x, value.Value.Int)
+		return x.Int()
 	case Float:
-		return native(x, value.Value.Float)
+		return x.Float()
 	case Bool:
-		return native(x, value.Value.Bool)
+		return x.Bool()
 	case String:
-		return native(x, value.Value.Text)
-	default:
+		return x.Text()
+	case 0, Other:
 		return bind.Any(x)
+	}
+	count, data := pack.Len(x.Packed())
+	switch t.Elem() {
+	case Int:
+		return collect(t, count, data, readInt)
+	case Float:
+		return collect(t, count, data, pack.Double)
+	case Bool:
+		return collect(t, count, data, readBool)
+	default:
+		return collect(t, count, data, pack.Text)
 	}
 }
 
-func native[E int64 | float64 | bool | string](v value.Value, read func(value.Value) E) any {
-	s := v.Shape()
-	if s.Elem == nil {
-		return read(v)
-	}
-	var key string
-	var item value.Value
-	n, rest := pack.Len(v.Packed())
-	if s.Kind == shape.List {
-		list := make([]E, n)
+// collect reads the elements of a list, or the entries of a map.
+func collect[E int64 | float64 | bool | string](t Type, count int, data string, read func(string) (E, string)) any {
+	if t.IsList() {
+		list := make([]E, count)
 		for i := range list {
-			item, rest = value.Read(s.Elem, rest)
-			list[i] = read(item)
+			list[i], data = read(data)
 		}
 		return list
 	}
-	m := make(map[string]E, n)
-	for range n {
-		key, rest = pack.Text(rest)
-		item, rest = value.Read(s.Elem, rest)
-		m[key] = read(item)
+	m := make(map[string]E, count)
+	for range count {
+		key, rest := pack.Text(data)
+		m[key], data = read(rest)
 	}
 	return m
 }
+
+func readInt(data string) (i int64, rest string) {
+	bits, rest := pack.Int(data)
+	return int64(bits), rest
+}
+
+func readBool(data string) (b bool, rest string) { return data[0] == pack.True, data[1:] }
 
 // String shows the value as a literal: 3, 3.0, true, "text", [1, 2] or
 // {"a": 1}, and "nothing" if it is absent. Text is quoted and escaped, so the
