@@ -1,9 +1,6 @@
 package bind
 
-import (
-	"reflect"
-	"slices"
-)
+import "reflect"
 
 // alias is an object or a map of a new game that both a saved field and an unsaved
 // one reach, as with a rand.PCG and the rand.Rand on top of it. A load must fill it
@@ -30,21 +27,21 @@ func (p *Plan) aliases(n *node, a, other address, found map[alias]bool) map[alia
 	}
 	root := alias{a, n.typ}
 	f := aliasFinder{rules: p.rules, saved: map[alias]bool{root: true}, unsaved: map[alias]bool{root: true}, pointerFree: map[reflect.Type]bool{}}
-	f.walk(a.pointer(n.typ).Elem(), other.pointer(n.typ).Elem(), f.saved)
+	f.walk(a.value(n.typ), other.value(n.typ), f.saved)
 	delete(f.saved, root)
 	delete(f.unsaved, root)
-	var reached []uintptr
+	var reached spots
 	for o := range f.unsaved {
-		reached = append(reached, o.at.number())
+		reached.add(spot{at: o.at})
 	}
-	slices.Sort(reached)
+	reached.sort()
 	for o := range f.saved {
 		size := o.typ.Size()
 		if o.typ.Kind() == reflect.Map {
 			size = 1
 		}
 		// A pointer to one of its fields needs it to stay where it is, too.
-		if i, _ := slices.BinarySearch(reached, o.at.number()); i < len(reached) && reached[i]-o.at.number() < size {
+		if len(reached.within(o.at, size)) > 0 {
 			if found == nil {
 				found = map[alias]bool{}
 			}
@@ -62,39 +59,42 @@ type aliasFinder struct {
 
 // walk notes in seen the objects and maps that v leads to and other does not.
 func (f *aliasFinder) walk(v, other reflect.Value, seen map[alias]bool) {
-	if !v.IsValid() || !other.IsValid() || v.Type() != other.Type() || f.isPointerFree(v.Type()) {
+	t := typeOf(v)
+	if t == nil || t != typeOf(other) || f.isPointerFree(t) {
 		return
 	}
-	switch v.Kind() {
-	case reflect.Interface:
-		f.walk(v.Elem(), other.Elem(), seen)
-	case reflect.Struct:
-		for field, inner := range v.Fields() {
-			into := seen
-			if name, _ := f.savedName(field); name == "" {
-				into = f.unsaved
-			}
-			f.walk(inner, other.Field(field.Index[0]), into)
-		}
-	case reflect.Slice, reflect.Array:
-		if v.Kind() == reflect.Slice && v.Pointer() == other.Pointer() {
+	kind := v.Kind()
+	if kind == reflect.Slice || kind == reflect.Pointer || kind == reflect.Map {
+		at, otherAt := addressOf(v), addressOf(other)
+		if at.isNil() || otherAt.isNil() || at == otherAt {
 			return
 		}
+		if kind != reflect.Slice {
+			o := alias{at, pointee(t)}
+			if seen[o] || f.role(t) == definitions {
+				return
+			}
+			seen[o] = true
+		}
+	}
+	switch kind {
+	case reflect.Interface, reflect.Pointer:
+		f.walk(v.Elem(), other.Elem(), seen)
+	case reflect.Struct:
+		for i := range t.NumField() {
+			into := seen
+			if !f.isSaved(new(t.Field(i))) {
+				into = f.unsaved
+			}
+			f.walk(v.Field(i), other.Field(i), into)
+		}
+	case reflect.Slice, reflect.Array:
 		for i := range min(v.Len(), other.Len()) {
 			f.walk(v.Index(i), other.Index(i), seen)
 		}
-	case reflect.Pointer, reflect.Map:
-		o := alias{addressOf(v), pointee(v.Type())}
-		if v.IsNil() || other.IsNil() || v.Pointer() == other.Pointer() || seen[o] || f.role(v.Type()) == definitions {
-			return
-		}
-		seen[o] = true
-		if v.Kind() == reflect.Pointer {
-			f.walk(v.Elem(), other.Elem(), seen)
-			return
-		}
-		for key, item := range v.Seq2() {
-			f.walk(item, other.MapIndex(key), seen)
+	case reflect.Map:
+		for entry := v.MapRange(); entry.Next(); {
+			f.walk(entry.Value(), other.MapIndex(entry.Key()), seen)
 		}
 	}
 }
@@ -111,7 +111,7 @@ func (f *aliasFinder) isPointerFree(t reflect.Type) bool {
 		free = f.isPointerFree(t.Elem())
 	case reflect.Struct:
 		free = true
-		for field := range t.Fields() {
+		for _, field := range fieldsOf(t) {
 			free = free && f.isPointerFree(field.Type)
 		}
 	default:
@@ -121,6 +121,7 @@ func (f *aliasFinder) isPointerFree(t reflect.Type) bool {
 	return free
 }
 
+//go:noinline
 func (d *decoder) isAlias(t reflect.Type, a address) bool {
 	return len(d.fill) > 0 && d.fill[alias{a, t}]
 }
@@ -136,15 +137,15 @@ func (d *decoder) takeAlias(t reflect.Type, a address) bool {
 
 // keepAlias puts old, the new game's element at the same index or key, in a fresh
 // slice or map if it is an alias. The decoder then finds it there, and fills it.
-func (d *decoder) keepAlias(n *node, to, old reflect.Value) {
+func (d *decoder) keepAlias(n *node, to address, old reflect.Value) {
+	if n.op != opPointer && n.op != opMap && n.op != opUnion {
+		return
+	}
 	target := old
 	if old.Kind() == reflect.Interface {
 		target = old.Elem()
 	}
-	if n.op != opPointer && n.op != opMap && n.op != opUnion || target.Kind() != reflect.Pointer && target.Kind() != reflect.Map {
-		return
-	}
-	if d.isAlias(pointee(target.Type()), addressOf(target)) {
-		to.Set(old)
+	if k := target.Kind(); (k == reflect.Pointer || k == reflect.Map) && d.isAlias(pointee(typeOf(target)), addressOf(target)) {
+		to.value(n.typ).Set(old)
 	}
 }

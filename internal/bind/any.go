@@ -13,44 +13,45 @@ import (
 
 // element appends a part of a value that has no plan. Only an interface needs to name its Go type.
 func (e *encoder) element(b []byte, part reflect.Value, depth int) []byte {
+	held := part.Interface()
 	if part.Kind() == reflect.Interface && e.reading == toStore {
-		b = appendGoType(b, part.Interface())
+		b = appendGoType(b, held)
 	}
-	return e.any(b, part.Interface(), depth)
+	return e.any(b, held, depth)
 }
 
 // any appends a Go value whose type is known only now.
 func (e *encoder) any(b []byte, v any, depth int) []byte {
-	r := reflect.ValueOf(v)
-	scalar, empty := scalarOf(r), emptyLike(r)
+	r, t := reflect.ValueOf(v), reflect.TypeOf(v)
+	kind, isNumber := r.Kind(), t == numberType
+	scalar, empty := scalarOf(v), emptyLike(t)
 	switch {
 	case depth > limit.Nesting:
 		e.err = errTooDeep
-	case v == nil, e.reading == toStore && empty != "" && r.Kind() != reflect.Array && r.IsNil():
+	case v == nil, e.reading == toStore && empty != "" && kind != reflect.Array && addressOf(r).isNil():
 		b = append(b, pack.Nil)
-	case r.Type() == numberType && (e.reading == toStore || scalar.IsZero()):
-		b = e.number(b, r.String())
-	case e.reading == asJSON && r.Type().PkgPath() != "" && r.Type() != numberType && r.Kind() != reflect.Map && r.Kind() != reflect.Slice:
-		b = e.typed(b, r)
+	case isNumber && (e.reading == toStore || scalar.IsZero()):
+		b = e.number(b, string(v.(json.Number)))
+	case e.reading == asJSON && t.PkgPath() != "" && !isNumber && kind != reflect.Map && kind != reflect.Slice:
+		b = e.typed(b, v)
 	case scalar.Kind() == shape.String:
 		b = e.text(b, scalar.Text())
-	case r.CanFloat() && e.reading == toStore && !value.Finite(r.Float()):
+	case scalar.Kind() == shape.Float && e.reading == toStore && !value.Finite(scalar.Float()):
 		e.fail("an any holds what JSON can, and not %v; use a float64", v)
 	case !scalar.IsZero():
 		b = scalar.Append(b)
 	case e.reading == byKind && depth > 0 && empty != "":
-		b = append(b, empty...) // None of the twelve types can hold it, whatever is in it.
-	case empty != "" && r.Kind() != reflect.Map:
+		b = append(b, empty[0]) // None of the twelve types can hold it, whatever is in it.
+	case empty != "" && kind != reflect.Map:
 		b = e.anyList(b, r, depth)
-	case empty != "" && (e.reading == byKind || r.Type().Key().Kind() == reflect.String):
-		b = e.sorted(b, r, shape.String.Shape(), e.textKey,
-			func(b []byte, entry *reflect.MapIter) []byte { return e.element(b, entry.Value(), depth+1) })
-	case e.reading == asJSON, e.reading == byKind && r.CanConvert(valueType):
-		b = e.typed(b, r)
+	case empty != "" && (e.reading == byKind || t.Key().Kind() == reflect.String):
+		b = e.sorted(b, r, nil, depth+1)
+	case e.reading == asJSON, e.reading == byKind && isDefinedAs(t, valueType):
+		b = e.typed(b, v)
 	case e.reading == byKind:
 		e.fail("a Go %T fits none of the twelve types", v)
 	default:
-		e.fail("an any holds what JSON can, and not a %T; give the field that type, or an interface and carryover.Union(map[string]Interface{\"name\": %s})", v, literalOf(r.Type()))
+		e.fail("an any holds what JSON can, and not a %T; give the field that type, or an interface and carryover.Union(map[string]Interface{\"name\": %s})", v, literalOf(t))
 	}
 	return b
 }
@@ -61,7 +62,7 @@ func (e *encoder) textKey(b []byte, entry *reflect.MapIter) []byte {
 		key = key.Elem()
 	}
 	if key.Kind() != reflect.String {
-		e.fail("its keys must be text, and they are of the Go type %v", entry.Key().Type())
+		e.fail("its keys must be text, and they are of the Go type %v", typeOf(entry.Key()))
 		return b
 	}
 	return e.text(b, key.String())
@@ -77,9 +78,11 @@ func (e *encoder) number(b []byte, text string) []byte {
 }
 
 func (e *encoder) anyList(b []byte, list reflect.Value, depth int) []byte {
-	b = pack.AppendList(b, list.Len())
-	for i := range list.Len() {
-		if b = e.element(b, list.Index(i), depth+1); !e.fits(b, 0) {
+	count := list.Len()
+	b = pack.AppendList(b, count)
+	for i := range count {
+		b = e.element(b, list.Index(i), depth+1)
+		if !e.fits(b, 0) {
 			e.inIndex(i)
 			break
 		}
@@ -88,21 +91,26 @@ func (e *encoder) anyList(b []byte, list reflect.Value, depth int) []byte {
 }
 
 // typed appends an input that only its own plan can read, such as a struct.
-func (e *encoder) typed(b []byte, r reflect.Value) []byte {
-	if r.CanConvert(valueType) {
-		return r.Convert(valueType).Interface().(value.Value).AppendView(b, value.Exact)
-	}
-	var v value.Value
-	var p *Plan
-	if p, e.err = For(r.Type()); e.err == nil {
-		pointer := reflect.New(r.Type())
-		pointer.Elem().Set(r)
-		v, e.err = p.Encode(pointer.Interface())
-	}
-	if e.err != nil {
+func (e *encoder) typed(b []byte, v any) []byte {
+	typed, err := encodeByType(v)
+	if err != nil {
+		e.err = err
 		return b
 	}
-	return v.AppendView(b, value.Exact)
+	return typed.AppendView(b, value.Exact)
+}
+
+// encodeByType encodes v by the plan for its type. A coerce.Value is itself.
+func encodeByType(v any) (value.Value, error) {
+	t, a := reflect.TypeOf(v), copyOf(v)
+	if isDefinedAs(t, valueType) {
+		return *as[value.Value](a), nil
+	}
+	p, err := For(t)
+	if err != nil {
+		return value.Value{}, err
+	}
+	return p.encodeOne(p.root, a, saving)
 }
 
 // Any returns a value as JSON sees it: nil, a bool, an int64, a uint64 past

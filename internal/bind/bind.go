@@ -4,6 +4,7 @@
 package bind
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -30,7 +31,7 @@ type Plan struct {
 // CompileStruct binds a struct whose fields are a game's variables, which are the
 // members of the plan's shape. Its error has a line for each field that cannot be saved.
 func CompileStruct(t reflect.Type, types []Type) (*Plan, error) {
-	if t.Kind() != reflect.Struct || t.ConvertibleTo(timeType) {
+	if t.Kind() != reflect.Struct || isDefinedAs(t, timeType) {
 		return nil, fmt.Errorf("a game's state must be a struct, and %v is not one; put it in a field of one", t)
 	}
 	r, err := newRules(types)
@@ -40,17 +41,16 @@ func CompileStruct(t reflect.Type, types []Type) (*Plan, error) {
 	if r.role(t) == replaced {
 		return nil, fmt.Errorf("carryover.As cannot stand in for the whole of %v; put it in a field of another struct", t)
 	}
-	return compile(r, func(c *compiler) *node {
-		if via, _ := r.marshalerOf(t); via == 0 || r.role(t) == byFields {
-			return c.node(t)
-		}
-		n := c.plain(t)
-		if n.unsaved {
-			c.report("%v has its own marshaler and fields that only that could save; "+
-				"export them, or put it in a field of another struct, or add carryover.Fields[%[1]v]() to Schema.Types", t)
-		}
-		return n
-	})
+	c := newCompiler(r)
+	if via, _ := r.marshalerOf(t); via == 0 || r.role(t) == byFields {
+		return c.finish(c.node(t))
+	}
+	root := c.plain(t)
+	if root.unsaved {
+		c.report("%v has its own marshaler and fields that only that could save; "+
+			"export them, or put it in a field of another struct, or add carryover.Fields[%[1]v]() to Schema.Types", t)
+	}
+	return c.finish(root)
 }
 
 // For binds any type with no enums or unions, and remembers the plan.
@@ -65,10 +65,9 @@ func cached(cache *sync.Map, t reflect.Type, kindsOnly bool) (*Plan, error) {
 	if p, ok := cache.Load(t); ok {
 		return p.(*Plan), nil
 	}
-	p, err := compile(&rules{tag: "json"}, func(c *compiler) *node {
-		c.kindsOnly = kindsOnly
-		return c.node(t)
-	})
+	c := newCompiler(&rules{tag: "json"})
+	c.kindsOnly = kindsOnly
+	p, err := c.finish(c.node(t))
 	if err == nil {
 		cache.Store(t, p)
 	}
@@ -80,7 +79,7 @@ func (p *Plan) Shape() *shape.Shape { return p.root.shape }
 
 func (p *Plan) address(pointer any) address {
 	v := reflect.ValueOf(pointer)
-	if v.Kind() != reflect.Pointer || v.Type().Elem() != p.root.typ || v.IsNil() {
+	if v.Kind() != reflect.Pointer || reflect.TypeOf(pointer).Elem() != p.root.typ || addressOf(v).isNil() {
 		panic(fmt.Sprintf("bind: a plan for %v was given a %T", p.root.typ, pointer))
 	}
 	return addressOf(v)
@@ -104,24 +103,26 @@ func (p *Plan) Decode(v value.Value, pointer any) error {
 
 // Fields returns a struct's fields, in the order of the shape's members.
 func (p *Plan) Fields(pointer any) ([]value.Value, error) {
-	return p.encodeFields(p.address(pointer), saving)
+	return p.encode(p.root, p.address(pointer), allFields, saving)
 }
 
 // Defaults is Fields for a new game. A nil map comes out empty, so that one
 // which an update adds is ready to write to.
 func (p *Plan) Defaults(pointer any) ([]value.Value, error) {
-	return p.encodeFields(p.address(pointer), declaring)
+	return p.encode(p.root, p.address(pointer), allFields, declaring)
 }
 
 // SetFields is Decode for a new game whose fields are given one by one. other is
 // nil, or another new game for which [Plan.HasAliases] holds.
 func (p *Plan) SetFields(pointer, other any, field func(name string) value.Value) error {
 	values := make([]value.Value, len(p.root.fields))
-	for i, m := range p.root.shape.Members {
-		values[i] = field(m.Name)
-		if values[i].Shape() != m.Shape.Stored {
-			return &Error{paths.Pattern{}.Field(m.Name), fmt.Errorf("%s is not %s", values[i].Describe(), m.Shape.WithArticle())}
+	for i := range values {
+		m := &p.root.shape.Members[i]
+		v := field(m.Name)
+		if v.Shape() != m.Shape.Stored {
+			return &Error{paths.Pattern{{Name: m.Name}}, errors.New(v.Describe() + " is not " + m.Shape.WithArticle())}
 		}
+		values[i] = v
 	}
 	values, objects := value.Relink(values)
 	parts := make([]string, len(values))
@@ -140,7 +141,7 @@ func (p *Plan) SetFields(pointer, other any, field func(name string) value.Value
 // at every depth where there is such a method.
 func (p *Plan) New() (pointer any, err error) {
 	a, err := p.root.fresh()
-	return a.pointer(p.root.typ).Interface(), err
+	return a.pointer(p.root.typ), err
 }
 
 // Error is why a type or a value cannot be bound, and where.
@@ -155,8 +156,11 @@ func (e *Error) Error() string {
 	switch {
 	case len(place) == 0:
 		return e.Err.Error()
-	case len(place) > 40:
-		place = slices.Concat(place[:20], paths.Pattern{{Kind: paths.Deep}}, place[len(place)-4:])
+	case len(place) > 40: // Show the first 20 segments and the last 4.
+		place = make(paths.Pattern, 25)
+		copy(place, e.Place[:20])
+		place[20].Kind = paths.Deep
+		copy(place[21:], e.Place[len(e.Place)-4:])
 	}
 	return place.String() + ": " + e.Err.Error()
 }
@@ -165,8 +169,21 @@ func (e *Error) Unwrap() error { return e.Err }
 
 // trouble holds the first error, and builds its path as the calls return.
 type trouble struct {
-	err   error
+	err error
+	trail
+}
+
+// trail is a path that is built from its end.
+type trail struct {
 	steps paths.Pattern // innermost first
+}
+
+// path ends the trail, and returns it outermost first.
+//
+//go:noinline
+func (t *trail) path() paths.Pattern {
+	slices.Reverse(t.steps)
+	return t.steps
 }
 
 func (t *trouble) fail(why string, args ...any) {
@@ -175,22 +192,32 @@ func (t *trouble) fail(why string, args ...any) {
 	}
 }
 
-func (t *trouble) in(kind paths.Kind, name string) {
+//go:noinline
+func (t *trail) in(kind paths.Kind, name string) {
 	t.steps = append(t.steps, paths.Segment{Kind: kind, Name: name})
 }
 
-func (t *trouble) inField(name string) { t.in(paths.One, name) }
+// inMember adds field or variant number i of n to the path.
+//
+//go:noinline
+func (t *trail) inMember(n *node, i int) { t.in(paths.One, n.shape.Members[i].Name) }
 
-func (t *trouble) inIndex(i int) { t.in(paths.Item, strconv.Itoa(i)) }
+func (t *trail) inIndex(i int) { t.in(paths.Item, strconv.Itoa(i)) }
 
-func (t *trouble) inItem(key value.Value) { t.in(paths.Item, key.KeyText()) }
+// inEntry adds a map's key to the path. data begins with that key.
+//
+//go:noinline
+func (t *trail) inEntry(keys *shape.Shape, data string) {
+	key, _ := value.Read(keys, data)
+	t.in(paths.Item, key.KeyText())
+}
 
+//go:noinline
 func (t *trouble) result() error {
 	if t.err == nil {
 		return nil
 	}
-	slices.Reverse(t.steps)
-	return &Error{t.steps, t.err}
+	return &Error{t.path(), t.err}
 }
 
 // guard runs the game's own code, and returns a panic as an error.

@@ -17,7 +17,8 @@ var (
 	byteType = reflect.TypeFor[byte]()
 )
 
-var scalars = map[reflect.Kind]struct {
+// scalars is indexed by [reflect.Kind]. The kind is 0 for one that is not a scalar.
+var scalars = [reflect.UnsafePointer + 1]struct {
 	op   op
 	kind shape.Kind
 }{
@@ -37,42 +38,68 @@ type compiler struct {
 	plan     *Plan
 	known    map[reflect.Type]*node
 	nodes    []*node
-	problems []error
+	problems problems
 
 	path      paths.Pattern
 	field     *reflect.StructField // the one that path lies in, if any
 	kindsOnly bool                 // marshalers are ignored
 }
 
-func compile(r *rules, root func(*compiler) *node) (*Plan, error) {
-	p := &Plan{rules: r}
-	c := &compiler{rules: r, plan: p, known: map[reflect.Type]*node{}}
-	p.root = root(c)
+// problems collects errors that are reported together.
+type problems []error
+
+//go:noinline
+func (p *problems) add(err error) { *p = append(*p, err) }
+
+//go:noinline
+func (p *problems) joined() error { return errors.Join(*p...) }
+
+//go:noinline
+func newCompiler(r *rules) *compiler {
+	return &compiler{rules: r, plan: &Plan{rules: r}, known: map[reflect.Type]*node{}}
+}
+
+// finish completes the plan, given the node of its own type.
+func (c *compiler) finish(root *node) (*Plan, error) {
+	c.plan.root = root
 	if len(c.problems) == 0 {
 		c.compileEmbeds()
-		c.takeShapes()
+		// Stand-ins wait until all types are compiled, since one may hold the type that it stands in for.
+		for _, n := range c.nodes {
+			if n.maker != nil {
+				n.maker.takeShape(c, n)
+			}
+		}
 	}
 	if len(c.problems) > 0 {
-		return nil, errors.Join(c.problems...)
+		return nil, c.problems.joined()
 	}
+	if err := c.resolveShapes(); err != nil {
+		return nil, err
+	}
+	c.survey()
+	for _, n := range c.nodes {
+		if err := c.plan.declareDefaults(n); err != nil {
+			c.reportAt(n.path, err)
+		}
+	}
+	if len(c.problems) > 0 {
+		return nil, c.problems.joined()
+	}
+	return c.plan, nil
+}
+
+func (c *compiler) resolveShapes() error {
 	shapes := make([]*shape.Shape, len(c.nodes))
 	for i, n := range c.nodes {
 		shapes[i] = n.shape
 	}
-	if fault, ok := errors.AsType[*shape.Fault](shape.Resolve(shapes...)); ok {
-		at := c.nodes[max(0, slices.Index(shapes, fault.Shape))]
-		return nil, &Error{at.path, fmt.Errorf("in %v, %w", at.typ, fault)}
+	fault, ok := errors.AsType[*shape.Fault](shape.Resolve(shapes...))
+	if !ok {
+		return nil
 	}
-	p.survey(c.nodes)
-	for _, n := range c.nodes {
-		if err := p.declareDefaults(n); err != nil {
-			c.problems = append(c.problems, &Error{n.path, err})
-		}
-	}
-	if len(c.problems) > 0 {
-		return nil, errors.Join(c.problems...)
-	}
-	return p, nil
+	at := c.nodes[max(0, slices.Index(shapes, fault.Shape))]
+	return &Error{at.path, fmt.Errorf("in %v, %w", at.typ, fault)}
 }
 
 // compileEmbeds gives a node to each struct that is embedded by pointer. It has no
@@ -80,45 +107,43 @@ func compile(r *rules, root func(*compiler) *node) (*Plan, error) {
 func (c *compiler) compileEmbeds() {
 	for i := 0; i < len(c.nodes); i++ {
 		n := c.nodes[i]
-		for j, e := range n.embeds {
-			c.path = n.path
-			n.embeds[j].node = c.node(e.node.typ)
-			n.embeds[j].node.pointedTo = true
+		for j := range n.embeds {
+			e := &n.embeds[j]
+			e.node = c.at(n.path, e.node.typ)
+			e.node.pointedTo = true
 		}
 	}
 }
 
 // survey works out what the encoder and the decoder need to know of all the nodes.
-func (p *Plan) survey(nodes []*node) {
-	p.nodes = len(nodes)
+func (c *compiler) survey() {
+	p := c.plan
+	p.nodes = len(c.nodes)
 	p.root.placed, p.root.mayBeView = true, true
-	targets := map[reflect.Type]*node{}
-	for _, n := range nodes {
+	for _, n := range c.nodes {
 		p.callsGame = p.callsGame || n.op == opMarshaler || n.op == opStandIn
 		p.hasEmbeds = p.hasEmbeds || n.embeds != nil
 		p.hasUnsaved = p.hasUnsaved || n.unsaved
-		if n.pointedTo {
-			targets[n.typ] = n
-		}
-	}
-	embedsTarget := map[*node]bool{}
-	for _, n := range nodes {
 		for _, in := range n.inlined {
-			if target := targets[in.typ]; target != nil {
-				target.placed, target.mayBeView, embedsTarget[n] = true, true, true
+			if target := c.known[in.typ]; target != nil && target.pointedTo {
+				target.placed, target.mayBeView, n.embedsTarget = true, true, true
 			}
 		}
 	}
-	for _, n := range nodes {
-		n.holdsTarget = n.within(func(n *node) bool { return n.pointedTo || embedsTarget[n] })
+	for _, n := range c.nodes {
+		n.holdsTarget = n.within(func(n *node) bool { return n.pointedTo || n.embedsTarget })
 	}
 }
 
-func (c *compiler) report(why string, args ...any) {
-	c.problems = append(c.problems, &Error{c.path, fmt.Errorf(why, args...)})
-}
+//go:noinline
+func (c *compiler) report(why string, args ...any) { c.reportAt(c.path, fmt.Errorf(why, args...)) }
+
+//go:noinline
+func (c *compiler) reportAt(path paths.Pattern, err error) { c.problems.add(&Error{path, err}) }
 
 // refuse reports a type that cannot be saved, and leaves its node harmless.
+//
+//go:noinline
 func (c *compiler) refuse(n *node, why string, args ...any) {
 	n.op, n.shape.Kind = opBool, shape.Bool
 	c.report(why, args...)
@@ -133,32 +158,34 @@ func (c *compiler) orSkip(t reflect.Type) string {
 	return fmt.Sprintf("%s or with the tag in %s %v `save:\"-\"`", skip, c.field.Name, c.field.Type)
 }
 
+// inner returns the current path with one more segment.
+//
+//go:noinline
+func (c *compiler) inner(kind paths.Kind, name string) paths.Pattern {
+	return c.path.With(paths.Segment{Kind: kind, Name: name})
+}
+
 // at compiles a part of the current type.
 func (c *compiler) at(path paths.Pattern, t reflect.Type) *node {
 	outer := c.path
 	c.path = path
-	defer func() { c.path = outer }()
-	return c.node(t)
+	n := c.node(t)
+	c.path = outer
+	return n
 }
 
 // copied is at for a value that is not behind a pointer of its own.
 func (c *compiler) copied(path paths.Pattern, t reflect.Type) *node {
 	n := c.at(path, t)
-	if n.isMade() && mayPointToItself(t) {
-		c.problems = append(c.problems, &Error{path, fmt.Errorf("a copy of a %v would point into the original; make it a *%[1]v", t)})
+	if n.cannotCopy {
+		c.reportAt(path, fmt.Errorf("a copy of a %v would point into the original; make it a *%[1]v", t))
 	}
 	return n
 }
 
-// place is at for a field or an element, whose address a game can take.
-func (c *compiler) place(path paths.Pattern, t reflect.Type) *node {
-	n := c.copied(path, t)
-	n.placed = true
-	return n
-}
-
 func (c *compiler) add(t reflect.Type) *node {
-	n := &node{index: len(c.nodes), size: t.Size(), typ: t, shape: &shape.Shape{GoType: t}, path: c.path, defaulters: c.defaulters(t, 0)}
+	n := &node{index: len(c.nodes), size: t.Size(), typ: t, shape: &shape.Shape{GoType: t}, path: c.path}
+	c.addDefaulters(n, t, 0)
 	c.nodes = append(c.nodes, n)
 	return n
 }
@@ -181,24 +208,14 @@ func (c *compiler) byRule(n *node) {
 	t, rule := n.typ, c.byType[n.typ]
 	via, err := c.marshalerOf(t)
 	if methodsOf(t) != 0 && !c.kindsOnly {
-		n.shape.Recode = c.recoder(n)
+		n.shape.Recode = (&recoder{plan: c.plan, node: n}).recode
 	}
-	switch role := c.role(t); {
-	case role == enum:
-		scalar := scalars[t.Kind()]
-		n.op, n.shape.Kind, n.shape.Elem, n.shape.Recode = scalar.op, shape.Enum, scalar.kind.Shape(), nil
-		n.shape.Name, n.shape.Members = t.Name(), slices.Clone(rule.members)
-	case role == union:
-		c.union(n, rule)
-	case role == definitions:
-		n.op, n.table = opTable, rule.table
-		rule.table.declare(n.shape)
-	case role == replaced:
-		n.op, n.standIn = opStandIn, rule.standIn
-		n.elem = c.copied(c.path, rule.standIn.typ)
-	case t.ConvertibleTo(valueType):
+	switch {
+	case rule != nil && rule.compile != nil:
+		rule.compile(c, n)
+	case isDefinedAs(t, valueType):
 		c.refuse(n, "a %v cannot be saved in a field; use the Go type that it holds, %s", t, c.orSkip(t))
-	case role == byFields, c.kindsOnly, via == 0 && err == nil:
+	case c.role(t) == byFields, c.kindsOnly, via == 0 && err == nil:
 		c.byKind(n)
 		n.shape.FromJSON = c.jsonReader(n)
 	case err != nil:
@@ -218,32 +235,31 @@ func (c *compiler) plain(t reflect.Type) *node {
 
 func (c *compiler) byKind(n *node) {
 	t, s := n.typ, n.shape
-	if scalar, ok := scalars[t.Kind()]; ok {
-		n.op, s.Kind = scalar.op, scalar.kind
-		return
-	}
 	switch k := t.Kind(); {
-	case k == reflect.Struct && t.ConvertibleTo(timeType):
+	case scalars[k].kind != 0:
+		n.op, s.Kind = scalars[k].op, scalars[k].kind
+	case isDefinedAs(t, timeType):
 		n.op, s.Kind = opTime, shape.Time
 	case k == reflect.Struct:
 		n.op, s.Kind, s.Name = opRecord, shape.Record, t.Name()
 		c.record(n)
 	case k == reflect.Slice && t.Elem() == byteType:
 		n.op, s.Kind = opBytes, shape.Bytes
-	case k == reflect.Slice:
+	case k == reflect.Slice, k == reflect.Array:
 		n.op, s.Kind = opSlice, shape.List
-		n.elem = c.place(c.path.Each(), t.Elem())
-	case k == reflect.Array:
-		n.op, s.Kind, s.Len = opArray, shape.Array, t.Len()
-		n.elem = c.place(c.path.Each(), t.Elem())
+		if k == reflect.Array {
+			n.op, s.Kind, s.Len = opArray, shape.Array, t.Len()
+		}
+		n.elem = c.copied(c.inner(paths.Each, ""), t.Elem())
+		n.elem.placed = true
 	case k == reflect.Pointer:
 		n.op, s.Kind = opPointer, shape.Optional
 		n.elem = c.node(t.Elem())
 		n.elem.pointedTo = true
 	case k == reflect.Map:
 		n.op, s.Kind = opMap, shape.Map
-		n.key = c.copied(c.path.With(paths.Segment{Kind: paths.Key}), t.Key())
-		n.elem = c.copied(c.path.Each(), t.Elem())
+		n.key = c.copied(c.inner(paths.Key, ""), t.Key())
+		n.elem = c.copied(c.inner(paths.Each, ""), t.Elem())
 		s.Key = n.key.shape
 	case k == reflect.Interface && t.NumMethod() == 0:
 		n.op, s.Kind = opAny, shape.Any
@@ -255,21 +271,5 @@ func (c *compiler) byKind(n *node) {
 	}
 	if n.elem != nil {
 		s.Elem = n.elem.shape
-	}
-}
-
-func (c *compiler) union(n *node, rule *Type) {
-	s := n.shape
-	n.op, s.Kind, n.byType = opUnion, shape.Union, map[reflect.Type]int{}
-	s.Name, s.Members = n.typ.Name(), slices.Clone(rule.members)
-	for i, t := range rule.variants {
-		v := variant{pointer: t.Kind() == reflect.Pointer && c.role(t) != definitions}
-		if path := c.path.Field(s.Members[i].Name); v.pointer {
-			v.node = c.at(path, t.Elem())
-			v.node.pointedTo = true
-		} else {
-			v.node = c.copied(path, t)
-		}
-		n.byType[t], n.variants, s.Members[i].Shape = i, append(n.variants, v), v.node.shape
 	}
 }

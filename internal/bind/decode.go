@@ -20,11 +20,13 @@ type decoder struct {
 }
 
 // newDecoder takes the table of objects, which is nil for a tree.
+//
+//go:noinline
 func (p *Plan) newDecoder(objects *value.Objects) *decoder {
 	d := &decoder{plan: p, slabs: make([]slab, p.nodes)}
 	if objects != nil {
-		d.loader = loader{objects: objects, cells: make([]cell, objects.Len()), current: new(cell)}
-		d.started = append(d.started, d.current)
+		d.objects, d.cells, d.current = objects, make([]cell, objects.Len()), new(cell)
+		d.started.push(d.current)
 	}
 	return d
 }
@@ -133,14 +135,10 @@ func (d *decoder) other(n *node, a address, data string) (rest string) {
 		return d.goMap(n, as[address](a), data)
 	case opPointer:
 		return d.pointer(n.elem, as[address](a), data)
-	case opUnion:
-		return d.union(n, a.pointer(n.typ).Elem(), data)
 	case opAny:
 		*as[any](a), rest = readAny(data)
-	case opTable:
-		return d.id(n, as[address](a), data)
-	case opStandIn:
-		return d.standIn(n, data, func(made address) { n.copy(a, made) })
+	case opUnion, opTable, opStandIn:
+		return n.codec.decode(d, n, a, data)
 	default:
 		text, rest = pack.Text(data)
 		d.err = n.unmarshal(n.shape.Via, a, text)
@@ -168,7 +166,7 @@ func (d *decoder) record(n *node, a address, data string) string {
 			*as[uint16](a.plus(f.offset)), data = uint16(code), data[1:]
 		case pack.IsLink(data):
 			if data = d.field(n, a, f, data); d.err != nil {
-				d.inField(n.shape.Members[i].Name)
+				d.inMember(n, i)
 				return ""
 			}
 		case f.op == opBool:
@@ -179,7 +177,7 @@ func (d *decoder) record(n *node, a address, data string) string {
 			*as[uint64](a.plus(f.offset)), data = pack.Int(data)
 		default:
 			if data = d.value(f.node, a.plus(f.offset), data); d.err != nil {
-				d.inField(n.shape.Members[i].Name)
+				d.inMember(n, i)
 				return ""
 			}
 		}
@@ -197,8 +195,8 @@ func (d *decoder) pointer(elem *node, to *address, data string) string {
 
 // pointee reads an object that nothing else points to.
 func (d *decoder) pointee(elem *node, to *address, data string) string {
-	if elem.isMade() {
-		return d.standIn(elem, data, func(made address) { *to = made })
+	if elem.isMade {
+		return elem.maker.readPointer(d, elem, to, data)
 	}
 	if fields := d.aliasesIn(elem, data); fields != nil {
 		d.refer(&cell{node: elem, variable: d.variable, fields: fields, read: func(a address) { d.value(elem, a, data) }}, to)
@@ -237,7 +235,7 @@ func (d *decoder) slice(n *node, to *slice, data string) string {
 		*to = slice{d.allocate(n.elem, count), count, count}
 		for i := 0; len(d.fill) > 0 && i < min(count, old.len); i++ {
 			offset := uintptr(i) * n.elem.size
-			d.keepAlias(n.elem, to.first.plus(offset).pointer(n.elem.typ).Elem(), old.first.plus(offset).pointer(n.elem.typ).Elem())
+			d.keepAlias(n.elem, to.first.plus(offset), old.first.plus(offset).value(n.elem.typ))
 		}
 		return d.elements(n.elem, to.first, count, rest, n.elem.prepare)
 	case data[0] == pack.FixList:
@@ -286,41 +284,4 @@ func readInts[I uint64 | uint16 | uint8](ints []I, data string) string {
 		ints[i] = I(bits)
 	}
 	return data
-}
-
-func (d *decoder) union(n *node, to reflect.Value, data string) string {
-	if data[0] == pack.Nil {
-		to.SetZero()
-		return data[1:]
-	}
-	i, data := pack.Int(data[1:])
-	v := n.variants[i]
-	waiting := d.waiting
-	held := new(address) // the variant's pointer, or where its value is
-	if v.pointer && !to.IsNil() && to.Elem().Type() == reflect.PointerTo(v.node.typ) && d.isAlias(v.node.typ, addressOf(to.Elem())) {
-		*held = addressOf(to.Elem())
-	}
-	if kind, number, rest := readLink(data); kind == pack.Shared && v.isObject() {
-		d.refer(d.cell(number, v.node, false), held)
-		data = rest
-	} else {
-		data = d.pointee(v.node, held, data)
-	}
-	switch {
-	case d.err != nil:
-		d.inField(n.shape.Members[i].Name)
-	case d.waiting == waiting:
-		v.set(to, *held)
-	default:
-		d.later(func() { v.set(to, *held) })
-	}
-	return data
-}
-
-func (v variant) set(union reflect.Value, held address) {
-	if v.pointer {
-		union.Set(held.pointer(v.node.typ))
-	} else {
-		union.Set(held.pointer(v.node.typ).Elem())
-	}
 }

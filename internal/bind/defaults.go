@@ -3,11 +3,11 @@ package bind
 import (
 	"fmt"
 	"reflect"
-
-	"github.com/carryover-go/carryover/internal/value"
 )
 
 type defaulter interface{ SetDefaults() }
+
+var defaulterType = reflect.TypeFor[defaulter]()
 
 // defaulted is a part of a value that has a SetDefaults.
 type defaulted struct {
@@ -15,29 +15,23 @@ type defaulted struct {
 	typ    reflect.Type
 }
 
-// defaulters lists the structs that t embeds, and then t, where they have the method.
-func (r *rules) defaulters(t reflect.Type, offset uintptr) (all []defaulted) {
-	if t.Kind() == reflect.Struct {
-		for f := range t.Fields() {
-			if name, _ := r.savedName(f); name == "" && f.Anonymous || r.promotes(f) == f.Type {
-				all = append(all, r.defaulters(f.Type, offset+f.Offset)...)
-			}
+// addDefaulters lists in n the structs that t embeds, and then t, where they have the
+// method. t lies in n at that offset.
+func (r *rules) addDefaulters(n *node, t reflect.Type, offset uintptr) {
+	for _, f := range fieldsOf(t) {
+		if f.Anonymous && (!r.isSaved(f) || r.promotes(f) == f.Type) {
+			r.addDefaulters(n, f.Type, offset+f.Offset)
 		}
 	}
 	if declaresDefaults(t) {
-		all = append(all, defaulted{offset, t})
+		n.defaulters = append(n.defaulters, defaulted{offset, t})
 	}
-	return all
 }
 
 // declaresDefaults reports whether t has a SetDefaults that is its own, and not
 // just that of a struct which it embeds.
 func declaresDefaults(t reflect.Type) bool {
-	if !reflect.PointerTo(t).Implements(reflect.TypeFor[defaulter]()) {
-		return false
-	}
-	_, promoted := promotedFrom(t, func(t reflect.Type) (reflect.Method, bool) { return t.MethodByName("SetDefaults") })
-	return !promoted
+	return implements(t, defaulterType) && promotedFrom(t, setDefaults) == nil
 }
 
 func (n *node) hasSetDefaults() bool { return len(n.defaulters) > 0 }
@@ -59,7 +53,7 @@ func (n *node) setDefaults(a address) error {
 		}
 	}
 	for _, e := range n.defaulters {
-		d := a.plus(e.offset).pointer(e.typ).Interface().(defaulter)
+		d := a.plus(e.offset).pointer(e.typ).(defaulter)
 		if err := guard(func() error { d.SetDefaults(); return nil }); err != nil {
 			return fmt.Errorf("SetDefaults of %v: %w", e.typ, err)
 		}
@@ -74,7 +68,7 @@ func (n *node) fresh() (address, error) {
 
 // declareDefaults puts in n's shape what a new value of its type holds.
 func (p *Plan) declareDefaults(n *node) error {
-	if n.typ.Implements(reflect.TypeFor[defaulter]()) && declaresDefaults(n.typ) {
+	if n.typ.Implements(defaulterType) && declaresDefaults(n.typ) {
 		return fmt.Errorf("SetDefaults of %v has a value receiver, and so could set nothing; give it a pointer", n.typ)
 	}
 	setsDefaults := n.within((*node).hasSetDefaults)
@@ -89,8 +83,8 @@ func (p *Plan) declareDefaults(n *node) error {
 	// A marshaler may refuse its zero value, which only matters if it is ever needed.
 	// Then the shape's own default stands in, and loading it names the path.
 	if n.op != opRecord {
-		if v, err := p.encodeOne(n, a, declaring); err == nil {
-			n.shape.Preset = v.Tree().Packed()
+		if packed, err := p.tree(n, a, whole, declaring); err == nil {
+			n.shape.Preset = packed
 		}
 		return nil
 	}
@@ -102,7 +96,7 @@ func (p *Plan) declareDefaults(n *node) error {
 		n.other = other
 	}
 	for i := range n.fields {
-		packed, err := p.fieldDefault(n, i, a)
+		packed, err := p.tree(n, a, i, declaring)
 		if err != nil && n.hasSetDefaults() && n.fields[i].op != opMarshaler && n.fields[i].op != opStandIn {
 			return fmt.Errorf("after SetDefaults of %v, %w", n.typ, err)
 		}
@@ -114,27 +108,17 @@ func (p *Plan) declareDefaults(n *node) error {
 		if other == a {
 			continue
 		}
-		if again, _ := p.fieldDefault(n, i, other); again != packed {
+		if again, _ := p.tree(n, other, i, declaring); again != packed {
 			m.Fresh = func() string { return p.freshDefault(n, i, packed) }
 		}
 	}
 	return nil
 }
 
-func (p *Plan) fieldDefault(n *node, i int, a address) (string, error) {
-	values, err := p.encode(declaring, n, a, []value.Object{{Shape: n.shape.Members[i].Shape}}, func(e *encoder, b []byte, _ int) []byte {
-		return e.field(b, n, i, a, 0)
-	})
-	if err != nil {
-		return "", err
-	}
-	return values[0].Tree().Packed(), nil
-}
-
 // freshDefault calls SetDefaults again, for a field that it sets at random.
 func (p *Plan) freshDefault(n *node, i int, usual string) string {
 	if a, err := n.fresh(); err == nil {
-		if packed, err := p.fieldDefault(n, i, a); err == nil {
+		if packed, err := p.tree(n, a, i, declaring); err == nil {
 			return packed
 		}
 	}

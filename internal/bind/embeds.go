@@ -1,8 +1,6 @@
 package bind
 
-import (
-	"github.com/carryover-go/carryover/internal/pack"
-)
+import "github.com/carryover-go/carryover/internal/pack"
 
 // parts is record for fields that are cut apart. It reads those of n that lie in one
 // struct: the record itself if embed is 0, and else the one at a that it embeds by pointer.
@@ -21,7 +19,7 @@ func (d *decoder) parts(n *node, embed int32, a address, parts []string) {
 			d.promoted(f, spot{a, n.embeds[embed-1].node}, parts[i])
 		}
 		if d.err != nil {
-			d.inField(n.shape.Members[i].Name)
+			d.inMember(n, i)
 			return
 		}
 	}
@@ -43,10 +41,12 @@ func (d *decoder) promoted(f *field, holder spot, data string) {
 		d.promoted(f, holder, d.objects.At(number).Data)
 	case kind == pack.Alias:
 		d.fail("it is shared with another struct's field, and Go cannot do that behind an embedded pointer")
-	case d.cell(number, f.node, false).owner == nil && !d.objects.HasHome(number):
-		d.settle(d.cell(number, f.node, false), a, holder)
 	default:
-		d.copyLater(d.cell(number, f.node, false), a)
+		if c := d.cell(number, f.node, false); c.owner == nil && !d.objects.HasHome(number) {
+			d.settle(c, a, holder)
+		} else {
+			d.copyLater(c, a)
+		}
 	}
 }
 
@@ -59,11 +59,12 @@ func (d *decoder) embedded(n *node, embed int32, to *address, parts []string) {
 	inner := n.embeds[embed-1].node
 	read := func(a address) { d.parts(n, embed, a, parts) }
 	// If the struct is shared, all of its fields are, and the first one identifies it.
-	var linked []linkedField
+	var linked linkedFields
 	first := -1
-	for i, f := range n.fields {
+	for i := range n.fields {
+		f := &n.fields[i]
 		if kind, number, _ := readLink(parts[i]); kind == pack.Pointer && f.embed == embed {
-			linked = append(linked, linkedField{f, number})
+			linked.add(f, number)
 			if first < 0 || f.first {
 				first = number
 			}
@@ -91,29 +92,25 @@ func (d *decoder) embedded(n *node, embed int32, to *address, parts []string) {
 // fields are then empty, but for those that an update has added since. If a new game
 // has the struct, at old, those hold its defaults, and they must not bring it to life.
 func (d *decoder) wasNil(n *node, embed int32, old address, parts []string) bool {
-	someEmpty := false
-	var filled []int
+	someEmpty, someFilled := false, false
 	for i, f := range n.fields {
-		switch isEmpty := parts[i][0] == pack.Nil; {
-		case isEmpty && f.embed == embed:
-			someEmpty = true
-		case !isEmpty && n.isBehind(f.embed, embed):
-			filled = append(filled, i)
-		}
+		isEmpty := parts[i][0] == pack.Nil
+		someEmpty = someEmpty || isEmpty && f.embed == embed
+		someFilled = someFilled || !isEmpty && n.isBehind(f.embed, embed)
 	}
-	if len(filled) == 0 {
+	if !someFilled {
 		return true
 	}
 	if !someEmpty || old.isNil() {
 		return false
 	}
-	for _, i := range filled {
-		f := n.fields[i]
-		if f.embed != embed || pack.IsLink(parts[i]) {
+	for i, f := range n.fields {
+		part := parts[i]
+		if f.embed != embed || part[0] == pack.Nil || pack.IsLink(part) {
 			continue
 		}
 		usual, err := d.plan.encodeOne(f.node, old.plus(f.offset), declaring)
-		if err == nil && usual.Objects() == nil && usual.Packed() != parts[i][f.node.wrapping():] {
+		if err == nil && usual.Objects() == nil && usual.Packed() != part[f.node.wrapping():] {
 			return false // A step has set it.
 		}
 	}

@@ -3,8 +3,6 @@ package bind
 import (
 	"fmt"
 	"reflect"
-	"runtime"
-	"strings"
 	"sync"
 	"time"
 	"unicode/utf8"
@@ -28,6 +26,8 @@ const (
 type encoder struct {
 	trouble
 	graph
+	root     spot // what is being encoded
+	part     int  // of root; see [Plan.encode]
 	buffer   []byte
 	entries  []pack.Entry // of the maps that are being written
 	tables   []tableUse
@@ -38,6 +38,7 @@ type encoder struct {
 
 var encoders = sync.Pool{New: func() any { return new(encoder) }}
 
+//go:noinline
 func newEncoder(why purpose) *encoder {
 	e := encoders.Get().(*encoder)
 	e.purpose = why
@@ -52,28 +53,20 @@ func (e *encoder) release() {
 }
 
 func (p *Plan) encodeOne(n *node, a address, why purpose) (value.Value, error) {
-	values, err := p.encode(why, nil, a, []value.Object{{Shape: n.shape}}, func(e *encoder, b []byte, _ int) []byte {
-		e.noteRegion(n, a, 1)
-		return e.place(b, n, a, 0)
-	})
+	values, err := p.encode(n, a, whole, why)
 	if err != nil {
 		return value.Value{}, err
 	}
 	return values[0], nil
 }
 
-// encodeFields encodes the root's fields as values of their own.
-func (p *Plan) encodeFields(a address, why purpose) ([]value.Value, error) {
-	n := p.root
-	roots := make([]value.Object, len(n.fields))
-	for i, m := range n.shape.Members {
-		roots[i].Shape = m.Shape
+// tree is encode for one value, which it returns packed and with no links in it.
+func (p *Plan) tree(n *node, a address, part int, why purpose) (string, error) {
+	values, err := p.encode(n, a, part, why)
+	if err != nil {
+		return "", err
 	}
-	mayShare := !p.callsGame && runtime.GOMAXPROCS(0) > 1
-	return p.encode(why, n, a, roots, func(e *encoder, b []byte, i int) []byte {
-		e.mayShare = mayShare && !e.linking
-		return e.field(b, n, i, a, 0)
-	})
+	return values[0].Tree().Packed(), nil
 }
 
 // fits fails as soon as more bytes would take the save over its limit.
@@ -91,23 +84,24 @@ func (e *encoder) value(b []byte, n *node, a address, depth int) []byte {
 		e.err = errTooDeep
 		return b
 	}
+	var number int64
 	switch n.op {
 	case opInt64:
-		return pack.AppendInt(b, *as[int64](a))
+		number = *as[int64](a)
 	case opInt32:
-		return pack.AppendInt(b, int64(*as[int32](a)))
+		number = int64(*as[int32](a))
 	case opInt16:
-		return pack.AppendInt(b, int64(*as[int16](a)))
+		number = int64(*as[int16](a))
 	case opInt8:
-		return pack.AppendInt(b, int64(*as[int8](a)))
+		number = int64(*as[int8](a))
+	case opUint32:
+		number = int64(*as[uint32](a))
+	case opUint16:
+		number = int64(*as[uint16](a))
+	case opUint8:
+		number = int64(*as[uint8](a))
 	case opUint64:
 		return pack.AppendUint(b, *as[uint64](a))
-	case opUint32:
-		return pack.AppendUint(b, uint64(*as[uint32](a)))
-	case opUint16:
-		return pack.AppendUint(b, uint64(*as[uint16](a)))
-	case opUint8:
-		return pack.AppendUint(b, uint64(*as[uint8](a)))
 	case opFloat64:
 		return pack.AppendFloat(b, *as[float64](a))
 	case opFloat32:
@@ -121,9 +115,11 @@ func (e *encoder) value(b []byte, n *node, a address, depth int) []byte {
 	case opArray:
 		return e.elements(b, n.elem, a, n.shape.Len, depth+1)
 	case opSlice:
-		return e.slice(b, n, *as[slice](a), depth)
+		return e.slice(b, n, as[slice](a), depth)
+	default:
+		return e.other(b, n, a, depth)
 	}
-	return e.other(b, n, a, depth)
+	return pack.AppendInt(b, number)
 }
 
 func (e *encoder) other(b []byte, n *node, a address, depth int) []byte {
@@ -132,26 +128,26 @@ func (e *encoder) other(b []byte, n *node, a address, depth int) []byte {
 		if *as[[]byte](a) == nil {
 			return append(b, pack.NilBytes...)
 		}
-		if !e.fits(b, len(*as[[]byte](a))) {
-			return b
-		}
-		return pack.AppendBytes(b, *as[[]byte](a))
+		return e.bytes(b, *as[[]byte](a))
 	case opTime:
 		return value.AppendTime(b, *as[time.Time](a))
 	case opMap:
 		return e.goMap(b, n, a, depth)
 	case opPointer:
 		return e.pointer(b, n.shape, n.elem, *as[address](a), depth)
-	case opUnion:
-		return e.union(b, n, a.pointer(n.typ).Elem().Elem(), depth+1)
 	case opAny:
 		return e.any(appendGoType(b, *as[any](a)), *as[any](a), depth)
-	case opTable:
-		return e.id(b, n, *as[address](a))
-	case opStandIn:
-		return e.standIn(b, n, a, depth)
+	case opUnion, opTable, opStandIn:
+		return n.codec.encode(e, b, n, a, depth)
 	}
 	return e.marshaled(b, n, a)
+}
+
+func (e *encoder) bytes(b, data []byte) []byte {
+	if !e.fits(b, len(data)) {
+		return b
+	}
+	return pack.AppendBytes(b, data)
 }
 
 func (e *encoder) text(b []byte, s string) []byte {
@@ -197,12 +193,12 @@ func (e *encoder) record(b []byte, n *node, a address, depth int) []byte {
 		case opString:
 			b = e.text(b, *as[string](a.plus(f.offset)))
 		case opTable:
-			b = e.id(b, f.node, *as[address](a.plus(f.offset)))
+			b = f.node.codec.encode(e, b, f.node, a.plus(f.offset), depth)
 		default:
 			b = e.value(b, f.node, a.plus(f.offset), depth)
 		}
 		if e.err != nil {
-			e.inField(n.shape.Members[i].Name)
+			e.inMember(n, i)
 			break
 		}
 	}
@@ -220,19 +216,19 @@ func (e *encoder) field(b []byte, n *node, i int, a address, depth int) []byte {
 	case e.linking:
 		// A field behind an embedded pointer is stored as a pointer to that field would be.
 		b = e.pointer(b, n.shape.Members[i].Shape, f.node, holder.plus(f.offset), depth)
-	case f.first && !e.isNew(object{spot: spot{holder, n.embeds[f.embed-1].node}}, depth):
+	case f.first && !e.isNew(identity{spot: spot{holder, n.embeds[f.embed-1].node}}, depth):
 	default:
 		b = e.value(value.AppendSome(b, n.shape.Members[i].Shape), f.node, holder.plus(f.offset), depth+f.node.wrapping())
 	}
 	if e.err != nil {
-		e.inField(n.shape.Members[i].Name)
+		e.inMember(n, i)
 	}
 	return b
 }
 
 // pointer appends an optional that holds the elem at a, if there is one.
 func (e *encoder) pointer(b []byte, optional *shape.Shape, elem *node, a address, depth int) []byte {
-	switch o := (object{spot: spot{a, elem}}); {
+	switch o := (identity{spot: spot{a, elem}}); {
 	case a.isNil():
 		return append(b, pack.Nil)
 	case elem.size == 0: // Go gives it no identity.
@@ -244,7 +240,7 @@ func (e *encoder) pointer(b []byte, optional *shape.Shape, elem *node, a address
 	return e.value(value.AppendSome(b, optional), elem, a, depth+elem.wrapping())
 }
 
-func (e *encoder) slice(b []byte, n *node, s slice, depth int) []byte {
+func (e *encoder) slice(b []byte, n *node, s *slice, depth int) []byte {
 	if s.first.isNil() {
 		return append(b, pack.NilList...)
 	}
@@ -270,7 +266,7 @@ func (e *encoder) elements(b []byte, elem *node, first address, count, depth int
 	case opUint8:
 		return appendInts(b, elements[uint8](first, count))
 	}
-	if uintptr(count)*elem.size >= worthSharing && e.mayShare {
+	if hasThreads && e.mayShare && uintptr(count)*elem.size >= worthSharing {
 		return e.shared(b, elem, first, count, depth)
 	}
 	return e.span(b, elem, first, 0, count, depth)
@@ -297,39 +293,6 @@ func (e *encoder) span(b []byte, elem *node, first address, from, to, depth int)
 func appendInts[I int64 | int32 | uint16 | uint8](b []byte, ints []I) []byte {
 	for _, i := range ints {
 		b = pack.AppendInt(b, int64(i))
-	}
-	return b
-}
-
-func (e *encoder) union(b []byte, n *node, held reflect.Value, depth int) []byte {
-	if !held.IsValid() {
-		return append(b, pack.Nil)
-	}
-	i, known := n.byType[held.Type()]
-	switch {
-	case !known:
-		e.fail("it holds a %v, which is not in the union %v; add it to carryover.Union, as in `%q: %s`", held.Type(), n.typ, strings.ToLower(pointee(held.Type()).Name()), literalOf(held.Type()))
-		return b
-	case !n.variants[i].pointer:
-		copied := reflect.New(held.Type())
-		copied.Elem().Set(held)
-		held = copied
-	case held.IsNil():
-		e.fail("it holds a nil %v, which would load as something else; make the interface itself nil", held.Type())
-		return b
-	}
-	v := n.variants[i]
-	b = value.AppendVariant(b, i)
-	switch o := (object{spot: spot{addressOf(held), v.node}}); {
-	case !v.isObject() || v.node.size == 0:
-		b = e.value(b, v.node, o.at, depth)
-	case e.linking:
-		b = e.link(b, pack.Shared, o)
-	case e.isNew(o, depth):
-		b = e.value(b, v.node, o.at, depth)
-	}
-	if e.err != nil {
-		e.inField(n.shape.Members[i].Name)
 	}
 	return b
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/sorts"
 )
@@ -34,103 +35,128 @@ type inlined struct {
 	typ    reflect.Type
 }
 
+// inlines reports whether the record n embeds a struct of inner's type by value, at that offset.
+//
+//go:noinline
+func (n *node) inlines(inner *node, offset uintptr) bool {
+	return slices.Contains(n.inlined, inlined{offset, inner.typ})
+}
+
 // found is a field with all that is known of it.
 type found struct {
 	field
-	member shape.Member
-	goName string
+	source *reflect.StructField
+	name   string // that it is saved under
 	prefix string // the embedded structs that it lies in, such as "Actor.Entity."
 }
 
 func (c *compiler) record(n *node) {
-	all := c.gather(n, n.typ, field{}, "", nil)
-	started := map[int32]bool{}
-	for i, f := range all {
+	g := gatherer{compiler: c, record: n}
+	g.gather(n.typ, 0, 0, "")
+	started := make([]bool, len(n.embeds)+1)
+	for _, f := range g.all {
 		if f.node.size > 0 && !started[f.embed] {
-			all[i].first, started[f.embed] = true, true
+			f.first, started[f.embed] = true, true
 		}
 	}
-	qualifyShadowed(all)
-	sorts.Stable(all, func(a, b found) int { return strings.Compare(a.member.Name, b.member.Name) })
-	for i, f := range all {
-		if i > 0 && f.member.Name == all[i-1].member.Name {
+	qualifyShadowed(g.all)
+	sorts.Stable(g.all, func(a, b *found) int { return strings.Compare(a.name, b.name) })
+	n.fields, n.shape.Members = make([]field, len(g.all)), make([]shape.Member, len(g.all))
+	var previous *found
+	for i, f := range g.all {
+		if previous != nil && f.name == previous.name {
 			c.report("the fields %s and %s of %v would both be saved as %q; give one another name, as in `save:\"%[4]s2\"`",
-				all[i-1].prefix+all[i-1].goName, f.prefix+f.goName, n.typ, f.member.Name)
-			continue
+				previous.prefix+previous.source.Name, f.prefix+f.source.Name, n.typ, f.name)
 		}
-		n.fields, n.shape.Members = append(n.fields, f.field), append(n.shape.Members, f.member)
+		previous = f
+		n.fields[i] = f.field
+		m := &n.shape.Members[i]
+		m.Name, m.Shape, m.Merge = f.name, f.node.shape, f.source.Tag.Get("merge")
+		if f.embed != 0 {
+			m.Shape = &shape.Shape{Kind: shape.Optional, Elem: m.Shape}
+			f.node.behindEmbed = true
+		}
 	}
 }
 
 // qualifyShadowed renames each promoted field that Go's rules hide behind another
 // of the same name. It is saved under its full selector, such as "Entity.ID".
-func qualifyShadowed(all []found) {
+func qualifyShadowed(all []*found) {
 	depths := map[string][]int{}
 	for _, f := range all {
-		depths[f.member.Name] = append(depths[f.member.Name], strings.Count(f.prefix, "."))
+		depths[f.name] = append(depths[f.name], strings.Count(f.prefix, "."))
 	}
-	for i, f := range all {
+	for _, f := range all {
 		rivals := 0
-		for _, depth := range depths[f.member.Name] {
+		for _, depth := range depths[f.name] {
 			if depth <= strings.Count(f.prefix, ".") {
 				rivals++
 			}
 		}
 		if rivals > 1 {
-			all[i].member.Name = f.prefix + f.member.Name
+			f.name = f.prefix + f.name
 		}
 	}
 }
 
-// gather lists the fields of t, which is n's struct or one embedded at base.
-func (c *compiler) gather(n *node, t reflect.Type, base field, prefix string, around []reflect.Type) (all []found) {
-	if c.isOpaque(t) {
-		c.report("all the state of %v is unexported, so nothing of it would be saved; tag its fields, as in `save:\"name\"`, "+
-			"or add carryover.As(func(*%[1]v) (Saved, error) {…}, func(Saved) (*%[1]v, error) {…}) to Schema.Types, %s", t, c.orSkip(t))
-		return nil
+// gatherer lists the saved fields of one record, in the order of their declaration.
+type gatherer struct {
+	*compiler
+	record *node
+	all    []*found
+	around []reflect.Type // the structs that are being gathered
+}
+
+// gather adds the fields of t, which is the record's struct or one that it embeds. t lies
+// at an offset in the struct that has the number holder; see [embed].
+func (g *gatherer) gather(t reflect.Type, holder int32, offset uintptr, prefix string) {
+	if g.isOpaque(t) {
+		g.report("all the state of %v is unexported, so nothing of it would be saved; tag its fields, as in `save:\"name\"`, "+
+			"or add carryover.As(func(*%[1]v) (Saved, error) {…}, func(Saved) (*%[1]v, error) {…}) to Schema.Types, %s", t, g.orSkip(t))
+		return
 	}
-	around = append(around, t)
-	for f := range t.Fields() {
-		name, _ := c.savedName(f)
-		here := field{embed: base.embed, offset: base.offset + f.Offset}
-		inner := c.promotes(f)
+	n := g.record
+	g.around = append(g.around, t)
+	for _, f := range fieldsOf(t) {
+		name, _ := g.savedName(f)
+		inner, at := g.promotes(f), offset+f.Offset
 		switch {
 		case name == "":
 			n.unsaved = true
-		case slices.Contains(around, inner):
-			c.report("%v embeds itself; give that field a name, as in `Next %v`", inner, f.Type)
+		case slices.Contains(g.around, inner):
+			g.report("%v embeds itself; give that field a name, as in `Next %v`", inner, f.Type)
 		case inner == f.Type:
-			if here.embed == 0 {
-				n.inlined = append(n.inlined, inlined{here.offset, inner})
+			if holder == 0 {
+				n.inlined = append(n.inlined, inlined{at, inner})
 			}
-			all = append(all, c.gather(n, inner, here, prefix+f.Name+".", around)...)
+			g.gather(inner, holder, at, prefix+f.Name+".")
 		case inner != nil:
-			n.embeds = append(n.embeds, embed{here.embed, here.offset, &node{typ: inner}})
-			number := int32(len(n.embeds))
-			more := c.gather(n, inner, field{embed: number}, prefix+f.Name+".", around)
-			if len(more) == 0 { // Nothing behind it is saved, so a load leaves it alone.
+			n.embeds = append(n.embeds, embed{holder, at, &node{typ: inner}})
+			number, before := len(n.embeds), len(g.all)
+			g.gather(inner, int32(number), 0, prefix+f.Name+".")
+			if len(g.all) == before { // Nothing behind it is saved, so a load leaves it alone.
 				n.embeds, n.unsaved = n.embeds[:number-1], true
 			}
-			all = append(all, more...)
 		default:
-			outer := c.field
-			c.field = &f
-			here.node = c.place(c.path.Field(name), f.Type)
-			c.field = outer
-			here.op = here.node.op
-			m := shape.Member{Name: name, Shape: here.node.shape, Merge: f.Tag.Get("merge")}
-			if here.embed != 0 {
-				m.Shape = &shape.Shape{Kind: shape.Optional, Elem: m.Shape}
-				here.node.behindEmbed = true
-			}
-			all = append(all, found{here, m, f.Name, prefix})
+			outer := g.field
+			g.field = f
+			held := g.copied(g.inner(paths.One, name), f.Type)
+			g.field = outer
+			held.placed = true
+			g.all = append(g.all, &found{field{op: held.op, embed: holder, offset: at, node: held}, f, name, prefix})
 		}
 	}
-	return all
+	g.around = g.around[:len(g.around)-1]
+}
+
+//go:noinline
+func (r *rules) isSaved(f *reflect.StructField) bool {
+	name, _ := r.savedName(f)
+	return name != ""
 }
 
 // savedName returns "" for a field that is left out. tagged means that a tag decided.
-func (r *rules) savedName(f reflect.StructField) (name string, tagged bool) {
+func (r *rules) savedName(f *reflect.StructField) (name string, tagged bool) {
 	_, hasOwnTag := f.Tag.Lookup("save")
 	if r.skips(f.Type) || !hasOwnTag && !r.isVisible(f) {
 		return "", false
@@ -150,16 +176,9 @@ func (r *rules) savedName(f reflect.StructField) (name string, tagged bool) {
 	return f.Name, false
 }
 
-func pointee(t reflect.Type) reflect.Type {
-	if t.Kind() == reflect.Pointer {
-		return t.Elem()
-	}
-	return t
-}
-
 // isVisible follows encoding/json, which looks into an embedded struct even if
 // its type is unexported.
-func (r *rules) isVisible(f reflect.StructField) bool {
+func (r *rules) isVisible(f *reflect.StructField) bool {
 	t := pointee(f.Type)
 	return f.IsExported() || f.Anonymous && (r.role(t) == replaced || r.role(f.Type) == definitions || t.Kind() == reflect.Struct && !r.isOpaque(t))
 }
@@ -167,9 +186,9 @@ func (r *rules) isVisible(f reflect.StructField) bool {
 // promotes returns the embedded struct whose fields count as its holder's, or
 // nil. One that is saved whole, as a time is, stays a field. So does a pointer to
 // an empty struct, which has no field to show whether it is nil.
-func (r *rules) promotes(f reflect.StructField) reflect.Type {
+func (r *rules) promotes(f *reflect.StructField) reflect.Type {
 	t := pointee(f.Type)
-	if !f.Anonymous || t.Kind() != reflect.Struct || t.ConvertibleTo(timeType) || t != f.Type && t.Size() == 0 {
+	if !f.Anonymous || t.Kind() != reflect.Struct || isDefinedAs(t, timeType) || t != f.Type && t.Size() == 0 {
 		return nil
 	}
 	if name, tagged := r.savedName(f); name == "" || tagged || r.role(t) == replaced || r.role(f.Type) == definitions {
@@ -184,7 +203,7 @@ func (r *rules) promotes(f reflect.StructField) reflect.Type {
 // isOpaque reports whether a struct has state and shows none of it.
 func (r *rules) isOpaque(t reflect.Type) bool {
 	hidden := false
-	for f := range t.Fields() {
+	for _, f := range fieldsOf(t) {
 		tag, hasOwnTag := f.Tag.Lookup("save")
 		switch {
 		case f.IsExported(), hasOwnTag && tag != "-":
@@ -217,7 +236,7 @@ func (n *node) inside(a address, embed int32) address {
 func (p *Plan) Tags(key string) map[string]string {
 	tags := map[string]string{}
 	for _, f := range reflect.VisibleFields(p.root.typ) {
-		if name, _ := p.rules.savedName(f); name != "" && f.Tag.Get(key) != "" {
+		if name, _ := p.rules.savedName(&f); name != "" && f.Tag.Get(key) != "" {
 			tags[name] = f.Tag.Get(key)
 		}
 	}

@@ -9,7 +9,7 @@ func (p *Plan) FieldAt(pointer any, name string) any {
 	if f.embed != 0 {
 		return nil
 	}
-	return p.address(pointer).plus(f.offset).pointer(f.node.typ).Interface()
+	return p.address(pointer).plus(f.offset).pointer(f.node.typ)
 }
 
 // Box is a struct that gives any value a name, so that it can be bound as a game is.

@@ -32,12 +32,12 @@ func Input(v any) (value.Value, error) { return read(v, asJSON) }
 // list or a map, or the absent Value if v is none of those. After an error the
 // result is still an empty list or map, to say which of them v is.
 func ByKind(v any) (value.Value, error) {
-	r := reflect.ValueOf(v)
-	if scalar := scalarOf(r); !scalar.IsZero() {
+	if scalar := scalarOf(v); !scalar.IsZero() {
 		return scalar, nil
 	}
-	empty := emptyLike(r)
-	if empty == "" && (v == nil || !r.CanConvert(valueType)) {
+	t := reflect.TypeOf(v)
+	empty := emptyLike(t)
+	if empty == "" && !isDefinedAs(t, valueType) {
 		return value.Value{}, nil
 	}
 	in, err := read(v, byKind)
@@ -48,46 +48,56 @@ func ByKind(v any) (value.Value, error) {
 }
 
 func read(v any, how reading) (value.Value, error) {
-	if r := reflect.ValueOf(v); r.IsValid() && r.CanConvert(valueType) {
-		return r.Convert(valueType).Interface().(value.Value), nil
+	if isDefinedAs(reflect.TypeOf(v), valueType) {
+		return encodeByType(v)
 	}
 	e := newEncoder(saving)
-	defer e.release()
 	e.reading = how
 	e.buffer = e.any(e.buffer, v, 0)
-	if e.err != nil {
-		return value.Value{}, e.result()
+	var in value.Value
+	err := e.result()
+	if err == nil {
+		in = value.Packed(shape.Input.Shape(), string(e.buffer))
 	}
-	return value.Packed(shape.Input.Shape(), string(e.buffer)), nil
+	e.release()
+	return in, err
 }
 
 // scalarOf is the one rule for a Go number, bool or string. A float32 keeps its
 // exact value. It returns the absent Value for any other kind.
-func scalarOf(r reflect.Value) value.Value {
-	switch {
+func scalarOf(v any) value.Value {
+	if number, ok := v.(json.Number); ok {
+		if !convert.IsNumber(string(number)) {
+			return value.Value{}
+		}
+		return value.Number(string(number))
+	}
+	switch r := reflect.ValueOf(v); {
 	case r.CanInt():
 		return value.Int(r.Int())
-	case r.CanUint() && int64(r.Uint()) >= 0:
-		return value.Int(int64(r.Uint()))
 	case r.CanUint():
-		return value.OfBits(shape.Uint64.Shape(), r.Uint())
+		bits, kind := r.Uint(), shape.Int
+		if int64(bits) < 0 {
+			kind = shape.Uint64
+		}
+		return value.OfBits(kind.Shape(), bits)
 	case r.CanFloat():
 		return value.Float(r.Float())
 	case r.Kind() == reflect.Bool:
 		return value.Bool(r.Bool())
-	case r.Kind() != reflect.String:
-	case r.Type() != numberType:
+	case r.Kind() == reflect.String:
 		return value.String(r.String())
-	case convert.IsNumber(r.String()):
-		return value.Number(r.String())
 	}
 	return value.Value{}
 }
 
-// emptyLike returns the packed empty list or map if r is a list or a map, and "" otherwise.
-func emptyLike(r reflect.Value) string {
-	switch k := r.Kind(); {
-	case k == reflect.Array, k == reflect.Slice && r.Type().Elem() != byteType:
+// emptyLike returns the packed empty list or map if t is a list or a map, and "" otherwise.
+func emptyLike(t reflect.Type) string {
+	if t == nil {
+		return ""
+	}
+	switch k := t.Kind(); {
+	case k == reflect.Array, k == reflect.Slice && t.Elem() != byteType:
 		return "\x90"
 	case k == reflect.Map:
 		return "\x80"

@@ -10,7 +10,7 @@ import (
 )
 
 func (e *encoder) goMap(b []byte, n *node, a address, depth int) []byte {
-	switch o := (object{spot: spot{*as[address](a), n}, isMap: true}); {
+	switch o := (identity{spot{*as[address](a), n}, true}); {
 	case o.at.isNil() && e.purpose == declaring:
 		return append(b, pack.FixMap)
 	case o.at.isNil():
@@ -20,34 +20,33 @@ func (e *encoder) goMap(b []byte, n *node, a address, depth int) []byte {
 	case !e.isNew(o, depth):
 		return b
 	}
-	return e.mapEntries(b, n, a, depth)
-}
-
-func (e *encoder) mapEntries(b []byte, n *node, a address, depth int) []byte {
-	m := a.pointer(n.typ).Elem()
-	if m.Len() == 0 {
-		return append(b, pack.FixMap)
-	}
-	key, elem := reflect.New(n.key.typ), reflect.New(n.elem.typ)
-	keyAt, elemAt := addressOf(key), addressOf(elem)
-	key, elem = key.Elem(), elem.Elem()
-	return e.sorted(b, m, n.key.shape, func(b []byte, entry *reflect.MapIter) []byte {
-		key.SetIterKey(entry)
-		return e.value(b, n.key, keyAt, depth+1)
-	}, func(b []byte, entry *reflect.MapIter) []byte {
-		elem.SetIterValue(entry)
-		return e.value(b, n.elem, elemAt, depth+1)
-	})
+	return e.sorted(b, a.value(n.typ), n, depth+1)
 }
 
 // sorted appends a map's entries as Go yields them, and then puts them in key order.
-func (e *encoder) sorted(b []byte, m reflect.Value, keys *shape.Shape, key, elem func([]byte, *reflect.MapIter) []byte) []byte {
-	b = pack.AppendMap(b, m.Len())
+// n is nil for a map that has no plan.
+func (e *encoder) sorted(b []byte, m reflect.Value, n *node, depth int) []byte {
+	count := m.Len()
+	b = pack.AppendMap(b, count)
+	if count == 0 {
+		return b
+	}
+	var room mapEntry
+	keys := shape.String.Shape()
+	if n != nil {
+		room.reset(n)
+		keys = n.key.shape
+	}
 	first, anyHasLinks := len(e.entries), false
 	for entry := m.MapRange(); entry.Next(); {
 		from, links := len(b), e.links
 		e.inKey++
-		b = key(b, entry)
+		if n == nil {
+			b = e.textKey(b, entry)
+		} else {
+			room.key.SetIterKey(entry)
+			b = e.value(b, n.key, room.keyAt, depth)
+		}
 		e.inKey--
 		if e.err != nil {
 			e.in(paths.Key, "")
@@ -55,14 +54,19 @@ func (e *encoder) sorted(b []byte, m reflect.Value, keys *shape.Shape, key, elem
 		}
 		keyEnd := len(b)
 		keyHasLinks := e.links > links
-		b = elem(b, entry)
+		if n == nil {
+			b = e.element(b, entry.Value(), depth)
+		} else {
+			room.elem.SetIterValue(entry)
+			b = e.value(b, n.elem, room.elemAt, depth)
+		}
 		switch {
 		case e.fits(b, 0):
 		case keyHasLinks:
 			e.in(paths.Each, "")
 			return b
 		default:
-			e.inItem(value.Packed(keys, string(b[from:keyEnd])))
+			e.inEntry(keys, string(b[from:keyEnd]))
 			return b
 		}
 		anyHasLinks = anyHasLinks || keyHasLinks
@@ -98,8 +102,8 @@ func (d *decoder) newMap(n *node, old *address, data string) address {
 		return addressOf(fresh)
 	}
 	alias := mapAt(n, *old)
-	for key, item := range alias.Seq2() {
-		fresh.SetMapIndex(key, item)
+	for entry := alias.MapRange(); entry.Next(); {
+		fresh.SetMapIndex(entry.Key(), entry.Value())
 	}
 	alias.Clear()
 	*old = addressOf(fresh)
@@ -107,7 +111,9 @@ func (d *decoder) newMap(n *node, old *address, data string) address {
 }
 
 // mapAt returns the map whose own address, not that of a variable, is m.
-func mapAt(n *node, m address) reflect.Value { return addressTo(&m).pointer(n.typ).Elem() }
+//
+//go:noinline
+func mapAt(n *node, m address) reflect.Value { return addressTo(&m).value(n.typ) }
 
 // mapEntries fills the map m. old is the one that it replaces, or nil.
 func (d *decoder) mapEntries(n *node, m, old address, data string) string {
@@ -122,7 +128,7 @@ func (d *decoder) mapEntries(n *node, m, old address, data string) string {
 		entry.reset(n)
 		data = d.newValue(n.key, entry.keyAt, data)
 		if len(d.fill) > 0 && !old.isNil() && entry.key.Comparable() {
-			d.keepAlias(n.elem, entry.elem, mapAt(n, old).MapIndex(entry.key))
+			d.keepAlias(n.elem, entry.elemAt, mapAt(n, old).MapIndex(entry.key))
 		}
 		if d.err == nil {
 			data = d.newValue(n.elem, entry.elemAt, data)
@@ -139,8 +145,7 @@ func (d *decoder) mapEntries(n *node, m, old address, data string) string {
 			d.in(paths.Each, "")
 			return ""
 		} else if d.err != nil {
-			saved, _ := value.Read(n.key.shape, start)
-			d.inItem(saved)
+			d.inEntry(n.key.shape, start)
 			return ""
 		}
 	}
@@ -160,8 +165,8 @@ type mapEntry struct {
 
 func (e *mapEntry) reset(n *node) {
 	if e.keyAt.isNil() {
-		e.keyAt, e.elemAt = n.key.zero(), n.elem.zero()
-		e.key, e.elem = e.keyAt.pointer(n.key.typ).Elem(), e.elemAt.pointer(n.elem.typ).Elem()
+		key, elem := reflect.New(n.key.typ), reflect.New(n.elem.typ)
+		*e = mapEntry{key.Elem(), elem.Elem(), addressOf(key), addressOf(elem)}
 		return
 	}
 	if n.key.op > opString {

@@ -37,40 +37,71 @@ type (
 	}
 )
 
-type method = func(reflect.Type) (reflect.Method, bool)
+// method is one that a type may declare, or take from a field that it embeds.
+type method uint8
 
-// marshalers has each name as a constant in its own call. With any other use of
-// MethodByName, the linker keeps every method of every type in the game.
+const (
+	setDefaults method = iota
+	marshalBinary
+	unmarshalBinary
+	gobEncode
+	gobDecode
+	marshalText
+	unmarshalText
+	marshalJSON
+	unmarshalJSON
+)
+
+// of looks the method up in t. Each name is a constant in a call of its own. With any
+// other use of MethodByName, the linker keeps every method of every type in the game.
+func (m method) of(t reflect.Type) (found reflect.Method, ok bool) {
+	switch m {
+	case setDefaults:
+		found, ok = t.MethodByName("SetDefaults")
+	case marshalBinary:
+		found, ok = t.MethodByName("MarshalBinary")
+	case unmarshalBinary:
+		found, ok = t.MethodByName("UnmarshalBinary")
+	case gobEncode:
+		found, ok = t.MethodByName("GobEncode")
+	case gobDecode:
+		found, ok = t.MethodByName("GobDecode")
+	case marshalText:
+		found, ok = t.MethodByName("MarshalText")
+	case unmarshalText:
+		found, ok = t.MethodByName("UnmarshalText")
+	case marshalJSON:
+		found, ok = t.MethodByName("MarshalJSON")
+	case unmarshalJSON:
+		found, ok = t.MethodByName("UnmarshalJSON")
+	}
+	return found, ok
+}
+
+// either looks the method up in t, and then in a pointer to t.
+func (m method) either(t reflect.Type) (code reflect.Value, ok bool) {
+	found, ok := m.of(t)
+	if !ok {
+		found, ok = m.of(reflect.PointerTo(t))
+	}
+	return found.Func, ok
+}
+
+// marshalers has the pairs of methods, in the order in which they are preferred.
 var marshalers = [...]struct {
 	pair        reflect.Type
 	write, read method
 }{
-	shape.Binary: {
-		reflect.TypeFor[binaryType](),
-		func(t reflect.Type) (reflect.Method, bool) { return t.MethodByName("MarshalBinary") },
-		func(t reflect.Type) (reflect.Method, bool) { return t.MethodByName("UnmarshalBinary") },
-	},
-	shape.Gob: {
-		reflect.TypeFor[gobType](),
-		func(t reflect.Type) (reflect.Method, bool) { return t.MethodByName("GobEncode") },
-		func(t reflect.Type) (reflect.Method, bool) { return t.MethodByName("GobDecode") },
-	},
-	shape.Text: {
-		reflect.TypeFor[textType](),
-		func(t reflect.Type) (reflect.Method, bool) { return t.MethodByName("MarshalText") },
-		func(t reflect.Type) (reflect.Method, bool) { return t.MethodByName("UnmarshalText") },
-	},
-	shape.JSON: {
-		reflect.TypeFor[jsonType](),
-		func(t reflect.Type) (reflect.Method, bool) { return t.MethodByName("MarshalJSON") },
-		func(t reflect.Type) (reflect.Method, bool) { return t.MethodByName("UnmarshalJSON") },
-	},
+	shape.Binary: {reflect.TypeFor[binaryType](), marshalBinary, unmarshalBinary},
+	shape.Gob:    {reflect.TypeFor[gobType](), gobEncode, gobDecode},
+	shape.Text:   {reflect.TypeFor[textType](), marshalText, unmarshalText},
+	shape.JSON:   {reflect.TypeFor[jsonType](), marshalJSON, unmarshalJSON},
 }
 
 // methodsOf returns the first pair of methods that t has in any way, or 0.
 func methodsOf(t reflect.Type) shape.Marshaler {
 	for via := shape.Binary; via <= shape.JSON && t != timeType; via++ {
-		if reflect.PointerTo(t).Implements(marshalers[via].pair) {
+		if implements(t, marshalers[via].pair) {
 			return via
 		}
 	}
@@ -81,17 +112,17 @@ func methodsOf(t reflect.Type) shape.Marshaler {
 // only takes from an embedded field counts if that field is all there is to save.
 func (r *rules) marshalerOf(t reflect.Type) (shape.Marshaler, error) {
 	var promoted shape.Marshaler
-	var from reflect.StructField
+	var from *reflect.StructField
 	for via := shape.Binary; via <= shape.JSON && t != timeType; via++ {
-		m := marshalers[via]
-		if !reflect.PointerTo(t).Implements(m.pair) {
+		m := &marshalers[via]
+		if !implements(t, m.pair) {
 			continue
 		}
-		f, isPromoted := promotedFrom(t, m.write)
-		if !isPromoted {
-			f, isPromoted = promotedFrom(t, m.read)
+		f := promotedFrom(t, m.write)
+		if f == nil {
+			f = promotedFrom(t, m.read)
 		}
-		if !isPromoted {
+		if f == nil {
 			return via, nil
 		}
 		if promoted == 0 {
@@ -101,8 +132,8 @@ func (r *rules) marshalerOf(t reflect.Type) (shape.Marshaler, error) {
 	if promoted == 0 || r.role(pointee(from.Type)) != 0 || r.role(from.Type) != 0 {
 		return 0, nil
 	}
-	for f := range t.Fields() {
-		if name, _ := r.savedName(f); name != "" && f.Name != from.Name {
+	for _, f := range fieldsOf(t) {
+		if r.isSaved(f) && f.Name != from.Name {
 			return 0, fmt.Errorf("%v takes its marshaler from the embedded %v, which would leave out %s; "+
 				"give the embedded field a name, as in `%s %[2]v`, or add carryover.Fields[%[1]v]() to Schema.Types", t, from.Type, f.Name, from.Name)
 		}
@@ -113,29 +144,26 @@ func (r *rules) marshalerOf(t reflect.Type) (shape.Marshaler, error) {
 	return promoted, nil
 }
 
-// promotedFrom returns the embedded field from which t has a method. Only the
-// compiler's wrapper around it tells such a method from one that t declares.
-func promotedFrom(t reflect.Type, find method) (reflect.StructField, bool) {
+// promotedFrom returns the embedded field from which t has a method, or nil if t declares
+// it. Only the compiler's wrapper around a promoted method tells the two apart.
+func promotedFrom(t reflect.Type, m method) *reflect.StructField {
 	if t.Kind() != reflect.Struct {
-		return reflect.StructField{}, false
+		return nil
 	}
-	m, ok := find(t)
-	if !ok {
-		m, _ = find(reflect.PointerTo(t))
-	}
-	code := runtime.FuncForPC(m.Func.Pointer())
-	file, _ := code.FileLine(m.Func.Pointer())
+	function, _ := m.either(t)
+	entry := function.Pointer()
+	code := runtime.FuncForPC(entry)
+	file, _ := code.FileLine(entry)
 	name, _, _ := strings.Cut(t.Name(), "[")
 	if file != "<autogenerated>" && strings.Contains(code.Name(), name) {
-		return reflect.StructField{}, false
+		return nil
 	}
-	for f := range t.Fields() {
-		_, onValue := find(f.Type)
-		if _, onPointer := find(reflect.PointerTo(f.Type)); f.Anonymous && (onValue || onPointer) {
-			return f, true
+	for _, f := range fieldsOf(t) {
+		if _, ok := m.either(f.Type); ok && f.Anonymous {
+			return f
 		}
 	}
-	return reflect.StructField{}, false
+	return nil
 }
 
 // nilJSON is stored for a nil slice that writes itself as null. It tells a nil
@@ -145,7 +173,7 @@ const nilJSON = " null"
 // marshal returns what the methods of the value at a make of it.
 func (n *node) marshal(a address) (data []byte, err error) {
 	err = guard(func() (err error) {
-		switch v := a.pointer(n.typ).Interface(); n.shape.Via {
+		switch v := a.pointer(n.typ); n.shape.Via {
 		case shape.Binary:
 			data, err = v.(binaryType).MarshalBinary()
 		case shape.Gob:
@@ -184,10 +212,9 @@ func (e *encoder) marshaled(b []byte, n *node, a address) []byte {
 	switch {
 	case err != nil:
 		e.err = err
-	case !e.fits(b, len(data)):
 	case n.shape.Kind == shape.Bytes:
-		b = pack.AppendBytes(b, data)
-	default:
+		b = e.bytes(b, data)
+	case e.fits(b, len(data)):
 		b = pack.AppendText(b, string(data))
 	}
 	return b
@@ -195,24 +222,23 @@ func (e *encoder) marshaled(b []byte, n *node, a address) []byte {
 
 // unmarshal replaces the value at a with what one of its methods reads.
 func (n *node) unmarshal(via shape.Marshaler, a address, data string) error {
-	pointer := a.pointer(n.typ)
-	if via != shape.JSON && !pointer.Type().Implements(marshalers[via].pair) {
+	if via != shape.JSON && !implements(n.typ, marshalers[via].pair) {
 		return fmt.Errorf("it was saved as %v, and %v no longer has the methods for that", via.Shape(), n.typ)
 	}
-	pointer.Elem().SetZero()
+	a.value(n.typ).SetZero()
 	if via == shape.JSON && data == nilJSON && n.typ.Kind() == reflect.Slice {
 		return nil
 	}
 	err := guard(func() error {
-		switch v := pointer.Interface(); via {
+		switch v, data := a.pointer(n.typ), []byte(data); via {
 		case shape.Binary:
-			return v.(binaryType).UnmarshalBinary([]byte(data))
+			return v.(binaryType).UnmarshalBinary(data)
 		case shape.Gob:
-			return v.(gobType).GobDecode([]byte(data))
+			return v.(gobType).GobDecode(data)
 		case shape.Text:
-			return v.(textType).UnmarshalText([]byte(data))
+			return v.(textType).UnmarshalText(data)
 		default:
-			return json.Unmarshal([]byte(data), v)
+			return json.Unmarshal(data, v)
 		}
 	})
 	if err != nil {
@@ -221,43 +247,53 @@ func (n *node) unmarshal(via shape.Marshaler, a address, data string) error {
 	return nil
 }
 
-// recoder returns the shape's Recode. A value that was saved before the type had
-// any marshaler is read by the type's layout, as it was written.
-func (c *compiler) recoder(n *node) func(*shape.Shape, string) (string, error) {
-	plain := sync.OnceValues(func() (*Plan, error) {
-		return compile(c.rules, func(c *compiler) *node { return c.plain(n.typ) })
+// recoder reads a value that was saved when its type had another marshaler, or none.
+type recoder struct {
+	plan *Plan
+	node *node
+
+	once  sync.Once
+	plain *Plan // of the type's layout, or nil if that cannot be saved
+}
+
+// recode is the shape's Recode.
+func (r *recoder) recode(from *shape.Shape, packed string) (string, error) {
+	a := r.node.zero()
+	if err := r.read(value.Packed(from, packed), a); err != nil {
+		return "", err
+	}
+	return r.plan.tree(r.node, a, whole, recoding)
+}
+
+// read reads a value that was saved before the type had any marshaler by the type's
+// layout, as it was written.
+func (r *recoder) read(v value.Value, a address) error {
+	n, via := r.node, v.Shape().Via
+	if via == 0 && v.Kind() == shape.String && implements(n.typ, marshalers[shape.Text].pair) && n.typ.Kind() != reflect.String {
+		via = shape.Text
+	}
+	if via != 0 {
+		return n.unmarshal(via, a, v.Text())
+	}
+	r.once.Do(func() {
+		c := newCompiler(r.plan.rules)
+		r.plain, _ = c.finish(c.plain(n.typ))
 	})
-	read := func(v value.Value, a address) error {
-		if via := v.Shape().Via; via != 0 {
-			return n.unmarshal(via, a, v.Text())
-		}
-		if v.Kind() == shape.String && reflect.PointerTo(n.typ).Implements(marshalers[shape.Text].pair) && n.typ.Kind() != reflect.String {
-			return n.unmarshal(shape.Text, a, v.Text())
-		}
-		p, err := plain()
-		if err != nil {
-			return errors.New("only its marshaler can make one")
-		}
-		if v, err = convert.Exact(v, p.Shape(), ""); err != nil {
-			return err
-		}
-		return p.Decode(v, a.pointer(n.typ).Interface())
+	if r.plain == nil {
+		return errors.New("only its marshaler can make one")
 	}
-	return func(from *shape.Shape, packed string) (string, error) {
-		a := n.zero()
-		if err := read(value.Packed(from, packed), a); err != nil {
-			return "", err
-		}
-		return c.plan.tree(n, a)
+	v, err := convert.Exact(v, r.plain.Shape(), "")
+	if err != nil {
+		return err
 	}
+	return r.plain.Decode(v, a.pointer(n.typ))
 }
 
 // jsonReader returns the shape's FromJSON, or nil unless the type has an
 // unmarshaler that encoding/json would call, and no marshaler to go with it.
 func (c *compiler) jsonReader(n *node) func(string) (string, error) {
-	pointer := reflect.PointerTo(n.typ)
-	readsJSON := pointer.Implements(reflect.TypeFor[json.Unmarshaler]())
-	if n.op == opTime || !readsJSON && !pointer.Implements(reflect.TypeFor[encoding.TextUnmarshaler]()) {
+	readsJSON := implements(n.typ, reflect.TypeFor[json.Unmarshaler]())
+	if n.op == opTime || !readsJSON && !implements(n.typ, reflect.TypeFor[encoding.TextUnmarshaler]()) {
 		return nil
 	}
 	return func(text string) (string, error) {
@@ -268,15 +304,6 @@ func (c *compiler) jsonReader(n *node) func(string) (string, error) {
 		if err := n.unmarshal(shape.JSON, a, text); err != nil {
 			return "", err
 		}
-		return c.plan.tree(n, a)
+		return c.plan.tree(n, a, whole, recoding)
 	}
-}
-
-// tree returns the packed value at a, with no links in it.
-func (p *Plan) tree(n *node, a address) (string, error) {
-	v, err := p.encodeOne(n, a, recoding)
-	if err != nil {
-		return "", err
-	}
-	return v.Tree().Packed(), nil
 }

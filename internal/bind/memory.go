@@ -31,8 +31,15 @@ func (a address) isNil() bool { return a.p == nil }
 // number is for hashing and ordering. Go does not move what is on the heap.
 func (a address) number() uintptr { return uintptr(a.p) }
 
-// pointer returns a as a pointer to t, which can set even an unexported field.
-func (a address) pointer(t reflect.Type) reflect.Value { return reflect.NewAt(t, a.p) }
+// pointer returns a as a pointer to t.
+//
+//go:noinline
+func (a address) pointer(t reflect.Type) any { return reflect.NewAt(t, a.p).Interface() }
+
+// value returns the t at a, which can be set even if it is an unexported field.
+//
+//go:noinline
+func (a address) value(t reflect.Type) reflect.Value { return reflect.NewAt(t, a.p).Elem() }
 
 // slice is how Go lays out a slice. A pointer and a map are each an address.
 type slice struct {

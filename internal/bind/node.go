@@ -52,41 +52,39 @@ type node struct {
 	defaulters []defaulted
 	embeds     []embed
 	inlined    []inlined
-	variants   []variant
-	byType     map[reflect.Type]int // into variants
-	table      *table
-	standIn    *standIn
+
+	codec      codec // of a union, a table or a stand-in
+	maker      maker // of a stand-in
+	isMade     bool  // a pointer to it comes from the game's function, so the decoder cannot allocate it
+	cannotCopy bool  // it is made, and a copy would point into the original
 
 	unsaved bool    // it has state that no save holds
 	prepare bool    // a new one needs SetDefaults for that state
 	other   address // a new one to compare with, if SetDefaults makes aliases; see aliases
 
 	// These say which pointers may point into other saved memory; see findHomes.
-	pointedTo   bool // the plan has a pointer to it
-	placed      bool // the plan has it as a field or an element
-	mayBeView   bool // it is the root, or embedded by value; see [encoder.view]
-	holdsTarget bool // it is pointed to, or has such a field or array element
-	behindEmbed bool // it is a field of a struct that is embedded by pointer
+	pointedTo    bool // the plan has a pointer to it
+	placed       bool // the plan has it as a field or an element
+	mayBeView    bool // it is the root, or embedded by value; see [encoder.view]
+	embedsTarget bool // it embeds by value a struct that is pointed to
+	holdsTarget  bool // it is pointed to, or has such a field or array element
+	behindEmbed  bool // it is a field of a struct that is embedded by pointer
 }
 
-// variant is one type of a union. A pointer is saved as what it points to.
-type variant struct {
-	node    *node
-	pointer bool
-}
-
-// isObject reports whether a link to the variant's value stands for its pointer.
-// One to a map always stands for that map.
-func (v variant) isObject() bool {
-	s := v.node.shape
-	return v.pointer && s.Kind != shape.Map && (s.Kind != shape.Optional || s.Elem.Kind != shape.Map)
+// codec copies a type that has a rule in the schema. Only the function that makes the
+// rule names the codec's type, so a game does not link the kinds that it has no use for.
+type codec interface {
+	encode(e *encoder, b []byte, n *node, a address, depth int) []byte
+	decode(d *decoder, n *node, a address, data string) (rest string)
 }
 
 // zero returns a new zero value of n's type.
-func (n *node) zero() address { return addressOf(reflect.New(n.typ)) }
+func (n *node) zero() address { return newAddress(n.typ) }
 
 // copy assigns the value at from to the one at to.
-func (n *node) copy(to, from address) { to.pointer(n.typ).Elem().Set(from.pointer(n.typ).Elem()) }
+//
+//go:noinline
+func (n *node) copy(to, from address) { to.value(n.typ).Set(from.value(n.typ)) }
 
 // within reports whether test holds for n, or for a field or array element in it.
 func (n *node) within(test func(*node) bool) bool {

@@ -21,9 +21,9 @@ type loader struct {
 	objects *value.Objects
 	cells   []cell // by the object's number
 
-	queue     []*cell // those that have memory and are yet to be read
-	uncertain []*cell // those that may turn out to lie inside another
-	started   []*cell // in the order in which they were read
+	queue     cellList // those that have memory and are yet to be read
+	uncertain cellList // those that may turn out to lie inside another
+	started   cellList // in the order in which they were read
 	current   *cell
 	pointers  []pendingPointer
 
@@ -52,11 +52,16 @@ type cell struct {
 
 	// read is set for a struct that is no object of the table itself, though its fields are.
 	read   func(at address)
-	fields []linkedField
+	fields linkedFields
 
 	actions []func()
 	done    bool
 }
+
+type cellList []*cell
+
+//go:noinline
+func (l *cellList) push(c *cell) { *l = append(*l, c) }
 
 type pendingPointer struct {
 	to   *address
@@ -64,6 +69,8 @@ type pendingPointer struct {
 }
 
 // readLink returns the kind 0 if data does not begin with a link.
+//
+//go:noinline
 func readLink(data string) (kind pack.LinkKind, number int, rest string) {
 	if !pack.IsLink(data) {
 		return 0, 0, data
@@ -71,6 +78,7 @@ func readLink(data string) (kind pack.LinkKind, number int, rest string) {
 	return pack.ReadLink(data)
 }
 
+//go:noinline
 func (l *loader) cell(number int, n *node, isMap bool) *cell {
 	c := &l.cells[number]
 	for c.node != nil && (c.node != n || c.isMap != isMap) {
@@ -85,18 +93,19 @@ func (l *loader) cell(number int, n *node, isMap bool) *cell {
 	return c
 }
 
+//go:noinline
 func (l *loader) data(c *cell) string { return l.objects.At(c.number).Data }
 
 // link reads a link that stands in place of the n at a.
 func (d *decoder) link(n *node, a address, data string) string {
-	kind, number, rest := pack.ReadLink(data)
+	kind, number, rest := readLink(data)
 	switch {
 	case kind == pack.Home:
 		d.settle(d.cell(number, n, false), a, spot{})
 	case kind == pack.Alias:
 		d.copyLater(d.cell(number, n, false), a)
 	case n.op == opStandIn:
-		d.other(n, a, data)
+		n.codec.decode(d, n, a, data)
 	case kind == pack.Pointer:
 		d.refer(d.cell(number, n.elem, false), as[address](a))
 	case n.op == opMap:
@@ -135,15 +144,15 @@ func (d *decoder) refer(c *cell, to *address) {
 	switch {
 	case !c.known && d.isCertain(c):
 		d.allocateCell(c)
-		d.queue = append(d.queue, c)
+		d.queue.push(c)
 	case !c.known:
-		d.uncertain = append(d.uncertain, c)
+		d.uncertain.push(c)
 		c.pending = true
 	}
 	c.known = true
 	switch {
-	case c.node.isMade() && !c.isMap:
-		d.later(func() { d.setMade(c, to) })
+	case c.node.isMade && !c.isMap:
+		c.node.maker.refer(d, c, to)
 	case c.pending:
 		d.pointers = append(d.pointers, pendingPointer{to, c})
 		d.waiting++
@@ -173,7 +182,7 @@ func (d *decoder) allocateCell(c *cell) {
 	case c.isMap && pack.IsNilMark(d.data(c)):
 	case c.isMap:
 		c.at = d.newMap(c.node, &c.old, d.data(c))
-	case !c.node.isMade():
+	case !c.node.isMade:
 		c.at = d.replace(c.node, c.old)
 	}
 }
@@ -190,17 +199,10 @@ func (d *decoder) copyLater(c *cell, a address) {
 	})
 }
 
-// setMade sets a pointer to what the game's function makes of a stand-in.
-func (d *decoder) setMade(c *cell, to *address) {
-	d.complete(c)
-	if c.at.isNil() {
-		d.fail("a %v cannot be made, since what it is saved as holds that same %[1]v", c.node.typ)
-	}
-	*to = c.at
-}
-
 // later runs an action in the third stage, or at once in a tree. Actions of one
 // object run in order, so inner values are complete before outer ones.
+//
+//go:noinline
 func (d *decoder) later(action func()) {
 	switch {
 	case d.err != nil:
@@ -248,19 +250,15 @@ func (d *decoder) finish() error {
 
 func (d *decoder) read(c *cell) {
 	d.current, d.variable = c, c.variable
-	d.started = append(d.started, c)
+	d.started.push(c)
 	switch {
 	case d.err != nil, c.isMap && c.at.isNil():
 	case c.isMap:
 		d.mapEntries(c.node, c.at, c.old, d.data(c))
 	case c.read != nil:
 		c.read(c.at)
-	case c.node.isMade():
-		d.standIn(c.node, d.data(c), func(made address) {
-			if c.owner == nil {
-				c.at = made
-			}
-		})
+	case c.node.isMade:
+		c.node.maker.readObject(d, c)
 	default:
 		d.value(c.node, c.at, d.data(c))
 	}
@@ -293,21 +291,28 @@ func (d *decoder) complete(c *cell) {
 }
 
 // blame completes an error's path. An object has many, so it names the first root.
+//
+//go:noinline
 func (d *decoder) blame(c *cell) {
 	if d.err != nil && c.variable != "" {
 		d.in(paths.Deep, "")
-		d.inField(c.variable)
+		d.in(paths.One, c.variable)
 	}
 }
 
 // linkedField is a field whose value is an object.
 type linkedField struct {
-	field
+	*field
 	number int
 }
 
+type linkedFields []linkedField
+
+//go:noinline
+func (l *linkedFields) add(f *field, number int) { *l = append(*l, linkedField{f, number}) }
+
 // linkedFields returns the fields of an object that are links to their homes.
-func (d *decoder) linkedFields(c *cell) []linkedField {
+func (d *decoder) linkedFields(c *cell) linkedFields {
 	if c.read == nil && !c.isMap && c.fields == nil {
 		c.fields = d.aliasesIn(c.node, d.data(c))
 	}
@@ -315,15 +320,16 @@ func (d *decoder) linkedFields(c *cell) []linkedField {
 }
 
 // aliasesIn returns nil unless data is a view; see [encoder.view].
-func (d *decoder) aliasesIn(n *node, data string) (fields []linkedField) {
+func (d *decoder) aliasesIn(n *node, data string) (fields linkedFields) {
 	if d.objects == nil || !n.mayBeView || n.op != opRecord || pack.IsLink(data) {
 		return nil
 	}
 	_, data = pack.Len(data)
-	for i, f := range n.fields {
+	for i := range n.fields {
+		f := &n.fields[i]
 		kind, number, _ := readLink(data)
 		if kind == pack.Alias && f.embed == 0 && d.objects.HasHome(number) {
-			fields = append(fields, linkedField{f, number})
+			fields.add(f, number)
 		}
 		if i+1 < len(n.fields) {
 			data = pack.Skip(data, 1)
@@ -342,7 +348,7 @@ func (d *decoder) findView(c *cell) bool {
 		}
 		// The types must prove that a struct of c's type lies there.
 		offset := home.at.number() - around.at.number() - f.offset
-		if offset == 0 && around.node.typ == c.node.typ || slices.Contains(around.node.inlined, inlined{offset, c.node.typ}) {
+		if offset == 0 && around.node.typ == c.node.typ || around.node.inlines(c.node, offset) {
 			c.at = around.at.plus(offset)
 			return true
 		}

@@ -11,13 +11,13 @@ import (
 // OpenTable is Table, but an id that defs lacks loads as what placeholder makes of it,
 // and that is saved as the same id again.
 func OpenTable[K ~string, D any](name string, defs map[K]*D, placeholder func(id K) *D) Type {
-	t := Table(name, defs)
+	t, table := newTable(name, defs)
 	if placeholder == nil {
 		t.err = fmt.Errorf("the table %s needs a function that makes its placeholders", name)
 	}
 	p := &placeholders[D]{byID: map[string]weak.Pointer[D]{}, ids: map[weak.Pointer[D]]string{}}
-	t.table.placeholderID = func(def address) (string, bool) { return p.idOf(as[D](def)) }
-	t.table.placeholder = func(id string) (address, error) {
+	table.placeholderID = func(def address) (string, bool) { return p.idOf(as[D](def)) }
+	table.placeholder = func(id string) (address, error) {
 		def, err := p.get(id, func() *D { return placeholder(K(id)) })
 		return addressTo(def), err
 	}

@@ -2,11 +2,9 @@ package bind
 
 import (
 	"reflect"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 )
 
@@ -19,11 +17,21 @@ func (c *compiler) probe(n *node) {
 	if n.shape.Kind != shape.Bytes || n.typ.Kind() != reflect.Struct || n.typ.PkgPath() == "net/url" {
 		return
 	}
-	all := c.plainFields(n.typ, nil)
+	all := c.plainFields(nil, n.typ, 0, "")
+	if len(all) == 0 {
+		return
+	}
+	back := n.roundTrip(all)
+	if back.isNil() {
+		return
+	}
 	var lost []string
-	for _, index := range n.lostOf(all) {
-		if len(n.lostOf([][]int{index})) > 0 || n.rejects([][]int{index}) {
-			lost = append(lost, selector(n.typ, index))
+	for i, f := range all {
+		if !f.in(back).IsZero() {
+			continue
+		}
+		if alone := n.roundTrip(all[i : i+1]); alone.isNil() || f.in(alone).IsZero() {
+			lost = append(lost, f.selector)
 		}
 	}
 	if len(lost) > 0 {
@@ -32,170 +40,90 @@ func (c *compiler) probe(n *node) {
 	}
 }
 
-// plainFields lists, by their indexes, the exported fields of plain data in t and
-// in the structs that it holds.
-func (r *rules) plainFields(t reflect.Type, prefix []int) (all [][]int) {
-	for f := range t.Fields() {
-		index := slices.Concat(prefix, f.Index)
-		switch name, _ := r.savedName(f); {
-		case name == "" || !f.IsExported() && !f.Anonymous:
+// plainField is an exported field of plain data, in a struct or in those that it holds.
+type plainField struct {
+	selector string // such as "Body.Mass"
+	offset   uintptr
+	typ      reflect.Type
+}
+
+// in returns the field of the struct at a.
+func (f *plainField) in(a address) reflect.Value { return a.plus(f.offset).value(f.typ) }
+
+// plainFields appends those of t, which lies at that offset and has that prefix in selectors.
+func (r *rules) plainFields(all []*plainField, t reflect.Type, offset uintptr, prefix string) []*plainField {
+	for _, f := range fieldsOf(t) {
+		switch {
+		case !r.isSaved(f) || !f.IsExported() && !f.Anonymous:
 		case f.Type.Kind() == reflect.Struct && f.Type != timeType && methodsOf(f.Type) == 0:
-			all = append(all, r.plainFields(f.Type, index)...)
-		case f.IsExported() && setSample(reflect.New(f.Type).Elem(), 0):
-			all = append(all, index)
+			all = r.plainFields(all, f.Type, offset+f.Offset, prefix+f.Name+".")
+		case f.IsExported() && isPlain(f.Type):
+			all = append(all, &plainField{prefix + f.Name, offset + f.Offset, f.Type})
 		}
 	}
 	return all
 }
 
-// roundTrip returns what the marshaler makes of a sample with these fields set. ok is
-// false if it rejects the sample.
-func (n *node) roundTrip(fields [][]int) (back reflect.Value, ok bool) {
-	sample, result := n.zero(), n.zero()
-	for _, index := range fields {
-		setSample(sample.pointer(n.typ).Elem().FieldByIndex(index), 0)
+// roundTrip returns what the marshaler makes of a sample with these fields set, or nil if
+// it rejects the sample.
+func (n *node) roundTrip(fields []*plainField) address {
+	sample, back := n.zero(), n.zero()
+	for _, f := range fields {
+		setSample(f.typ, sample.plus(f.offset), 0)
 	}
 	data, err := n.marshal(sample)
-	return result.pointer(n.typ).Elem(), err == nil && n.unmarshal(n.shape.Via, result, string(data)) == nil
-}
-
-func (n *node) rejects(fields [][]int) bool {
-	_, ok := n.roundTrip(fields)
-	return !ok
-}
-
-func (n *node) lostOf(fields [][]int) [][]int {
-	if len(fields) == 0 {
-		return nil
+	if err != nil || n.unmarshal(n.shape.Via, back, string(data)) != nil {
+		return address{}
 	}
-	back, ok := n.roundTrip(fields)
-	return slices.DeleteFunc(slices.Clone(fields), func(index []int) bool { return !ok || !back.FieldByIndex(index).IsZero() })
+	return back
 }
 
-func selector(t reflect.Type, index []int) string {
-	names := make([]string, len(index))
-	for i := range index {
-		names[i] = t.FieldByIndex(index[:i+1]).Name
-	}
-	return strings.Join(names, ".")
-}
+// isPlain reports whether t is plain data, of which a sample can be made.
+//
+//go:noinline
+func isPlain(t reflect.Type) bool { return setSample(t, newAddress(t), 0) }
 
-// setSample makes v other than zero, and reports false if it is not plain data.
-func setSample(v reflect.Value, depth int) bool {
-	switch t := v.Type(); {
+// setSample makes the t at a other than zero, and reports false if it is not plain data.
+func setSample(t reflect.Type, a address, depth int) bool {
+	switch v, kind := a.value(t), t.Kind(); {
 	case depth > 4:
 		return false
 	case t == timeType:
-		v.Set(reflect.ValueOf(time.Unix(1_000_000_000, 0).UTC()))
+		*as[time.Time](a) = time.Unix(1_000_000_000, 0).UTC()
 	case v.CanInt():
 		v.SetInt(1)
 	case v.CanUint():
 		v.SetUint(1)
 	case v.CanFloat():
 		v.SetFloat(1)
-	case t.Kind() == reflect.Bool:
-		v.SetBool(true)
-	case t.Kind() == reflect.String:
-		v.SetString("a")
-	case t.Kind() == reflect.Array:
-		return t.Len() > 0 && setSample(v.Index(0), depth+1)
-	case t.Kind() == reflect.Slice:
-		v.Set(reflect.MakeSlice(t, 1, 1))
-		return setSample(v.Index(0), depth+1)
-	case t.Kind() == reflect.Pointer && t.Elem().Kind() != reflect.Struct:
-		v.Set(reflect.New(t.Elem()))
-		return setSample(v.Elem(), depth+1)
-	case t.Kind() == reflect.Map:
-		key, item := reflect.New(t.Key()).Elem(), reflect.New(t.Elem()).Elem()
+	case kind == reflect.Bool:
+		*as[bool](a) = true
+	case kind == reflect.String:
+		*as[string](a) = "a"
+	case kind == reflect.Array:
+		return t.Len() > 0 && setSample(t.Elem(), a, depth+1)
+	case kind == reflect.Slice, kind == reflect.Pointer && t.Elem().Kind() != reflect.Struct:
+		elem := newAddress(t.Elem())
+		if kind == reflect.Slice {
+			*as[slice](a) = slice{elem, 1, 1}
+		} else {
+			*as[address](a) = elem
+		}
+		return setSample(t.Elem(), elem, depth+1)
+	case kind == reflect.Map:
+		keyType, elemType := t.Key(), t.Elem()
+		key, elem := newAddress(keyType), newAddress(elemType)
 		v.Set(reflect.MakeMap(t))
-		if !setSample(key, depth+1) || !setSample(item, depth+1) {
+		if !setSample(keyType, key, depth+1) || !setSample(elemType, elem, depth+1) {
 			return false
 		}
-		v.SetMapIndex(key, item)
-	case t.Kind() == reflect.Struct:
+		v.SetMapIndex(key.value(keyType), elem.value(elemType))
+	default:
 		set := false
-		for f, inner := range v.Fields() {
-			set = f.IsExported() && setSample(inner, depth+1) || set
+		for _, f := range fieldsOf(t) {
+			set = f.IsExported() && f.Type.Size() > 0 && setSample(f.Type, a.plus(f.Offset), depth+1) || set
 		}
 		return set
-	default:
-		return false
 	}
 	return true
-}
-
-// Hidden returns the place of a field that holds data in the struct at pointer, and
-// that is left out only because of the tag which is read after "save". It is for a
-// save that was decoded by something that ignores that tag, such as gob. A field that
-// holds the same in fresh, a new game or nil, has lost nothing. The place is nil if
-// there is no such field.
-func (p *Plan) Hidden(pointer, fresh any) paths.Pattern {
-	h := hiddenFinder{p.rules, map[alias]bool{}}
-	var usual reflect.Value
-	if reflect.TypeOf(fresh) == reflect.TypeOf(pointer) {
-		usual = reflect.ValueOf(fresh).Elem()
-	}
-	place := h.find(reflect.ValueOf(pointer).Elem(), usual)
-	slices.Reverse(place)
-	return place
-}
-
-type hiddenFinder struct {
-	*rules
-	seen map[alias]bool
-}
-
-// find returns the place, innermost first, or nil. usual may be invalid.
-func (h hiddenFinder) find(v, usual reflect.Value) paths.Pattern {
-	if !v.IsValid() || v.IsZero() || methodsOf(v.Type()) != 0 && h.role(v.Type()) != byFields {
-		return nil
-	}
-	if k := v.Kind(); k == reflect.Pointer || k == reflect.Map || k == reflect.Slice {
-		o := alias{addressOf(v), v.Type()}
-		if h.seen[o] {
-			return nil
-		}
-		h.seen[o] = true
-	}
-	switch v.Kind() {
-	case reflect.Pointer, reflect.Interface:
-		if usual.IsValid() && v.Kind() == reflect.Pointer {
-			return h.find(v.Elem(), usual.Elem())
-		}
-		return h.find(v.Elem(), reflect.Value{})
-	case reflect.Slice, reflect.Array, reflect.Map:
-		if _, isScalar := scalars[v.Type().Elem().Kind()]; isScalar {
-			return nil
-		}
-		for _, item := range v.Seq2() {
-			if place := h.find(item, reflect.Value{}); place != nil {
-				return append(place, paths.Segment{Kind: paths.Each})
-			}
-		}
-	case reflect.Struct:
-		return h.findField(v, usual)
-	}
-	return nil
-}
-
-func (h hiddenFinder) findField(v, usual reflect.Value) paths.Pattern {
-	for f, inner := range v.Fields() {
-		var usualInner reflect.Value
-		if usual.IsValid() {
-			usualInner = usual.Field(f.Index[0])
-		}
-		here := paths.Segment{Kind: paths.One, Name: f.Name}
-		name, tagged := h.savedName(f)
-		if name != "" {
-			if place := h.find(inner, usualInner); place != nil {
-				return append(place, here)
-			}
-			continue
-		}
-		isData := tagged && f.Tag.Get("save") != "-" && inner.CanInterface() && !inner.IsZero() && setSample(reflect.New(pointee(f.Type)).Elem(), 0)
-		if isData && (!usual.IsValid() || !reflect.DeepEqual(inner.Interface(), usualInner.Interface())) {
-			return paths.Pattern{here}
-		}
-	}
-	return nil
 }

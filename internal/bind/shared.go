@@ -1,5 +1,10 @@
 package bind
 
+import "runtime"
+
+// hasThreads is false where Go runs on one core, so that a web game does not link shared.
+const hasThreads = runtime.GOARCH != "wasm"
+
 // worthSharing is the memory that a list must take before a second core helps.
 const worthSharing = 96 << 10
 
@@ -23,8 +28,8 @@ func (e *encoder) shared(b []byte, elem *node, first address, count, depth int) 
 	if e.err == nil {
 		e.trouble = helper.trouble
 	}
-	for _, o := range helper.objects {
-		if e.err != nil || !e.isNew(o, 0) {
+	for i := range helper.objects {
+		if e.err != nil || !e.isNew(helper.objects[i].identity(), 0) {
 			break
 		}
 	}

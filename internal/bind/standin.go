@@ -19,6 +19,19 @@ type standIn struct {
 	byPointer bool
 }
 
+// maker is what the compiler and the decoder ask of a stand-in, besides its [codec].
+// It is an interface for the same reason. All but takeShape are for a node that isMade.
+type maker interface {
+	// takeShape gives n the shape of its stand-in.
+	takeShape(c *compiler, n *node)
+	// readPointer reads an n that nothing else points to, and sets *to to what the game makes.
+	readPointer(d *decoder, n *node, to *address, data string) (rest string)
+	// readObject reads an object of a graph.
+	readObject(d *decoder, c *cell)
+	// refer makes *to point to such an object, once the game has made it.
+	refer(d *decoder, c *cell, to *address)
+}
+
 // As has a T saved as an S. If T is a pointer, the rule is for what it points to,
 // and neither function sees nil.
 func As[T, S any](save func(T) (S, error), load func(S) (T, error)) Type {
@@ -41,36 +54,35 @@ func As[T, S any](save func(T) (S, error), load func(S) (T, error)) Type {
 		}
 		return *as[address](addressTo(&made)), nil
 	}
-	t := Type{role: replaced, goType: pointee(own), standIn: s}
+	t := Type{role: replaced, goType: pointee(own), compile: s.compile}
 	if save == nil || load == nil {
 		t.err = fmt.Errorf("carryover.As needs both of its functions for %v", own)
 	}
 	return t
 }
 
-// isMade reports whether a pointer to n comes from the game's function, so that
-// the decoder cannot allocate it.
-func (n *node) isMade() bool { return n.op == opStandIn && n.standIn.byPointer }
+func (s *standIn) compile(c *compiler, n *node) {
+	n.op, n.codec, n.maker = opStandIn, s, s
+	n.isMade, n.cannotCopy = s.byPointer, s.byPointer && mayPointToItself(n.typ)
+	n.elem = c.copied(c.path, s.typ)
+}
 
-// takeShapes gives each type that has a stand-in the shape of that. It waits until
-// all are compiled, since a stand-in may hold the type itself.
-func (c *compiler) takeShapes() {
-	for _, n := range c.nodes {
-		of := n
-		for hops := 0; of.op == opStandIn && hops <= len(c.nodes); hops++ {
-			of = of.elem
-		}
-		if of.op == opStandIn {
-			c.path = n.path
-			c.refuse(n, "carryover.As leads from %v back to itself; save it as another type", n.typ)
-		} else if s, from := n.shape, of.shape; of != n {
-			s.Kind, s.Via, s.Len, s.Key, s.Elem, s.Members = from.Kind, from.Via, from.Len, from.Key, from.Elem, from.Members
-			s.Table, s.HasID, s.IDs, s.Name, s.GoType = from.Table, from.HasID, from.IDs, from.Name, from.GoType
-			s.KeepsIDs = from.KeepsIDs
-			if from.Via != 0 && s.Recode == nil {
-				s.Recode = from.Recode
-			}
-		}
+func (*standIn) takeShape(c *compiler, n *node) {
+	of := n
+	for hops := 0; of.op == opStandIn && hops <= len(c.nodes); hops++ {
+		of = of.elem
+	}
+	if of.op == opStandIn {
+		c.path = n.path
+		c.refuse(n, "carryover.As leads from %v back to itself; save it as another type", n.typ)
+		return
+	}
+	s, from := n.shape, of.shape
+	s.Kind, s.Via, s.Len, s.Key, s.Elem, s.Members = from.Kind, from.Via, from.Len, from.Key, from.Elem, from.Members
+	s.Table, s.HasID, s.IDs, s.Name, s.GoType = from.Table, from.HasID, from.IDs, from.Name, from.GoType
+	s.KeepsIDs = from.KeepsIDs
+	if from.Via != 0 && s.Recode == nil {
+		s.Recode = from.Recode
 	}
 }
 
@@ -79,10 +91,8 @@ func (c *compiler) takeShapes() {
 // is broken.
 func mayPointToItself(t reflect.Type) bool {
 	own := map[reflect.Type]bool{t: true}
-	if t.Kind() == reflect.Struct {
-		for f := range t.Fields() {
-			own[f.Type] = f.Type.Kind() == reflect.Struct
-		}
+	for _, f := range fieldsOf(t) {
+		own[f.Type] = f.Type.Kind() == reflect.Struct
 	}
 	seen := map[reflect.Type]bool{}
 	for queue := []reflect.Type{t}; len(queue) > 0; queue = queue[1:] {
@@ -98,7 +108,7 @@ func mayPointToItself(t reflect.Type) bool {
 			}
 			queue = append(queue, next.Elem())
 		case reflect.Struct:
-			for f := range next.Fields() {
+			for _, f := range fieldsOf(next) {
 				queue = append(queue, f.Type)
 			}
 		}
@@ -106,18 +116,44 @@ func mayPointToItself(t reflect.Type) bool {
 	return false
 }
 
-func (e *encoder) standIn(b []byte, n *node, a address, depth int) []byte {
+func (s *standIn) encode(e *encoder, b []byte, n *node, a address, depth int) []byte {
 	stand := n.elem.zero()
-	if err := guard(func() error { return n.standIn.save(a, stand) }); err != nil {
+	if err := guard(func() error { return s.save(a, stand) }); err != nil {
 		e.fail("%v cannot be saved as a %v: %w", n.typ, n.elem.typ, err)
 		return b
 	}
 	return e.value(b, n.elem, stand, depth)
 }
 
-// standIn reads n's stand-in, and gives keep the value that the game makes of it.
+func (s *standIn) decode(d *decoder, n *node, a address, data string) string {
+	return s.read(d, n, data, func(made address) { n.copy(a, made) })
+}
+
+func (s *standIn) readPointer(d *decoder, n *node, to *address, data string) string {
+	return s.read(d, n, data, func(made address) { *to = made })
+}
+
+func (s *standIn) readObject(d *decoder, c *cell) {
+	s.read(d, c.node, d.data(c), func(made address) {
+		if c.owner == nil {
+			c.at = made
+		}
+	})
+}
+
+func (*standIn) refer(d *decoder, c *cell, to *address) {
+	d.later(func() {
+		d.complete(c)
+		if c.at.isNil() {
+			d.fail("a %v cannot be made, since what it is saved as holds that same %[1]v", c.node.typ)
+		}
+		*to = c.at
+	})
+}
+
+// read reads n's stand-in, and gives keep the value that the game makes of it.
 // In a graph that happens later, once all that the stand-in points to has been read.
-func (d *decoder) standIn(n *node, data string, keep func(made address)) (rest string) {
+func (s *standIn) read(d *decoder, n *node, data string, keep func(made address)) (rest string) {
 	stand := n.elem.zero()
 	d.standIns++
 	rest = d.newValue(n.elem, stand, data)
@@ -125,7 +161,7 @@ func (d *decoder) standIn(n *node, data string, keep func(made address)) (rest s
 	d.later(func() {
 		var made address
 		err := guard(func() (err error) {
-			made, err = n.standIn.load(stand)
+			made, err = s.load(stand)
 			return err
 		})
 		if err != nil {

@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 	"sync/atomic"
 
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/sorts"
 )
 
 // ErrUnknownID means that a value holds an id which its table lacks. Package
@@ -30,7 +30,12 @@ type table struct {
 
 // Table has a *D saved as its key in defs. A nil one is saved as "".
 func Table[K ~string, D any](name string, defs map[K]*D) Type {
-	t := Type{role: definitions, goType: reflect.TypeFor[*D](), table: &table{
+	t, _ := newTable(name, defs)
+	return t
+}
+
+func newTable[K ~string, D any](name string, defs map[K]*D) (Type, *table) {
+	table := &table{
 		name: name,
 		find: func(id string) address { return addressTo(defs[K(id)]) },
 		all: func(yield func(string, address) bool) {
@@ -40,7 +45,8 @@ func Table[K ~string, D any](name string, defs map[K]*D) Type {
 				}
 			}
 		},
-	}}
+	}
+	t := Type{role: definitions, goType: reflect.TypeFor[*D](), compile: table.compile}
 	switch {
 	case !shape.IsTypeName(name):
 		t.err = fmt.Errorf("%q cannot name a table; use letters, digits, _ and dots", name)
@@ -49,10 +55,12 @@ func Table[K ~string, D any](name string, defs map[K]*D) Type {
 	case t.goType.Elem().Size() == 0:
 		t.err = fmt.Errorf("the table %s holds a %v, which has size zero, so Go cannot tell two of them apart", name, t.goType.Elem())
 	}
-	return t
+	return t, table
 }
 
-func (t *table) declare(s *shape.Shape) {
+func (t *table) compile(_ *compiler, n *node) {
+	n.op, n.codec = opTable, t
+	s := n.shape
 	s.Kind, s.Table = shape.String, t.name
 	s.KeepsIDs = t.placeholder != nil
 	s.HasID = func(id string) bool { return id == "" || !t.find(id).isNil() }
@@ -60,7 +68,7 @@ func (t *table) declare(s *shape.Shape) {
 		for id := range t.all {
 			ids = append(ids, id)
 		}
-		slices.Sort(ids)
+		sorts.Strings(ids)
 		return ids
 	}
 }
@@ -91,14 +99,14 @@ func (t *table) newIndex() *index {
 
 // tableUse is one save's use of a table.
 type tableUse struct {
-	table   *table
+	node    *node // not the table itself, whose methods every game would then link
 	index   *index
 	checked []bool
 }
 
-func (e *encoder) use(t *table) *tableUse {
+func (t *table) use(e *encoder, n *node) *tableUse {
 	for i := range e.tables {
-		if e.tables[i].table == t {
+		if e.tables[i].node == n {
 			return &e.tables[i]
 		}
 	}
@@ -106,57 +114,59 @@ func (e *encoder) use(t *table) *tableUse {
 	if x == nil {
 		x = t.newIndex()
 	}
-	e.tables = append(e.tables, tableUse{t, x, make([]bool, len(x.ids))})
+	e.tables = append(e.tables, tableUse{n, x, make([]bool, len(x.ids))})
 	return &e.tables[len(e.tables)-1]
 }
 
-func (e *encoder) id(b []byte, n *node, def address) []byte {
+func (t *table) encode(e *encoder, b []byte, n *node, a address, _ int) []byte {
+	def := *as[address](a)
 	if def.isNil() {
 		return pack.AppendText(b, "")
 	}
-	use := e.use(n.table)
+	use := t.use(e, n)
 	i, listed := use.index.numbers[def]
 	if listed && use.checked[i] {
 		return pack.AppendText(b, use.index.ids[i])
 	}
-	if !listed && n.table.placeholderID != nil {
-		if id, ok := n.table.placeholderID(def); ok {
+	if !listed && t.placeholderID != nil {
+		if id, ok := t.placeholderID(def); ok {
 			return pack.AppendText(b, id)
 		}
 	}
-	if !listed || n.table.find(use.index.ids[i]) != def {
-		use.index = n.table.newIndex()
+	if !listed || t.find(use.index.ids[i]) != def {
+		use.index = t.newIndex()
 		use.checked = make([]bool, len(use.index.ids))
 		i, listed = use.index.numbers[def]
 	}
 	switch {
 	case !listed:
 		e.fail("it points to a %v that is not in the table %s; point to the table's own, not to a copy, or add it as in `defs[\"its id\"] = def`",
-			n.typ.Elem(), n.table.name)
+			n.typ.Elem(), t.name)
 		return b
 	case use.index.ids[i] == "":
-		e.fail("its id in the table %s is empty, which stands for nil; give it another", n.table.name)
+		e.fail("its id in the table %s is empty, which stands for nil; give it another", t.name)
 	}
 	use.checked[i] = true
 	return e.text(b, use.index.ids[i])
 }
 
-func (d *decoder) id(n *node, to *address, data string) string {
+func (t *table) decode(d *decoder, _ *node, a address, data string) string {
+	to := as[address](a)
 	id, rest := pack.Text(data)
 	*to = address{}
 	if id == "" {
 		return rest
 	}
-	*to = n.table.find(id)
+	*to = t.find(id)
 	switch {
 	case !to.isNil():
-	case n.table.placeholder == nil:
-		d.fail("the table %s has %w as %.40q", n.table.name, ErrUnknownID, id)
+	case t.placeholder == nil:
+		d.fail("the table %s has %w as %.40q", t.name, ErrUnknownID, id)
 	default:
 		var err error
-		*to, err = n.table.placeholder(strings.Clone(id))
+		*to, err = t.placeholder(strings.Clone(id))
 		if err != nil {
-			d.fail("the placeholder for %.40q in the table %s: %w", id, n.table.name, err)
+			d.fail("the placeholder for %.40q in the table %s: %w", id, t.name, err)
 		}
 	}
 	return rest

@@ -3,11 +3,11 @@ package bind
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 
 	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/sorts"
 )
 
 // role is what a [Type] says about its Go type.
@@ -25,14 +25,13 @@ const (
 
 // Type is one rule of a schema about how a Go type is saved.
 type Type struct {
-	role     role
-	goType   reflect.Type
-	members  []shape.Member // in name order
-	variants []reflect.Type // of a union, beside its members
-	table    *table
-	standIn  *standIn
-	tag      string
-	err      error // what is wrong with the arguments that made it
+	role   role
+	goType reflect.Type
+	// compile is nil for a rule that leaves the node to the compiler. It is a function,
+	// so that a game links only the code for the kinds of rule that it makes.
+	compile func(c *compiler, n *node)
+	tag     string
+	err     error // what is wrong with the arguments that made it
 }
 
 // Integer is every kind of int that an enum can be.
@@ -46,30 +45,21 @@ func Enum[K Integer](members map[string]K) Type {
 	if t.goType.PkgPath() == "" {
 		t.err = fmt.Errorf("an enum needs a named type, such as `type Kind %v`; as it is, every %[1]v would be one", t.goType)
 	}
-	for _, name := range slices.Sorted(maps.Keys(members)) {
-		t.members = append(t.members, shape.Member{Name: name, Number: int64(members[name])})
+	var list enumMembers
+	for _, name := range sorts.Keys(members) {
+		list = append(list, shape.Member{Name: name, Number: int64(members[name])})
 	}
+	t.compile = list.compile
 	return t
 }
 
-// Union names the types that the interface I can hold, by a value of each.
-func Union[I any](variants map[string]I) Type {
-	t := Type{role: union, goType: reflect.TypeFor[I]()}
-	if t.goType.Kind() != reflect.Interface {
-		t.err = fmt.Errorf("a union needs an interface, and %v is not one", t.goType)
-		return t
-	}
-	for _, name := range slices.Sorted(maps.Keys(variants)) {
-		variant := reflect.TypeOf(variants[name])
-		if variant == nil {
-			t.err = fmt.Errorf("the variant %q of %v is nil; give a value of its type", name, t.goType)
-		} else if first := slices.Index(t.variants, variant); first >= 0 {
-			t.err = fmt.Errorf("the variants %q and %q of %v are both %v; a type has one name", t.members[first].Name, name, t.goType, variant)
-		}
-		t.members = append(t.members, shape.Member{Name: name})
-		t.variants = append(t.variants, variant)
-	}
-	return t
+// enumMembers is in name order.
+type enumMembers []shape.Member
+
+func (members enumMembers) compile(_ *compiler, n *node) {
+	scalar, s := scalars[n.typ.Kind()], n.shape
+	n.op, s.Kind, s.Elem, s.Recode = scalar.op, shape.Enum, scalar.kind.Shape(), nil
+	s.Name, s.Members = n.typ.Name(), slices.Clone(members)
 }
 
 // Skip leaves out every field of type T.
@@ -89,23 +79,24 @@ type rules struct {
 
 func newRules(types []Type) (*rules, error) {
 	r := &rules{byType: map[reflect.Type]*Type{}, tag: "json"}
-	var problems []error
-	for _, t := range types {
-		switch {
+	var found problems
+	for i := range types {
+		switch t := &types[i]; {
 		case t.role == 0:
-			t.err = errors.New("a zero Type is among the types; make each with a function such as Enum or Union")
+			found.add(errors.New("a zero Type is among the types; make each with a function such as Enum or Union"))
 		case t.role == tagName:
 			r.tag = t.tag
 		case r.byType[t.goType] != nil:
-			t.err = fmt.Errorf("%v is among the types twice", t.goType)
+			found.add(fmt.Errorf("%v is among the types twice", t.goType))
 		default:
-			r.byType[t.goType] = &t
+			r.byType[t.goType] = t
+			found.add(t.err)
 		}
-		problems = append(problems, t.err)
 	}
-	return r, errors.Join(problems...)
+	return r, found.joined()
 }
 
+//go:noinline
 func (r *rules) role(t reflect.Type) role {
 	if rule := r.byType[t]; rule != nil {
 		return rule.role
@@ -117,9 +108,9 @@ func (r *rules) role(t reflect.Type) role {
 // schema skips, for the locks of package sync, and for whatever holds only those.
 func (r *rules) skips(t reflect.Type) bool {
 	for range 16 { // A type such as `type T []T` holds itself without end.
-		switch k := t.Kind(); {
-		case r.role(t) != 0:
-			return r.role(t) == skipped
+		switch k, role := t.Kind(), r.role(t); {
+		case role != 0:
+			return role == skipped
 		case t.PkgPath() == "sync":
 			return t.Name() != "Map"
 		case k != reflect.Pointer && k != reflect.Slice && k != reflect.Array && k != reflect.Map:
