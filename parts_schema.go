@@ -252,8 +252,8 @@ func (g *partsFields) findShared(variables []value.Variable) (err error) {
 			walk(nil, v.Value)
 			continue
 		}
-		for layer := range v.Value.Parts() {
-			for part := range layer.Value.Parts() {
+		for _, layer := range v.Value.Parts() {
+			for _, part := range layer.Value.Parts() {
 				walk(slices.Concat(paths.Of(g.names[i]), part.Step), part.Value)
 			}
 		}

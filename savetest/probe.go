@@ -76,7 +76,7 @@ func plant(base value.Value, s *shape.Shape, rest paths.Pattern, v value.Value) 
 	if len(rest) == 0 && s.Kind != shape.Optional {
 		return v
 	}
-	parts := slices.Collect(base.Parts())
+	parts := base.Parts()
 	if s.Kind != shape.Record && s.Kind != shape.Array {
 		parts = append(parts, value.Part{})[:1]
 	}

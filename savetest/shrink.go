@@ -96,7 +96,7 @@ func simplerValues(v value.Value, l limits) (values []value.Value) {
 	case k == shape.Optional:
 		values = append(values, value.Packed(s, s.Default()))
 	case k == shape.List, k == shape.Map:
-		parts := slices.Collect(v.Parts())
+		parts := v.Parts()
 		for i := range parts {
 			values = append(values, v.WithParts(slices.Delete(slices.Clone(parts), i, i+1)))
 		}

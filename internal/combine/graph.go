@@ -149,7 +149,7 @@ func (a agreement) at(path paths.Path, held [3]value.Value) agreed {
 			here.sides |= side(i)
 		}
 		here.parts[i] = map[string]value.Value{}
-		for part := range v.Content().Parts() {
+		for _, part := range v.Content().Parts() {
 			here.parts[i][part.Step[0].Name] = part.Value
 		}
 	}

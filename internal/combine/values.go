@@ -133,11 +133,11 @@ func (m *merger) parts(path paths.Path, s *shape.Shape, rule string, v three) va
 // of the longer list, and then of the other.
 func union(v three) value.Value {
 	oursFirst := pack.Compare(v.ours.Packed(), v.theirs.Packed()) > 0
-	parts, held := slices.Collect(pick(v, oursFirst).Parts()), map[string]int{}
+	parts, held := pick(v, oursFirst).Parts(), map[string]int{}
 	for _, part := range parts {
 		held[pack.Shorten(part.Value.Packed())]++
 	}
-	for part := range pick(v, !oursFirst).Parts() {
+	for _, part := range pick(v, !oursFirst).Parts() {
 		key := pack.Shorten(part.Value.Packed())
 		held[key]--
 		if held[key] < 0 {

@@ -29,7 +29,7 @@ func (r replacer) replace(v value.Value, s *shape.Shape, depth int) (value.Value
 		return part.WithGoTypeOf(v), err
 	}
 	name := r.path[depth].Name
-	parts := slices.Collect(v.Parts())
+	parts := v.Parts()
 	i := slices.IndexFunc(parts, func(p value.Part) bool { return len(p.Step) == 0 || p.Step[0].Name == name })
 	if i < 0 && s.Kind == shape.Map && depth == len(r.path)-1 {
 		key, err := Exact(value.String(name), s.Key, "")

@@ -24,10 +24,15 @@ const (
 	Version   = math.MaxInt32 // a game's version, which is an int on every platform
 )
 
+var (
+	errTooMany  = errors.New("over the limit of 1,000,000 variables")
+	errTooLarge = errors.New("over the size limit of 256 MiB")
+)
+
 // CheckCount refuses more variables than a snapshot can hold.
 func CheckCount(n int) error {
 	if n > Variables {
-		return errors.New("over the limit of 1,000,000 variables")
+		return errTooMany
 	}
 	return nil
 }
@@ -35,7 +40,7 @@ func CheckCount(n int) error {
 // CheckSize refuses more bytes than a snapshot or an input file can have.
 func CheckSize(n int64) error {
 	if n > Bytes {
-		return errors.New("over the size limit of 256 MiB")
+		return errTooLarge
 	}
 	return nil
 }

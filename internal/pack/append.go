@@ -12,6 +12,7 @@ package pack
 import (
 	"encoding/binary"
 	"math"
+	"runtime"
 )
 
 // The type codes of msgpack. Wider forms follow each of the sized ones.
@@ -46,20 +47,29 @@ const (
 const (
 	NaN64 = 0x7FF8_0000_0000_0000
 	NaN32 = 0x7FC0_0000
+
+	packedNaN64 = "\xcb\x7f\xf8\x00\x00\x00\x00\x00\x00"
+	packedNaN32 = "\xca\x7f\xc0\x00\x00"
 )
+
+// inlinesShortForms gives each caller its own copy of the code for one-byte numbers and
+// lengths. That is faster, but in wasm the copies would make a game much larger.
+const inlinesShortForms = runtime.GOARCH != "wasm"
 
 // AppendInt appends a signed number.
 func AppendInt(b []byte, i int64) []byte {
-	if uint64(i+32) < 160 {
+	if inlinesShortForms && uint64(i+32) < 160 {
 		return append(b, byte(i))
 	}
-	return appendWideInt(b, i)
+	return appendInt(b, i)
 }
 
-func appendWideInt(b []byte, i int64) []byte {
+func appendInt(b []byte, i int64) []byte {
 	switch {
-	case i >= 0:
+	case i > math.MaxInt8:
 		return appendWideUint(b, uint64(i))
+	case i >= -32:
+		return append(b, byte(i))
 	case i >= math.MinInt8:
 		return append(b, Int8, byte(i))
 	case i >= math.MinInt16:
@@ -72,6 +82,17 @@ func appendWideInt(b []byte, i int64) []byte {
 
 // AppendUint appends an unsigned number.
 func AppendUint(b []byte, u uint64) []byte {
+	if !inlinesShortForms {
+		return appendUint(b, u)
+	}
+	if u < 128 {
+		return append(b, byte(u))
+	}
+	return appendWideUint(b, u)
+}
+
+//go:noinline
+func appendUint(b []byte, u uint64) []byte {
 	if u < 128 {
 		return append(b, byte(u))
 	}
@@ -130,6 +151,8 @@ func AppendText(b []byte, s string) []byte {
 }
 
 // AppendBytes appends a bin.
+//
+//go:noinline
 func AppendBytes[S string | []byte](b []byte, s S) []byte {
 	return append(appendSize(b, Bin8, len(s)), s...)
 }
@@ -143,23 +166,47 @@ func appendSize(b []byte, code8 byte, n int) []byte {
 
 // AppendList appends the start of an array of n elements.
 func AppendList(b []byte, n int) []byte {
-	if n < 16 {
+	if inlinesShortForms && n < 16 {
 		return append(b, FixList|byte(n))
 	}
-	return appendWideLen(b, List16, n)
+	return appendCount(b, FixList, n)
 }
 
 // AppendMap appends the start of a map of n entries.
 func AppendMap(b []byte, n int) []byte {
-	if n < 16 {
+	if inlinesShortForms && n < 16 {
 		return append(b, FixMap|byte(n))
+	}
+	return appendCount(b, FixMap, n)
+}
+
+// appendCount appends the start of an array or a map, which fix tells apart.
+//
+//go:noinline
+func appendCount(b []byte, fix byte, n int) []byte {
+	switch {
+	case n < 16:
+		return append(b, fix|byte(n))
+	case fix == FixList:
+		return appendWideLen(b, List16, n)
 	}
 	return appendWideLen(b, Map16, n)
 }
 
+//go:noinline
 func appendWideLen(b []byte, code16 byte, n int) []byte {
 	if n <= math.MaxUint16 {
 		return append(b, code16, byte(n>>8), byte(n))
 	}
 	return binary.BigEndian.AppendUint32(append(b, code16+1), uint32(n))
 }
+
+// AppendPacked appends bytes that are packed already.
+//
+//go:noinline
+func AppendPacked(b []byte, packed string) []byte { return append(b, packed...) }
+
+// AppendNil appends nil.
+//
+//go:noinline
+func AppendNil(b []byte) []byte { return append(b, Nil) }

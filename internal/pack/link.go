@@ -29,6 +29,8 @@ const (
 )
 
 // AppendLink appends a link to object n.
+//
+//go:noinline
 func AppendLink(b []byte, kind LinkKind, n int) []byte {
 	return binary.BigEndian.AppendUint32(append(b, linkCode, byte(kind)), uint32(n))
 }
@@ -37,6 +39,8 @@ func AppendLink(b []byte, kind LinkKind, n int) []byte {
 func IsLink(s string) bool { return s[0] == linkCode }
 
 // ReadLink reads a link.
+//
+//go:noinline
 func ReadLink(s string) (kind LinkKind, n int, rest string) {
 	return LinkKind(s[1]), int(be32(s[2:])), s[LinkSize:]
 }
@@ -44,31 +48,60 @@ func ReadLink(s string) (kind LinkKind, n int, rest string) {
 // Links yields the offset of each link in s, which is any number of whole values.
 func Links(s string) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for rest := s; rest != ""; {
-			if IsLink(rest) && !yield(len(s)-len(rest)) {
-				return
-			}
-			_, rest = Step(rest)
+		at := nextLink(s, 0)
+		for at < len(s) && yield(at) {
+			at = nextLink(s, at+LinkSize)
 		}
 	}
 }
 
+// nextLink returns the offset of the first link from a token's offset on, or else len(s).
+func nextLink(s string, at int) int {
+	for at < len(s) && s[at] != linkCode {
+		if size := fixedSize[s[at]]; size > 0 {
+			at += int(size)
+			continue
+		}
+		_, rest := Step(s[at:])
+		at = len(s) - len(rest)
+	}
+	return at
+}
+
+// LinkAt reads the link at an offset.
+//
+//go:noinline
+func LinkAt(s string, at int) (kind LinkKind, n int) { return LinkKind(s[at+1]), int(be32(s[at+2:])) }
+
+// Linked returns the number of the object that each link in s leads to.
+func Linked(s string) (objects []int) {
+	for at := range Links(s) {
+		_, n := LinkAt(s, at)
+		objects = append(objects, n)
+	}
+	return objects
+}
+
+// ReplaceLinks appends s, but for each link it calls replace with the link's offset.
+func ReplaceLinks(b []byte, s string, replace func(b []byte, at int) []byte) []byte {
+	done := 0
+	for at := range Links(s) {
+		b = replace(AppendPacked(b, s[done:at]), at)
+		done = at + LinkSize
+	}
+	return AppendPacked(b, s[done:])
+}
+
 // HasLink reports whether there is a link anywhere in s.
 func HasLink(s string) bool {
-	if strings.IndexByte(s, linkCode) < 0 {
-		return false
-	}
-	for range Links(s) {
-		return true
-	}
-	return false
+	return strings.IndexByte(s, linkCode) >= 0 && nextLink(s, 0) < len(s)
 }
 
 // Renumber returns s with each link leading to the object that number returns for it.
 func Renumber(s string, number func(kind LinkKind, n int) int) string {
 	b := []byte(s)
 	for at := range Links(s) {
-		kind, n, _ := ReadLink(s[at:])
+		kind, n := LinkAt(s, at)
 		AppendLink(b[:at], kind, number(kind, n))
 	}
 	return string(b)

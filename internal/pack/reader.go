@@ -12,15 +12,26 @@ type Reader struct {
 
 // Check stops the reader if err is not nil.
 func (r *Reader) Check(err error) {
-	if err != nil && r.Err == nil {
+	if err != nil {
+		r.stop(err)
+	}
+}
+
+//go:noinline
+func (r *Reader) stop(err error) {
+	if r.Err == nil {
 		r.Err, r.Rest = err, ""
 	}
 }
 
 // Fail stops the reader with a reason.
-func (r *Reader) Fail(why string, args ...any) { r.Check(fmt.Errorf(why, args...)) }
+//
+//go:noinline
+func (r *Reader) Fail(why string, args ...any) { r.stop(fmt.Errorf(why, args...)) }
 
 // Missing stops the reader for want of something.
+//
+//go:noinline
 func (r *Reader) Missing(what string) {
 	if r.Err == nil {
 		r.Fail("%s is missing %d bytes before the end of a section", what, len(r.Rest))
@@ -28,6 +39,8 @@ func (r *Reader) Missing(what string) {
 }
 
 // End returns the first error, or one for bytes left over.
+//
+//go:noinline
 func (r *Reader) End() error {
 	if r.Rest != "" {
 		r.Fail("%d bytes follow its end", len(r.Rest))
@@ -43,11 +56,13 @@ func (r *Reader) Peek() Class {
 	return ClassOf(r.Rest[0])
 }
 
+var classNames = [...]string{"", "nil", "a bool", "an int", "a float", "a string", "bytes", "a list", "a map", "a link"}
+
 // Token reads a token of the given class.
 func (r *Reader) Token(class Class) Token {
 	t, rest := Next(r.Rest)
 	if t.Class != class {
-		r.Missing([...]string{"", "nil", "a bool", "an int", "a float", "a string", "bytes", "a list", "a map", "a link"}[class])
+		r.Missing(classNames[class])
 		return Token{}
 	}
 	r.Rest = rest
@@ -73,6 +88,8 @@ func (r *Reader) Int() int64 {
 }
 
 // Len reads the start of a List or a Map.
+//
+//go:noinline
 func (r *Reader) Len(class Class) int { return int(r.Token(class).Bits) }
 
 // Skip passes over n values of any shape.

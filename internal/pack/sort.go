@@ -1,15 +1,18 @@
 package pack
 
-import (
-	"cmp"
-	"math"
-	"slices"
-)
+import "math"
 
 // Entry is where one key and its value lie in a buffer.
 type Entry struct {
 	rank     uint64 // rises with the key, but several keys may share one
 	From, To uint32
+}
+
+// AddEntry appends the entry that lies between two offsets.
+//
+//go:noinline
+func AddEntry(entries []Entry, from, to int) []Entry {
+	return append(entries, Entry{From: uint32(from), To: uint32(to)})
 }
 
 // SortMap puts the entries of a map in key order, in place. They lie one after
@@ -26,19 +29,14 @@ func SortMap(b []byte, entries []Entry) (twice string) {
 	}
 	rank(s, entries)
 	entries = sortByRank(entries)
+	byKey := keySorter{data: s}
 	for i := 0; i < len(entries); {
 		tied := i + 1
 		for tied < len(entries) && entries[tied].rank == entries[i].rank {
 			tied++
 		}
 		if tied-i > 1 {
-			slices.SortFunc(entries[i:tied], func(x, y Entry) int {
-				order := Compare(s[x.From:], s[y.From:])
-				if order == 0 {
-					twice, _ = Cut(s[x.From:])
-				}
-				return order
-			})
+			byKey.sort(entries[i:tied])
 		}
 		i = tied
 	}
@@ -46,7 +44,48 @@ func SortMap(b []byte, entries []Entry) (twice string) {
 	for _, e := range entries {
 		b = append(b, s[e.From:e.To]...)
 	}
-	return twice
+	return byKey.twice
+}
+
+// keySorter is a merge sort for the entries that their ranks do not tell apart.
+type keySorter struct {
+	data  string
+	spare []Entry
+	twice string // a key that it has met twice
+}
+
+func (k *keySorter) isBefore(x, y *Entry) bool {
+	order := Compare(k.data[x.From:], k.data[y.From:])
+	if order == 0 {
+		k.twice, _ = Cut(k.data[x.From:])
+	}
+	return order < 0
+}
+
+func (k *keySorter) sort(entries []Entry) {
+	if len(entries) <= 6 {
+		for i := range entries {
+			for j := i; j > 0 && k.isBefore(&entries[j], &entries[j-1]); j-- {
+				entries[j], entries[j-1] = entries[j-1], entries[j]
+			}
+		}
+		return
+	}
+	half := len(entries) / 2
+	k.sort(entries[:half])
+	k.sort(entries[half:])
+	if !k.isBefore(&entries[half], &entries[half-1]) {
+		return
+	}
+	k.spare = append(k.spare[:0], entries[:half]...)
+	left, right := k.spare, entries[half:]
+	for i := 0; len(left) > 0; i++ {
+		if len(right) > 0 && k.isBefore(&right[0], &left[0]) {
+			entries[i], right = right[0], right[1:]
+		} else {
+			entries[i], left = left[0], left[1:]
+		}
+	}
 }
 
 // rank gives each key a number that decides most comparisons: an int's value,
@@ -106,10 +145,16 @@ func clampedInt(s string) (int64, string) {
 	return int64(bits), rest
 }
 
-// sortByRank is a radix sort over the bytes in which the ranks differ.
+// sortByRank is a radix sort over the bytes in which the ranks differ, or for a few
+// entries an insertion sort.
 func sortByRank(entries []Entry) []Entry {
 	if len(entries) < 64 {
-		slices.SortFunc(entries, func(x, y Entry) int { return cmp.Compare(x.rank, y.rank) })
+		for i, e := range entries {
+			for ; i > 0 && e.rank < entries[i-1].rank; i-- {
+				entries[i] = entries[i-1]
+			}
+			entries[i] = e
+		}
 		return entries
 	}
 	var differ uint64

@@ -126,30 +126,35 @@ func sized(class Class, s string) (t Token, rest string) {
 func Shorten(s string) string {
 	b := make([]byte, 0, len(s))
 	for s != "" {
-		t, rest := Next(s)
-		switch {
-		case t.Shortest:
-			b = append(b, s[:len(s)-len(rest)]...)
-		case t.Negative:
-			b = AppendInt(b, int64(t.Bits))
-		case t.Class == Integer:
-			b = AppendUint(b, t.Bits)
-		case s[0] == Float32:
-			b = AppendFloat32(b, float32(math.NaN()))
-		case t.Class == Float:
-			b = AppendFloat(b, math.NaN())
-		case t.Class == String:
-			b = AppendText(b, t.Text)
-		case t.Class == Bytes:
-			b = AppendBytes(b, t.Text)
-		case t.Class == List:
-			b = AppendList(b, int(t.Bits))
-		default:
-			b = AppendMap(b, int(t.Bits))
-		}
-		s = rest
+		b, s = appendShortest(b, s)
 	}
 	return string(b)
+}
+
+// appendShortest appends the first token of s in its shortest form.
+func appendShortest(b []byte, s string) (_ []byte, rest string) {
+	t, rest := Next(s)
+	switch {
+	case t.Shortest:
+		b = AppendPacked(b, s[:len(s)-len(rest)])
+	case t.Negative:
+		b = appendInt(b, int64(t.Bits))
+	case t.Class == Integer:
+		b = appendUint(b, t.Bits)
+	case s[0] == Float32:
+		b = AppendPacked(b, packedNaN32)
+	case t.Class == Float:
+		b = AppendPacked(b, packedNaN64)
+	case t.Class == String:
+		b = AppendText(b, t.Text)
+	case t.Class == Bytes:
+		b = AppendBytes(b, t.Text)
+	case t.Class == List:
+		b = AppendList(b, int(t.Bits))
+	default:
+		b = AppendMap(b, int(t.Bits))
+	}
+	return b, rest
 }
 
 // Compare orders the first values of a and b, token by token: numbers by size,
@@ -160,7 +165,7 @@ func Compare(a, b string) int {
 		var x, y Token
 		x, a = Next(a)
 		y, b = Next(b)
-		if order := cmp.Or(cmp.Compare(x.Class, y.Class), x.compare(y)); order != 0 {
+		if order := x.compare(&y); order != 0 {
 			return order
 		}
 		switch x.Class {
@@ -173,8 +178,10 @@ func Compare(a, b string) int {
 	return 0
 }
 
-func (t Token) compare(other Token) int {
+func (t *Token) compare(other *Token) int {
 	switch {
+	case t.Class != other.Class:
+		return cmp.Compare(t.Class, other.Class)
 	case t.Class == String, t.Class == Bytes:
 		return strings.Compare(t.Text, other.Text)
 	case t.Class == Float:

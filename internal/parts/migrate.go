@@ -246,7 +246,7 @@ func (c *Conversion) reconcile(parts []Part) ([]value.Part, []migrate.Change, er
 	if result.Kind() != shape.Map || result.Shape().Key != m.empty.Shape().Key {
 		return nil, nil, errNotOneByOne
 	}
-	return slices.Collect(result.Parts()), changes, nil
+	return result.Parts(), changes, nil
 }
 
 // survey converts every part and keeps none, to learn what the update changes and removes.

@@ -15,7 +15,7 @@ func ParsePath(text string) (Path, error) {
 		err = errors.New("it must name one place, with no [], ** or |")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%.80q is not a path: %w", text, err)
+		return nil, notAPath(text, err)
 	}
 	return Path(pattern), nil
 }
@@ -29,12 +29,15 @@ func ParsePatterns(text string) (patterns []Pattern, _ error) {
 			err = fmt.Errorf("it is over the limit of %d parts", maxSegments)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%.80q is not a path: %w", text, err)
+			return nil, notAPath(text, err)
 		}
 		patterns = append(patterns, pattern)
 	}
 	return patterns, nil
 }
+
+//go:noinline
+func notAPath(text string, why error) error { return fmt.Errorf("%.80q is not a path: %w", text, why) }
 
 // parse reads up to the end or a bar.
 func parse(text string) (pattern Pattern, rest string, err error) {
@@ -53,7 +56,7 @@ func parse(text string) (pattern Pattern, rest string, err error) {
 		if err != nil {
 			return nil, "", err
 		}
-		pattern = append(pattern, s)
+		pattern = Pattern(Path(pattern).Push(s.Kind, s.Name))
 	}
 	return pattern, rest, nil
 }

@@ -43,6 +43,8 @@ type Pattern []Segment
 const MaxShown = 64
 
 // Of returns the path through the fields that have these names.
+//
+//go:noinline
 func Of(names ...string) Path {
 	path := make(Path, len(names))
 	for i, name := range names {
@@ -52,17 +54,36 @@ func Of(names ...string) Path {
 }
 
 // With returns a longer path, and leaves p as it is.
+//
+//go:noinline
 func (p Path) With(more ...Segment) Path { return append(slices.Clip(p), more...) }
 
+// Push appends a segment. Like append, it may write to p's array, so it suits a walk that
+// keeps one path and copies it where it must last.
+//
+//go:noinline
+func (p Path) Push(kind Kind, name string) Path { return append(p, Segment{kind, name}) }
+
+// Clone returns a copy of p.
+//
+//go:noinline
+func (p Path) Clone() Path { return slices.Clone(p) }
+
 // Field returns the path to a field or a variant of what p leads to.
+//
+//go:noinline
 func (p Path) Field(name string) Path { return p.With(Segment{One, name}) }
 
 // Index returns the path to an element of the list that p leads to.
+//
+//go:noinline
 func (p Path) Index(i int) Path { return p.With(Segment{Item, strconv.Itoa(i)}) }
 
 // Pattern returns p with [] for each index and key.
+//
+//go:noinline
 func (p Path) Pattern() Pattern {
-	pattern := Pattern(slices.Clone(p))
+	pattern := Pattern(p.Clone())
 	for i, segment := range pattern {
 		if segment.Kind == Item {
 			pattern[i] = Segment{Kind: Each}
@@ -75,15 +96,17 @@ func (p Path) Pattern() Pattern {
 func (p Path) String() string { return Pattern(p).String() }
 
 // With returns a longer pattern, and leaves p as it is.
-func (p Pattern) With(more ...Segment) Pattern { return append(slices.Clip(p), more...) }
+func (p Pattern) With(more ...Segment) Pattern { return Pattern(Path(p).With(more...)) }
 
 // Field returns the pattern for a field or a variant of what p picks.
-func (p Pattern) Field(name string) Pattern { return p.With(Segment{One, name}) }
+func (p Pattern) Field(name string) Pattern { return Pattern(Path(p).Field(name)) }
 
 // Each returns the pattern for every element or entry of what p picks.
 func (p Pattern) Each() Pattern { return p.With(Segment{Kind: Each}) }
 
 // Matches reports whether p picks the place that path leads to.
+//
+//go:noinline
 func (p Pattern) Matches(path Path) bool {
 	at := p.Start()
 	for _, segment := range path {
@@ -174,33 +197,32 @@ func (p Pattern) passDeep(at Progress) Progress {
 // whether it is an index, an int key or a key in JSON, so a place has one spelling.
 func (p Pattern) String() string {
 	var b []byte
-	for _, segment := range p {
-		name := segment.Name
-		switch {
-		case segment.Kind == Each:
-			b = append(b, "[]"...)
-			continue
-		case segment.Kind == Like:
-			b = append(b, "like("+name+")"...)
-			continue
-		case segment.Kind == Key:
-			b = append(b, "[key]"...)
-			continue
-		case segment.Kind == Deep:
-			name = "**"
-		case isWholeNumber(name):
-			b = append(b, "["+name+"]"...)
-			continue
-		case name == "" || strings.ContainsFunc(name, needsQuotes):
-			b = append(b, "["+strconv.Quote(name)+"]"...)
-			continue
-		}
-		if len(b) > 0 {
+	for i := range p {
+		text, followsDot := p[i].spell()
+		if followsDot && i > 0 {
 			b = append(b, '.')
 		}
-		b = append(b, name...)
+		b = append(b, text...)
 	}
 	return string(b)
+}
+
+func (s *Segment) spell() (text string, followsDot bool) {
+	switch {
+	case s.Kind == Each:
+		return "[]", false
+	case s.Kind == Like:
+		return "like(" + s.Name + ")", false
+	case s.Kind == Key:
+		return "[key]", false
+	case s.Kind == Deep:
+		return "**", true
+	case isWholeNumber(s.Name):
+		return "[" + s.Name + "]", false
+	case s.Name == "" || strings.ContainsFunc(s.Name, needsQuotes):
+		return "[" + strconv.Quote(s.Name) + "]", false
+	}
+	return s.Name, true
 }
 
 func isWholeNumber(name string) bool {

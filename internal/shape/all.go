@@ -1,24 +1,25 @@
 package shape
 
-import "iter"
+import (
+	"iter"
+	"slices"
+)
 
-// All yields s and each shape inside it, once.
-func (s *Shape) All() iter.Seq[*Shape] {
-	return func(yield func(*Shape) bool) {
-		seen := map[*Shape]bool{nil: true}
-		for queue := []*Shape{s}; len(queue) > 0; queue = queue[1:] {
-			next := queue[0]
-			if seen[next] {
-				continue
-			}
-			seen[next] = true
-			if !yield(next) {
-				return
-			}
-			queue = append(queue, next.Key, next.Elem)
-			for _, m := range next.Members {
-				queue = append(queue, m.Shape)
+// All yields s and each shape inside it, once, breadth first.
+func (s *Shape) All() iter.Seq[*Shape] { return slices.Values(s.all()) }
+
+func (s *Shape) all() []*Shape {
+	if s == nil {
+		return nil
+	}
+	all, seen := []*Shape{s}, map[*Shape]bool{s: true}
+	for i := 0; i < len(all); i++ {
+		for _, part := range all[i].Parts() {
+			if !seen[part] {
+				seen[part] = true
+				all = append(all, part)
 			}
 		}
 	}
+	return all
 }

@@ -1,13 +1,14 @@
 package shape
 
 import (
-	"encoding/binary"
 	"errors"
 	"hash/fnv"
 	"runtime"
 	"strings"
 	"sync"
 	"weak"
+
+	"github.com/carryover-go/carryover/internal/pack"
 )
 
 // interned has every stored shape that is in use. The pointers are weak, so a
@@ -20,14 +21,16 @@ var interned = struct {
 
 // key spells out one shape, with a number for each of its parts.
 func key(s *Shape, number func(part *Shape) uint64) string {
-	b := binary.AppendUvarint([]byte{byte(s.Kind), byte(s.Via)}, uint64(s.Len))
-	b = append(append(b, s.Table...), 0)
-	b = binary.AppendUvarint(b, uint64(len(s.Members)))
-	for _, m := range s.Members {
-		b = binary.AppendVarint(append(append(b, m.Name...), 0), m.Number)
+	b := append(make([]byte, 0, 64), byte(s.Kind), byte(s.Via))
+	b = pack.AppendInt(b, int64(s.Len))
+	b = pack.AppendText(b, s.Table)
+	b = pack.AppendMap(b, len(s.Members))
+	for i := range s.Members {
+		m := &s.Members[i]
+		b = pack.AppendInt(pack.AppendText(b, m.Name), m.Number)
 	}
 	for _, part := range s.Parts() {
-		b = binary.AppendUvarint(b, number(part))
+		b = pack.AppendUint(b, number(part))
 	}
 	return string(b)
 }
@@ -87,14 +90,17 @@ func fill(stored, s *Shape) {
 	if s.Kind == Enum {
 		stored.byNumber = make(map[int64]int, len(s.Members))
 	}
-	for i, m := range s.Members {
-		member := Member{Name: string([]byte(m.Name)), Number: m.Number}
+	if len(s.Members) > 0 {
+		stored.Members = make([]Member, len(s.Members))
+	}
+	for i := range s.Members {
+		m, member := &s.Members[i], &stored.Members[i]
+		member.Name, member.Number = string([]byte(m.Name)), m.Number
 		if s.Kind == Enum {
 			stored.byNumber[m.Number] = i
 		} else {
 			member.Shape = m.Shape.Stored
 		}
-		stored.Members = append(stored.Members, member)
 	}
 	plain := func(s *Shape) bool { return s.Kind <= String && s.Via == 0 && s.Table == "" }
 	switch {
@@ -119,15 +125,15 @@ func internRecursive(pending []*Shape) error {
 		return errors.New("too many types lead to one that holds itself")
 	}
 	class := g.minimize()
-	keys := map[int]string{}
-	for i := range g.shapes {
-		if keys[class[i]] == "" {
-			keys[class[i]] = g.walkKey(i, class)
+	keys := make([]string, len(class))
+	for i, c := range class {
+		if keys[c] == "" {
+			keys[c] = g.walkKey(i, class)
 		}
 	}
 	interned.Lock()
 	defer interned.Unlock()
-	stored := map[int]*Shape{}
+	stored := make([]*Shape, len(class))
 	for i, s := range g.shapes {
 		if s.Stored != nil {
 			stored[class[i]] = s.Stored
@@ -165,21 +171,16 @@ func internByWalk(s *Shape) {
 // graph is shapes that lead to a cycle, with their finite parts folded into labels.
 type graph struct {
 	shapes    []*Shape
+	index     map[*Shape]int
 	labels    []string
 	edges     [][]int
 	edgeCount int
 }
 
 func newGraph(first []*Shape) *graph {
-	g, index := new(graph), map[*Shape]int{}
-	add := func(s *Shape) int {
-		if _, ok := index[s]; !ok {
-			index[s], g.shapes = len(g.shapes), append(g.shapes, s)
-		}
-		return index[s]
-	}
+	g := &graph{index: map[*Shape]int{}}
 	for _, s := range first {
-		add(s)
+		g.add(s)
 	}
 	for i := 0; i < len(g.shapes); i++ {
 		var edges []int
@@ -189,13 +190,25 @@ func newGraph(first []*Shape) *graph {
 					return part.id
 				}
 			}
-			edges = append(edges, add(part))
+			edges = append(edges, g.add(part))
 			return 0
 		})
 		g.labels, g.edges = append(g.labels, digest([]byte(label))), append(g.edges, edges)
 		g.edgeCount += len(edges)
 	}
 	return g
+}
+
+// add returns the index of s, which it puts in the graph if it is new.
+//
+//go:noinline
+func (g *graph) add(s *Shape) int {
+	i, ok := g.index[s]
+	if !ok {
+		i = len(g.shapes)
+		g.index[s], g.shapes = i, append(g.shapes, s)
+	}
+	return i
 }
 
 // minimize gives two shapes the same number if no walk from them differs.
@@ -205,9 +218,9 @@ func (g *graph) minimize() []int {
 	for count := 0; ; {
 		next, numbers := make([]int, len(class)), map[string]int{}
 		for i := range class {
-			b = append(b[:0], g.labels[i]...)
+			b = pack.AppendPacked(b[:0], g.labels[i])
 			for _, to := range g.edges[i] {
-				b = binary.AppendUvarint(b, uint64(class[to]))
+				b = pack.AppendUint(b, uint64(class[to]))
 			}
 			if _, ok := numbers[string(b)]; !ok {
 				numbers[string(b)] = len(numbers)
@@ -228,13 +241,13 @@ func (g *graph) walkKey(start int, class []int) string {
 	number[class[start]] = 1
 	var b []byte
 	for queue, i := []int{start}, 0; i < len(queue); i++ {
-		b = append(b, g.labels[queue[i]]...)
+		b = pack.AppendPacked(b, g.labels[queue[i]])
 		for _, to := range g.edges[queue[i]] {
 			if number[class[to]] == 0 {
 				queue = append(queue, to)
 				number[class[to]] = len(queue)
 			}
-			b = binary.AppendUvarint(b, uint64(number[class[to]]))
+			b = pack.AppendUint(b, uint64(number[class[to]]))
 		}
 	}
 	return "\x00" + digest(b) // no other key starts with kind 0

@@ -42,6 +42,8 @@ func Primitive(name string) *Shape {
 
 // String names the shape for a message: "list<Hero>", or "list<record>" where
 // the type has no name.
+//
+//go:noinline
 func (s *Shape) String() string { return s.abridged(6) }
 
 func (s *Shape) abridged(depth int) string {
@@ -116,12 +118,14 @@ type parser struct {
 	unknown string
 }
 
+//go:noinline
 func (p *parser) word() (word string) {
 	end := strings.IndexFunc(p.rest+">", notInName)
 	word, p.rest = p.rest[:end], p.rest[end:]
 	return word
 }
 
+//go:noinline
 func (p *parser) take(mark string) (ok bool) {
 	p.rest, ok = strings.CutPrefix(p.rest, mark)
 	return ok
@@ -157,22 +161,26 @@ func (p *parser) shape(depth int) (s *Shape) {
 }
 
 func (p *parser) container(word string, depth int) *Shape {
-	switch elem := p.shape(depth); {
-	case elem == nil:
+	s := &Shape{Elem: p.shape(depth)}
+	switch {
+	case s.Elem == nil:
 	case word == "list":
-		return &Shape{Kind: List, Elem: elem}
+		s.Kind = List
 	case word == "optional":
-		return &Shape{Kind: Optional, Elem: elem}
+		s.Kind = Optional
 	case word == "array" && p.take(","):
 		if n, err := strconv.ParseUint(p.word(), 10, 31); err == nil {
-			return &Shape{Kind: Array, Elem: elem, Len: int(n)}
+			s.Kind, s.Len = Array, int(n)
 		}
-	case word == "map" && !p.take(","):
-		return &Shape{Kind: Map, Key: String.Shape(), Elem: elem}
 	case word == "map":
-		if second := p.shape(depth); second != nil {
-			return &Shape{Kind: Map, Key: elem, Elem: second}
+		s.Kind, s.Key = Map, String.Shape()
+		if p.take(",") {
+			s.Key = s.Elem
+			s.Elem = p.shape(depth)
 		}
 	}
-	return nil
+	if s.Kind == 0 || s.Elem == nil {
+		return nil
+	}
+	return s
 }

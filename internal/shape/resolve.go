@@ -104,6 +104,8 @@ func (r *resolver) visit(s *Shape) error {
 }
 
 // CheckCounts refuses more shapes or members than a snapshot can hold.
+//
+//go:noinline
 func CheckCounts(shapes, members int) error {
 	switch {
 	case shapes > limit.Shapes:
@@ -128,7 +130,8 @@ func checkMembers(s *Shape) error {
 	}
 	sorts.Stable(s.Members, func(a, b Member) int { return strings.Compare(a.Name, b.Name) })
 	numbers := map[int64]string{}
-	for i, m := range s.Members {
+	for i := range s.Members {
+		m := &s.Members[i]
 		if err := limit.CheckName(m.Name); err != nil {
 			return err
 		}

@@ -10,7 +10,7 @@ package shape
 import (
 	"math"
 	"reflect"
-	"slices"
+	"sort"
 	"strings"
 	"sync"
 )
@@ -131,6 +131,8 @@ type lazyHash struct {
 }
 
 // Carrying returns a copy of a stored shape whose Objects field is set.
+//
+//go:noinline
 func (s *Shape) Carrying(objects any) *Shape {
 	carrier := *s
 	carrier.Objects = objects
@@ -163,7 +165,11 @@ func init() {
 	for k := Int; k < List; k++ {
 		primitives[k] = intern(&Shape{Kind: k})
 	}
-	for via, k := range map[Marshaler]Kind{Binary: Bytes, Gob: Bytes, Text: String, JSON: String} {
+	for via := Binary; via <= JSON; via++ {
+		k := Bytes
+		if via >= Text {
+			k = String
+		}
 		marshaled[via] = intern(&Shape{Kind: k, Via: via})
 	}
 	for k := Int; k <= String; k++ {
@@ -181,12 +187,18 @@ func (m Marshaler) Shape() *Shape { return marshaled[m] }
 func OfType(t uint8) *Shape { return twelve[t] }
 
 // IDOf returns the stored shape table<name>.
+//
+//go:noinline
 func IDOf(table string) *Shape { return intern(&Shape{Kind: String, Table: table}) }
 
 // ListOf returns the stored shape list<elem>.
+//
+//go:noinline
 func ListOf(elem *Shape) *Shape { return intern(&Shape{Kind: List, Elem: elem}) }
 
 // MapOf returns the stored shape map<key,elem>.
+//
+//go:noinline
 func MapOf(key, elem *Shape) *Shape { return intern(&Shape{Kind: Map, Key: key, Elem: elem}) }
 
 // IsInt reports whether k is an int of any width.
@@ -234,6 +246,8 @@ func (s *Shape) Base() Kind {
 }
 
 // Content returns what s holds, seen through optionals. s may be nil.
+//
+//go:noinline
 func (s *Shape) Content() *Shape {
 	// An optional may hold itself, so the hops are bounded.
 	for hops := 0; s != nil && s.Kind == Optional && hops < 100; hops++ {
@@ -244,7 +258,7 @@ func (s *Shape) Content() *Shape {
 
 // Find returns the index of the member with that name, or -1.
 func (s *Shape) Find(name string) int {
-	i, found := slices.BinarySearchFunc(s.Members, name, func(m Member, name string) int { return strings.Compare(m.Name, name) })
+	i, found := sort.Find(len(s.Members), func(i int) int { return strings.Compare(name, s.Members[i].Name) })
 	if !found {
 		return -1
 	}
@@ -260,16 +274,22 @@ func (s *Shape) FindNumber(n int64) int {
 }
 
 // Parts returns the shapes that s refers to directly.
+//
+//go:noinline
 func (s *Shape) Parts() []*Shape {
-	var parts []*Shape
-	for _, part := range []*Shape{s.Key, s.Elem} {
-		if part != nil {
-			parts = append(parts, part)
-		}
+	if s.Elem == nil && len(s.Members) == 0 {
+		return nil
+	}
+	parts := make([]*Shape, 0, 2+len(s.Members))
+	if s.Key != nil {
+		parts = append(parts, s.Key)
+	}
+	if s.Elem != nil {
+		parts = append(parts, s.Elem)
 	}
 	for i := range s.Members {
-		if s.Members[i].Shape != nil {
-			parts = append(parts, s.Members[i].Shape)
+		if part := s.Members[i].Shape; part != nil {
+			parts = append(parts, part)
 		}
 	}
 	return parts

@@ -60,8 +60,10 @@ func (t *Table) Append(b []byte) []byte {
 		if s.Kind >= Record {
 			b = pack.AppendMap(b, len(s.Members))
 		}
-		for _, m := range s.Members {
-			if b = pack.AppendText(b, m.Name); s.Kind == Enum {
+		for i := range s.Members {
+			m := &s.Members[i]
+			b = pack.AppendText(b, m.Name)
+			if s.Kind == Enum {
 				b = pack.AppendInt(b, m.Number)
 			} else {
 				b = t.AppendRef(b, m.Shape)

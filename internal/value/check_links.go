@@ -80,7 +80,7 @@ func (g *GraphChecker) Check(s *shape.Shape) Value {
 	}
 	g.r.Rest = rest
 	v := g.t.Packed(s, data)
-	if v.isLinked() {
+	if v.hasLinks() {
 		g.t.roots = append(g.t.roots, v)
 	}
 	return v

@@ -26,7 +26,7 @@ func (t *Objects) Fold(vars []Variable, count int) ([]Value, error) {
 	f := folder{tree: t, objects: slices.Clone(t.list), isMissing: make([]bool, t.Len())}
 	var root branch
 	for _, v := range vars {
-		if v.Value.Objects() == nil {
+		if !v.Value.hasLinks() {
 			continue
 		}
 		for at := range pack.Links(v.Value.text) {
@@ -141,7 +141,7 @@ func (f *folder) fold(v Value, here *branch, kind pack.LinkKind) string {
 }
 
 func (f *folder) parts(v Value, here *branch) string {
-	parts := slices.Collect(v.Parts())
+	parts := v.Parts()
 	for i, part := range parts {
 		inner, kind := here, pack.Home
 		if len(part.Step) > 0 {

@@ -48,7 +48,7 @@ func (v Value) GoType() string {
 // WithGoTypeOf returns an any that names the Go type of the one which it replaces,
 // unless it names its own or is empty.
 func (v Value) WithGoTypeOf(old Value) Value {
-	if v.Kind() != shape.Any || v.isLinked() || v.text[0] == pack.Nil || v.GoType() != "" || old.GoType() == "" {
+	if v.Kind() != shape.Any || v.hasLinks() || v.text[0] == pack.Nil || v.GoType() != "" || old.GoType() == "" {
 		return v
 	}
 	return Packed(v.shape, string(v.Append(AppendGoType(nil, old.GoType()))))

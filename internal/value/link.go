@@ -46,7 +46,7 @@ func link(roots, objects []Object) ([]Value, *Objects) {
 	values := make([]Value, len(roots))
 	for i, root := range roots {
 		values[i] = t.Packed(root.Shape, root.Data)
-		if values[i].isLinked() {
+		if values[i].hasLinks() {
 			t.roots = append(t.roots, values[i])
 		}
 	}

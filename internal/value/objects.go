@@ -43,18 +43,18 @@ type adoption struct {
 
 // Objects returns the table that v's links lead into, or nil if it has none.
 func (v Value) Objects() *Objects {
-	if v.shape == nil || v.shape.Objects == nil {
+	if v.shape == nil {
 		return nil
 	}
 	t, _ := v.shape.Objects.(*Objects)
 	return t
 }
 
-func (v Value) isLinked() bool { return v.shape.Objects != nil }
+func (v Value) hasLinks() bool { return v.shape != nil && v.shape.Objects != nil }
 
 // Link returns the link that v is, if v as a whole is one.
 func (v Value) Link() (kind pack.LinkKind, n int, ok bool) {
-	if v.shape == nil || !v.isLinked() || !IsLink(v.shape, v.text) {
+	if !v.hasLinks() || !IsLink(v.shape, v.text) {
 		return 0, 0, false
 	}
 	kind, n, _ = pack.ReadLink(v.text)
@@ -66,15 +66,12 @@ func IsLink(s *shape.Shape, data string) bool { return pack.IsLink(data) && !hol
 
 // resolved returns the object's own value if v is its home or a shared map.
 func (v Value) resolved() Value {
-	if v.shape == nil || !v.isLinked() {
-		return v
-	}
-	return v.followed()
-}
-
-func (v Value) followed() Value {
-	if kind, n, ok := v.Link(); ok && kind != pack.Pointer {
-		return v.Objects().Value(n).resolved()
+	for v.hasLinks() {
+		kind, n, ok := v.Link()
+		if !ok || kind == pack.Pointer {
+			break
+		}
+		v = v.Objects().Value(n)
 	}
 	return v
 }
@@ -99,6 +96,8 @@ func (t *Objects) Size() (size int) {
 func (t *Objects) At(n int) Object { return t.list[n] }
 
 // Value returns the value of object n.
+//
+//go:noinline
 func (t *Objects) Value(n int) Value { return t.Packed(t.list[n].Shape, t.list[n].Data) }
 
 // HasHome reports whether object n is an element or a field of some other value.
@@ -115,7 +114,7 @@ func (t *Objects) Packed(s *shape.Shape, data string) Value {
 	}
 	v := Value{shape: carrier.(*shape.Shape), text: data}
 	if s.Kind.IsScalar() {
-		v.bits = v.followed().bits
+		v.bits = v.resolved().bits
 	}
 	return v
 }
@@ -140,6 +139,8 @@ func (t *Objects) Append(b []byte, shapes *shape.Table) []byte {
 }
 
 // Add puts an object in a draft, and returns its number.
+//
+//go:noinline
 func (t *Objects) Add(o Object) int {
 	t.list = append(t.list, o)
 	return len(t.list) - 1
@@ -180,7 +181,7 @@ func (t *Objects) Link(roots []Object) ([]Value, error) { return Link(roots, t.l
 // Relink returns the values with one canonical table, and that table. It is nil if
 // they share nothing. Absent values and trees are returned as they are.
 func Relink(values []Value) ([]Value, *Objects) {
-	linked := slices.DeleteFunc(slices.Clone(values), func(v Value) bool { return v.Objects() == nil })
+	linked := slices.DeleteFunc(slices.Clone(values), func(v Value) bool { return !v.hasLinks() })
 	if len(linked) == 0 {
 		return values, nil
 	}
@@ -194,7 +195,7 @@ func Relink(values []Value) ([]Value, *Objects) {
 	linked, t := link(roots, draft.list)
 	values = slices.Clone(values)
 	for i, v := range values {
-		if v.Objects() != nil {
+		if v.hasLinks() {
 			values[i], linked = linked[0], linked[1:]
 		}
 	}
@@ -266,7 +267,7 @@ func sortKeys(v Value) Value {
 	}
 	var parts []Part
 	taken := map[Value]bool{}
-	for part := range v.Parts() {
+	for _, part := range v.Parts() {
 		if part.Key.IsZero() || !taken[part.Key] {
 			taken[part.Key] = true
 			part.Value = sortKeys(part.Value)

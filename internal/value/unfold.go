@@ -50,7 +50,7 @@ func (t *Objects) Unfold(vars []Variable) []Variable {
 	}
 	u.place()
 	for i, v := range u.vars {
-		if v.Value.Objects() != nil {
+		if v.Value.hasLinks() {
 			u.vars[i].Value = t.Packed(v.Value.shape, string(u.append(nil, v.Value.text, u.holders[i])))
 		}
 	}
@@ -94,7 +94,7 @@ func (u *unfolder) place() {
 	}
 	for i, v := range u.vars {
 		u.holders = append(u.holders, -1-i)
-		if v.Value.Objects() != nil {
+		if v.Value.hasLinks() {
 			u.search(v.Value, spot{path: append(paths.Path{}, v.path()...), holder: -1 - i}, false)
 		}
 	}
@@ -147,7 +147,7 @@ func (u *unfolder) settle(n int) {
 
 // search offers the spot of each link in v to its object. here is v's own spot.
 func (u *unfolder) search(v Value, here spot, isHidden bool) {
-	if v.Objects() == nil {
+	if !v.hasLinks() {
 		return
 	}
 	if kind, n, ok := v.Link(); ok {
@@ -167,7 +167,7 @@ func (u *unfolder) search(v Value, here spot, isHidden bool) {
 	// Each part is at a known distance from the end of v's bytes, or else the last.
 	end := here.offset + len(v.text)
 	if v.Kind().IsNullable() {
-		for part := range v.Parts() {
+		for _, part := range v.Parts() {
 			here.path, here.offset = append(here.path, part.Step...), end-len(part.Value.Packed())
 			u.search(part.Value, here, isHidden)
 		}
@@ -183,11 +183,11 @@ func (u *unfolder) search(v Value, here spot, isHidden bool) {
 		}
 		inner.offset = end - len(rest)
 		rest = pack.Skip(rest, 1)
-		if item.Objects() == nil {
+		if !item.hasLinks() {
 			continue
 		}
 		// A path cannot go through a key that is itself a reference.
-		hidden := isHidden || key.Objects() != nil
+		hidden := isHidden || key.hasLinks()
 		if !hidden {
 			inner.path = append(here.path, v.Segment(key))
 		}

@@ -60,6 +60,8 @@ func Bytes(data string) Value {
 }
 
 // Time returns a time.
+//
+//go:noinline
 func Time(t time.Time) Value { return Packed(shape.Time.Shape(), string(AppendTime(nil, t))) }
 
 // Packed returns the value whose canonical bytes are exactly data.
@@ -98,7 +100,7 @@ func Read(s *shape.Shape, data string) (v Value, rest string) {
 // Append appends the value's canonical bytes.
 func (v Value) Append(b []byte) []byte {
 	switch k := v.shape.Base(); {
-	case v.isLinked():
+	case v.hasLinks():
 	case k == shape.Uint64:
 		return pack.AppendUint(b, v.bits)
 	case k.IsInt():
@@ -119,7 +121,7 @@ func (v Value) Append(b []byte) []byte {
 
 // Packed returns the value's canonical bytes, with no copy if it has parts.
 func (v Value) Packed() string {
-	if v.shape.Kind.IsScalar() && v.shape.Kind != shape.Bytes && !v.isLinked() {
+	if v.shape.Kind.IsScalar() && v.shape.Kind != shape.Bytes && !v.hasLinks() {
 		return string(v.Append(nil))
 	}
 	return v.text
@@ -130,6 +132,8 @@ func (v Value) Size() int { return max(len(v.text), 1) }
 
 // As returns the same contents as another shape that holds them alike, such as
 // a string as a string<text>, or a float that fits as a float32.
+//
+//go:noinline
 func (v Value) As(s *shape.Shape) Value { return Value{s.Stored, v.bits, v.resolved().text} }
 
 // Shape returns the stored shape, or nil if v is absent.
@@ -168,7 +172,7 @@ func (v Value) Bool() bool { return v.bits != 0 }
 
 // Text reads a string, bytes or a Number.
 func (v Value) Text() string {
-	if v.shape.Kind != shape.Bytes && !v.isLinked() {
+	if v.shape.Kind != shape.Bytes && !v.hasLinks() {
 		return v.text
 	}
 	return v.resolved().unpackedText()
@@ -190,36 +194,66 @@ func (v Value) Time() time.Time {
 
 // Len returns the number of elements, entries or fields, and 0 for other kinds.
 func (v Value) Len() (n int) {
-	if k := v.Kind(); k == shape.List || k == shape.Array || k == shape.Map || k == shape.Record {
+	if v.hasItems() {
 		n, _ = pack.Len(v.resolved().text)
 	}
 	return n
+}
+
+func (v Value) hasItems() bool {
+	k := v.Kind()
+	return k == shape.List || k == shape.Array || k == shape.Map || k == shape.Record
 }
 
 // Items yields the parts that Len counts, each with its key: a list's index as
 // an int, a map's key, or a field's name as a string.
 func (v Value) Items() iter.Seq2[Value, Value] {
 	return func(yield func(key, item Value) bool) {
-		if v.Len() == 0 {
-			return
-		}
-		v := v.resolved()
-		t := v.Objects()
-		n, rest := pack.Len(v.text)
-		for i := range n {
-			key, s := Int(int64(i)), v.shape.Elem
-			switch v.shape.Kind {
-			case shape.Map:
-				key, rest = t.Read(v.shape.Key, rest)
-			case shape.Record:
-				key, s = String(v.shape.Members[i].Name), v.shape.Members[i].Shape
-			}
-			var item Value
-			if item, rest = t.Read(s, rest); !yield(key, item) {
+		var c cursor
+		for c.start(v); c.next(); {
+			if !yield(c.key, c.item) {
 				return
 			}
 		}
 	}
+}
+
+// cursor reads the items of a value one by one. It does the work of [Value.Items], so that
+// little is inlined into each loop over those.
+type cursor struct {
+	key, item   Value
+	holder      *shape.Shape
+	table       *Objects
+	rest        string // the bytes after item
+	done, count int
+}
+
+func (c *cursor) start(v Value) {
+	if v.hasItems() {
+		v = v.resolved()
+		c.holder, c.table = v.shape, v.Objects()
+		c.count, c.rest = pack.Len(v.text)
+	}
+}
+
+// next reads a key and an item, or reports false at the end.
+func (c *cursor) next() bool {
+	if c.done == c.count {
+		return false
+	}
+	s, rest := c.holder.Elem, c.rest
+	switch c.holder.Kind {
+	case shape.Map:
+		c.key, rest = c.table.Read(c.holder.Key, rest)
+	case shape.Record:
+		field := &c.holder.Members[c.done]
+		c.key, s = String(field.Name), field.Shape
+	default:
+		c.key = Int(int64(c.done))
+	}
+	c.item, c.rest = c.table.Read(s, rest)
+	c.done++
+	return true
 }
 
 // Field returns a record's field, or the absent Value.
@@ -306,12 +340,14 @@ func ShapeOfAny(k shape.Kind, data string) *shape.Shape {
 // AppendSome appends what goes before the contents of an optional that is not empty.
 func AppendSome(b []byte, optional *shape.Shape) []byte {
 	if optional.Elem.Kind.IsNullable() {
-		return append(b, pack.FixList|1)
+		return pack.AppendList(b, 1)
 	}
 	return b
 }
 
 // AppendVariant appends what goes before the contents of a union's variant number i.
+//
+//go:noinline
 func AppendVariant(b []byte, i int) []byte { return pack.AppendInt(pack.AppendList(b, 2), int64(i)) }
 
 // Equal is ==, but takes a nil Go slice or map as the empty one, and compares graphs by
@@ -320,7 +356,7 @@ func (v Value) Equal(other Value) bool {
 	switch {
 	case v == other || v.IsZero() || v.Shape() != other.Shape():
 		return v == other
-	case v.isLinked() || other.isLinked():
+	case v.hasLinks() || other.hasLinks():
 		return v.equalLinked(other)
 	case v.shape.Kind.IsScalar() && v.shape.Kind != shape.Bytes:
 		return false
@@ -336,4 +372,4 @@ func (v Value) equalLinked(other Value) bool {
 	return sameGraph([]Value{v}, []Value{other}, alike)
 }
 
-func (v Value) isUnfolded() bool { return v.Objects() != nil && v.Objects().targets != nil }
+func (v Value) isUnfolded() bool { return v.hasLinks() && v.Objects().targets != nil }

@@ -31,7 +31,7 @@ func (view View) isExact() bool { return view == Exact || view == Graph }
 
 // AppendView appends v as the view sees it, packed as an Input is.
 func (v Value) AppendView(b []byte, view View) []byte {
-	if v.shape != nil && v.isLinked() {
+	if v.hasLinks() {
 		if out, done := v.appendLinked(b, view); done {
 			return out
 		}

@@ -20,34 +20,36 @@ type Part struct {
 	Value Value
 }
 
-// Parts yields what v holds: fields, elements, entries, a variant, or the content
+// Parts returns what v holds: fields, elements, entries, a variant, or the content
 // of an optional or an any. With [Value.WithParts] it is all that [Walk] and
 // [Transform] know about the kinds of shape.
-func (v Value) Parts() iter.Seq[Part] {
-	return func(yield func(Part) bool) {
-		if _, isReference := v.Reference(); isReference {
-			return
+func (v Value) Parts() []Part {
+	if v.isReference() {
+		return nil
+	}
+	if v.Kind().IsNullable() {
+		inner := v.Inner()
+		if inner.IsZero() {
+			return nil
 		}
-		if v.Kind().IsNullable() {
-			part := Part{Value: v.Inner()}
-			if v.Kind() == shape.Union {
-				part.Step = paths.Of(v.Member())
-			}
-			if !part.Value.IsZero() {
-				yield(part)
-			}
-			return
+		parts := []Part{{Value: inner}}
+		if v.Kind() == shape.Union {
+			parts[0].Step = paths.Of(v.Member())
 		}
-		for key, item := range v.Items() {
-			part := Part{Step: paths.Path{v.Segment(key)}, Value: item}
-			if v.Kind() == shape.Map {
-				part.Key = key
-			}
-			if !yield(part) {
-				return
-			}
+		return parts
+	}
+	var c cursor
+	c.start(v)
+	parts, steps := make([]Part, c.count), make(paths.Path, c.count)
+	for i := 0; c.next(); i++ {
+		part := &parts[i]
+		steps[i] = v.Segment(c.key)
+		part.Step, part.Value = steps[i:i+1:i+1], c.item
+		if v.Kind() == shape.Map {
+			part.Key = c.key
 		}
 	}
+	return parts
 }
 
 // WithParts returns a value of v's shape that holds other parts, each of the
@@ -121,7 +123,7 @@ func (w *Walker) Walk(start paths.Path, v Value, visit func(paths.Path, Value) b
 			continue
 		}
 		first := len(stack)
-		for part := range held.Parts() {
+		for _, part := range held.Parts() {
 			for n := range part.Key.graphLinks() {
 				if w.isFirst(part.Key.Objects(), n) {
 					stack = append(stack, pending{Part{Step: paths.Path{{Kind: paths.Key}}, Value: part.Key.Objects().Value(n)}, len(path)})
@@ -159,7 +161,7 @@ func (w *Walker) isFirst(t *Objects, n int) bool {
 // graphLinks yields the objects that v's own bytes link to.
 func (v Value) graphLinks() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		if v.Objects() == nil || v.isUnfolded() {
+		if !v.hasLinks() || v.isUnfolded() {
 			return
 		}
 		for at := range pack.Links(v.text) {
@@ -178,7 +180,7 @@ func (v Value) graphLinks() iter.Seq[int] {
 // A graph is changed as its unfolded trees, so change meets each object once, and a
 // reference at each other place. It is an error to remove what one of those names.
 func Transform(start paths.Path, v Value, change func(paths.Path, Value) (Value, error)) (Value, error) {
-	if v.Objects() == nil || v.isUnfolded() {
+	if !v.hasLinks() || v.isUnfolded() {
 		return transform(slices.Clone(start), v, change)
 	}
 	targets := new(Objects)
@@ -200,7 +202,7 @@ func Transform(start paths.Path, v Value, change func(paths.Path, Value) (Value,
 func transform(path paths.Path, v Value, change func(paths.Path, Value) (Value, error)) (Value, error) {
 	var parts []Part
 	changed := false
-	for part := range v.Parts() {
+	for _, part := range v.Parts() {
 		now, err := transform(append(path, part.Step...), part.Value, change)
 		if err != nil {
 			return Value{}, err
