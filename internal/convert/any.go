@@ -1,7 +1,6 @@
 package convert
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/carryover-go/carryover/internal/pack"
@@ -26,7 +25,7 @@ func (p *place) toAny(b []byte, data string) ([]byte, string, Outcome) {
 	}
 	b, why := p.run.Embedded.appendAny(b, input)
 	if why != "" {
-		p.run.detail = func() string { return why }
+		p.run.explain(why)
 		return b, "", Misfit
 	}
 	return b, rest, Kept
@@ -38,7 +37,10 @@ func (e *Embeddings) appendAny(b []byte, input string) (_ []byte, why string) {
 	goType, isEscaped := "", false // of the next value
 	for input != "" {
 		if named, rest, ok := e.cutGoType(input); ok && !isEscaped {
-			goType, isEscaped, input = cmp.Or(named, goType), named == "", rest
+			isEscaped, input = named == "", rest
+			if !isEscaped {
+				goType = named
+			}
 			continue
 		}
 		var v value.Value
@@ -90,7 +92,8 @@ func appendToken(b []byte, input string) (_ []byte, rest, why string) {
 func (e *Embeddings) cutGoType(input string) (goType, rest string, ok bool) {
 	if e != nil && isEmbedded(input) {
 		i, rest := pack.Int(input[len(embedMark):])
-		return e.list[i].goType, rest, e.list[i].goType != ""
+		goType = e.list[i].goType
+		return goType, rest, goType != ""
 	}
 	after, ok := strings.CutPrefix(input, value.GoTypeInJSON)
 	if !ok || pack.ClassOf(after[0]) != pack.String {
@@ -101,8 +104,10 @@ func (e *Embeddings) cutGoType(input string) (goType, rest string, ok bool) {
 }
 
 // AppendGoType begins a value that is to have this Go type if it becomes an any.
+//
+//go:noinline
 func (e *Embeddings) AppendGoType(b []byte, goType string) []byte {
-	return pack.AppendInt(append(b, embedMark...), int64(e.number(embedding{shape: shape.Input.Shape(), goType: goType})))
+	return e.appendMark(b, &embedding{shape: shape.Input.Shape(), goType: goType})
 }
 
 // withoutGoType passes over what AppendGoType wrote, if data begins with that.

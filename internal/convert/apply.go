@@ -3,6 +3,7 @@ package convert
 import (
 	"encoding/json"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/carryover-go/carryover/internal/change"
@@ -25,22 +26,20 @@ func (p *place) fill(b []byte, data string) (_ []byte, rest string) {
 
 // settle deals with a value that was not simply kept. Its place in b is from start.
 func (p *place) settle(b []byte, start int, data string, outcome Outcome) []byte {
+	if outcome != Retyped {
+		b = p.appendDefault(b[:start])
+	}
+	now := b[start:]
 	switch {
 	case outcome == Retyped:
-		p.report(change.Converted, data, b[start:], func(old value.Value) string {
-			return "from " + old.Inner().Shape().String() + " to " + p.to.String()
-		})
+		p.report(change.Converted, data, now, "")
 	case outcome == Empty && !p.run.strict && !p.holdsAny(data): // JSON's null is a value, and is lost.
-		b = p.appendDefault(b[:start])
-		p.report(change.Added, "", b[start:], because("empty in the save"))
-	case p.run.key != nil:
-		b = p.appendDefault(b[:start])
-		if old, _ := p.read(data); p.run.key.why == "" {
-			p.run.key.why = p.whyNot(old)
-		}
-	default:
-		b = p.appendDefault(b[:start])
-		p.report(change.FellBack, data, b[start:], p.whyNot)
+		p.report(change.Added, "", now, "empty in the save")
+	case p.run.key == nil:
+		p.report(change.FellBack, data, now, "")
+	case p.run.key.why == "":
+		old, _ := p.read(data)
+		p.run.key.why = p.whyNot(old)
 	}
 	return b
 }
@@ -50,7 +49,7 @@ func (p *place) add(b []byte) []byte {
 	start := len(b)
 	b = p.appendDefault(b)
 	if !p.counts(change.Added) {
-		p.report(change.Added, "", b[start:], because("not in the save"))
+		p.report(change.Added, "", b[start:], "not in the save")
 	}
 	return b
 }
@@ -66,7 +65,7 @@ func (p *place) drop(data, why string) (rest string) {
 	}
 	if p.run.strict || p.to != nil || !p.run.Embedded.IsHollow(p.from, data) {
 		if !p.counts(change.Dropped) {
-			p.report(change.Dropped, data, nil, because(why))
+			p.report(change.Dropped, data, nil, why)
 		}
 	}
 	return pack.Skip(data, 1)
@@ -74,10 +73,11 @@ func (p *place) drop(data, why string) (rest string) {
 
 // whyNot explains the last value that did not fit at p.
 func (p *place) whyNot(old value.Value) string {
-	reason := old.Describe() + " is not " + p.to.WithArticle()
+	subject := old.Describe()
 	if name := old.Member(); old.Kind() == shape.Union && name != "" {
-		reason = fmt.Sprintf("the variant %q is not %s", name, p.to.WithArticle())
+		subject = "the variant " + strconv.Quote(name)
 	}
+	reason := subject + " is not " + p.to.WithArticle()
 	if detail := p.run.detail; detail != nil {
 		p.run.detail = nil
 		return reason + ": " + detail()
@@ -91,14 +91,10 @@ func (p *place) convert(b []byte, data string) (_ []byte, rest string, _ Outcome
 	if p.run.Graph != nil && value.IsLink(p.from, data) {
 		return p.link(b, data)
 	}
-	if p.isAlike {
-		if first, rest := pack.Cut(data); !pack.HasLink(first) {
+	if p.isAlike || p.method == same && !p.unmarshals {
+		if first, rest := pack.Cut(data); !p.isAlike || !pack.HasLink(first) {
 			return append(b, first...), rest, Kept
 		}
-	}
-	if p.method == same && !p.unmarshals {
-		rest = pack.Skip(data, 1)
-		return append(b, data[:len(data)-len(rest)]...), rest, Kept
 	}
 	p.run.detail = nil
 	if p.unmarshals {
@@ -106,50 +102,70 @@ func (p *place) convert(b []byte, data string) (_ []byte, rest string, _ Outcome
 			return b, rest, outcome
 		}
 	}
-	switch p.method {
+	return p.method.function()(p, b, data)
+}
+
+// function returns what does the work of [place.convert] by this method.
+func (m method) function() func(p *place, b []byte, data string) ([]byte, string, Outcome) {
+	switch m {
 	case same:
-		first, rest := pack.Cut(data)
-		return append(b, first...), rest, Kept
+		return (*place).same
 	case scalar:
-		return p.scalar(b, data)
+		return (*place).scalar
 	case fields:
-		return p.fields(b, data)
+		return (*place).fields
 	case elements:
-		return p.elements(b, data)
+		return (*place).elements
 	case entries, pairsToMap:
-		return p.entries(b, data)
+		return (*place).entries
 	case variants, objectToUnion:
-		return p.variant(b, data)
+		return (*place).variant
 	case mapToRecord:
-		return p.mapToRecord(b, data)
+		return (*place).mapToRecord
 	case recordToMap:
-		return p.recordToMap(b, data)
+		return (*place).recordToMap
 	case fromBytes, toBytes:
-		return p.bytes(b, data)
+		return (*place).bytes
 	case unwrap:
-		return p.unwrap(b, data)
+		return (*place).unwrap
 	case wrap:
-		return p.wrap(b, data)
+		return (*place).wrap
 	case fromAny:
-		return p.fromAny(b, data)
+		return (*place).fromAny
 	case toAny:
-		return p.toAny(b, data)
+		return (*place).toAny
 	case recode:
-		return p.recode(b, data)
+		return (*place).recode
 	case reviewJSON:
-		text, rest := pack.Text(data)
-		return pack.AppendText(b, p.reviewJSON(text)), rest, Kept
+		return (*place).reviewed
 	}
-	if p.json && data[0] == pack.FixMap && (p.to.Kind == shape.List || p.to.Kind == shape.Array) {
-		// Lua writes every empty table alike.
-		b, _, outcome := p.parent.holding(value.ShapeOfAny(p.parent.from.Kind, "\x90")).convert(b, "\x90")
-		return b, data[1:], outcome
+	return (*place).never
+}
+
+func (p *place) same(b []byte, data string) ([]byte, string, Outcome) {
+	first, rest := pack.Cut(data)
+	return pack.AppendPacked(b, first), rest, Kept
+}
+
+func (p *place) reviewed(b []byte, data string) ([]byte, string, Outcome) {
+	text, rest := pack.Text(data)
+	return pack.AppendText(b, p.reviewJSON(text)), rest, Kept
+}
+
+// never refuses all but JSON's {} for a list and its [] for a record, since Lua writes
+// every empty table alike.
+func (p *place) never(b []byte, data string) ([]byte, string, Outcome) {
+	var empty string
+	switch {
+	case p.json && data[0] == pack.FixMap && (p.to.Kind == shape.List || p.to.Kind == shape.Array):
+		empty = "\x90"
+	case p.json && data[0] == pack.FixList && p.to.Kind == shape.Record:
+		empty = "\x80"
+	default:
+		return b, "", Misfit
 	}
-	if p.json && data[0] == pack.FixList && p.to.Kind == shape.Record {
-		b, _, outcome := p.parent.holding(value.ShapeOfAny(p.parent.from.Kind, "\x80")).convert(b, "\x80")
-		return b, data[1:], outcome
-	}
-	return b, "", Misfit
+	b, _, outcome := p.parent.holding(value.ShapeOfAny(p.parent.from.Kind, empty)).convert(b, empty)
+	return b, data[1:], outcome
 }
 
 func (p *place) scalar(b []byte, data string) ([]byte, string, Outcome) {
@@ -164,22 +180,20 @@ func (p *place) scalar(b []byte, data string) ([]byte, string, Outcome) {
 		isAlike = family(p.from.Kind) == family(p.to.Kind)
 	}
 	if ok && p.to.KeepsIDs && !p.to.HasID(v.Text()) {
-		p.report(change.Converted, data, v.Append(nil), because("the table has no such id, so a placeholder keeps it"))
+		p.report(change.Converted, data, v.Append(nil), "the table has no such id, so a placeholder keeps it")
 	}
 	switch {
-	case ok && isAlike:
+	case ok && (isAlike || p.json && p.to.Kind == shape.Enum): // JSON has a number for a member with no name.
 		return v.Append(b), rest, Kept
-	case ok && p.json && p.to.Kind == shape.Enum:
-		return v.Append(b), rest, Kept // JSON has a number for one that has no name
 	case ok:
 		return v.Append(b), rest, Retyped
 	case p.to.Table != "" && p.from.Kind == shape.String:
-		p.run.detail = func() string { return "the table has no such id" }
+		p.run.explain("the table has no such id")
 		return b, "", Gone
 	case p.to.Kind == shape.Enum && (p.from.Kind == shape.Enum || p.from.Kind == shape.String):
 		return b, "", Gone
 	case p.to.Kind == shape.Time && p.from.Kind == shape.String && value.LacksOffset(old.Text()):
-		p.run.detail = func() string { return "it has no offset from UTC, such as Z or +01:00" }
+		p.run.explain("it has no offset from UTC, such as Z or +01:00")
 	}
 	return b, "", Misfit
 }
@@ -187,7 +201,7 @@ func (p *place) scalar(b []byte, data string) ([]byte, string, Outcome) {
 func (p *place) unwrap(b []byte, data string) ([]byte, string, Outcome) {
 	switch {
 	case data[0] == pack.Nil && p.to.Kind.IsNullable():
-		return append(b, pack.Nil), data[1:], Kept
+		return pack.AppendNil(b), data[1:], Kept
 	case data[0] == pack.Nil:
 		return b, "", Empty
 	case p.from.Elem.Kind.IsNullable():
@@ -201,13 +215,13 @@ func (p *place) unwrap(b []byte, data string) ([]byte, string, Outcome) {
 
 func (p *place) wrap(b []byte, data string) ([]byte, string, Outcome) {
 	if data[0] == pack.Nil {
-		return append(b, pack.Nil), data[1:], Kept // an empty union
+		return pack.AppendNil(b), data[1:], Kept // an empty union
 	}
 	return p.compile()[0].convert(value.AppendSome(b, p.to), data)
 }
 
 // nilMarks are what JSON's null is to a Go slice or map.
-var nilMarks = map[shape.Kind]string{shape.List: pack.NilList, shape.Map: pack.NilMap, shape.Bytes: pack.NilBytes}
+var nilMarks = [shape.Union + 1]string{shape.List: pack.NilList, shape.Map: pack.NilMap, shape.Bytes: pack.NilBytes}
 
 func (p *place) fromAny(b []byte, data string) ([]byte, string, Outcome) {
 	input, optional := p.from.Kind == shape.Input, p.to.Kind == shape.Optional
@@ -219,22 +233,22 @@ func (p *place) fromAny(b []byte, data string) ([]byte, string, Outcome) {
 	switch {
 	case input && isEmbedded(data):
 		return p.fromEmbedded(b, data)
-	case p.run.references != nil && strings.HasPrefix(data, referenceMark):
-		return p.reference(b, data)
+	case p.run.reference != nil && strings.HasPrefix(data, referenceMark):
+		return p.run.reference(p, b, data)
 	case data[0] == pack.Nil && p.to.Kind.IsNullable():
-		return append(b, pack.Nil), data[1:], Kept
+		return pack.AppendNil(b), data[1:], Kept
 	case data[0] == pack.Nil && nilMarks[p.to.Kind] != "":
-		return append(b, nilMarks[p.to.Kind]...), data[1:], Kept
+		return pack.AppendPacked(b, nilMarks[p.to.Kind]), data[1:], Kept
 	case data[0] == pack.Nil:
 		return b, "", Empty
 	case data[0] == pack.False && input && optional && nilMarks[p.to.Elem.Kind] != "":
-		return append(b, nilMarks[p.to.Elem.Kind]...), data[1:], Kept
+		return pack.AppendPacked(b, nilMarks[p.to.Elem.Kind]), data[1:], Kept
 	case input && optional && p.to.Elem.Kind.IsNullable():
 		if value.IsWrappedNull(data) {
 			data = data[1:]
 		}
 		if p.children == nil {
-			p.children = []*place{p.child(content, "", -1, p.from, p.to.Elem)}
+			p.addChild(content, "", -1, p.from, p.to.Elem)
 		}
 		return p.children[0].convert(value.AppendSome(b, p.to), data)
 	}
@@ -251,7 +265,7 @@ func (p *place) recode(b []byte, data string) ([]byte, string, Outcome) {
 		return b, "", Misfit
 	}
 	if p.json && (v.Kind() != shape.String || p.to.Via != shape.JSON || !json.Valid([]byte(v.Text()))) {
-		v = value.String(string(v.AppendJSON(nil, value.Shown))).As(shape.JSON.Shape())
+		v = value.OfText(shape.JSON.Shape(), string(v.AppendJSON(nil, value.Shown)))
 	} else if p.json {
 		v = v.As(shape.JSON.Shape())
 	}
@@ -264,7 +278,7 @@ func (p *place) recode(b []byte, data string) ([]byte, string, Outcome) {
 		return v.Append(b), rest, Kept
 	}
 	if p.json && p.to.Via == shape.JSON {
-		v = value.String(p.reviewJSON(v.Text())).As(v.Shape())
+		v = value.OfText(v.Shape(), p.reviewJSON(v.Text()))
 	}
 	packed, err := p.to.Recode(v.Shape(), v.Packed())
 	if err != nil && p.json {
@@ -279,5 +293,5 @@ func (p *place) recode(b []byte, data string) ([]byte, string, Outcome) {
 		p.run.detail = err.Error
 		return b, "", Misfit
 	}
-	return append(b, packed...), rest, Kept
+	return pack.AppendPacked(b, packed), rest, Kept
 }

@@ -38,13 +38,15 @@ type Converter struct {
 	// Changes are in the order in which each first happened.
 	Changes []*change.Change
 
-	strict     bool
-	references *references // set by Tree
-	key        *keyFault   // set while a map's key is converted
-	roots      map[*shape.Shape]*place
-	grouped    map[group]*change.Change
-	detail     func() string // more on why the last value did not fit, or nil
-	err        error
+	strict  bool
+	key     *keyFault // set while a map's key is converted
+	roots   map[*shape.Shape]*place
+	grouped map[group]*change.Change
+	detail  func() string // more on why the last value did not fit, or nil
+	err     error
+
+	// reference is set by Tree, and converts a reference.
+	reference func(p *place, b []byte, data string) ([]byte, string, Outcome)
 }
 
 type group struct {
@@ -116,6 +118,14 @@ func (c *Converter) root(v value.Value) *place {
 	return c.roots[from]
 }
 
+// draft returns the table that the links of the output lead into, or nil.
+func (c *Converter) draft() *value.Objects {
+	if c.Graph == nil {
+		return nil
+	}
+	return &c.Graph.draft
+}
+
 func (c *Converter) finish(b []byte) error {
 	c.overfull(b)
 	return c.err
@@ -174,8 +184,8 @@ func (p *place) counts(kind change.Kind) bool {
 }
 
 // report notes a change at p. old and now are packed, or empty where there is no
-// such value. why is called only for the first change of a group.
-func (p *place) report(kind change.Kind, old string, now []byte, why func(old value.Value) string) {
+// such value. If why is "", it is worked out from old, for the first change of a group only.
+func (p *place) report(kind change.Kind, old string, now []byte, why string) {
 	c := p.run
 	if p.counts(kind) {
 		return
@@ -189,30 +199,36 @@ func (p *place) report(kind change.Kind, old string, now []byte, why func(old va
 		// The levels of a recursive shape are different places with one pattern.
 		row.Pattern = p.pattern()
 		g := group{row.Pattern.String(), kind}
-		if earlier := c.grouped[g]; earlier != nil {
-			earlier.Count++
-			p.rows = append(p.rows, earlier)
+		earlier := c.grouped[g]
+		if earlier != nil {
+			row = earlier
+		}
+		p.rows = append(p.rows, row)
+		if earlier != nil {
+			row.Count++
 			return
 		}
 		if c.grouped == nil {
 			c.grouped = map[group]*change.Change{}
 		}
 		c.grouped[g] = row
-		p.rows = append(p.rows, row)
 	}
 	row.Path = p.path()
 	if old != "" {
 		row.Old, _ = p.read(old)
 	}
-	if len(now) > 0 && c.Graph != nil {
-		row.New = c.Graph.draft.Packed(p.to, string(now))
-	} else if len(now) > 0 {
-		row.New = value.Packed(p.to, string(now))
+	if len(now) > 0 {
+		row.New = c.draft().Packed(p.to, string(now))
 	}
-	row.Reason = why(row.Old)
+	if why == "" && kind == change.Converted {
+		why = "from " + row.Old.Inner().Shape().String() + " to " + p.to.String()
+	} else if why == "" {
+		why = p.whyNot(row.Old)
+	}
 	if failure := p.failure(old); failure != "" {
-		row.Reason = failure
+		why = failure
 	}
+	row.Reason = why
 	row.Old = Storable(row.Old)
 	c.Changes = append(c.Changes, row)
 	if c.strict {
@@ -232,6 +248,7 @@ func Storable(v value.Value) value.Value {
 	return value.String(v.String())
 }
 
-func because(reason string) func(value.Value) string {
-	return func(value.Value) string { return reason }
-}
+// explain gives the detail of why the last value did not fit.
+//
+//go:noinline
+func (c *Converter) explain(why string) { c.detail = func() string { return why } }

@@ -1,8 +1,6 @@
 package convert
 
 import (
-	"strings"
-
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
@@ -31,33 +29,38 @@ type embedding struct {
 const embedMark = "\xdc\x00\x02"
 
 func isEmbedded(data string) bool {
-	return data[0] == pack.List16 && strings.HasPrefix(data, embedMark)
+	return len(data) >= len(embedMark) && data[:len(embedMark)] == embedMark
 }
 
 // Append embeds v. With a failure, which says why a step could not compute it,
 // v fits nowhere and may be absent.
 func (e *Embeddings) Append(b []byte, v value.Value, failure string) []byte {
-	b = pack.AppendInt(append(b, embedMark...), int64(e.number(embedding{shape: v.Shape(), failure: failure})))
+	b = e.appendMark(b, &embedding{shape: v.Shape(), failure: failure})
 	if v.IsZero() {
-		return append(b, pack.Nil)
+		return pack.AppendNil(b)
 	}
 	return v.Append(b)
 }
 
-func (e *Embeddings) number(of embedding) int {
+// appendMark appends what goes before an embedded value's bytes.
+func (e *Embeddings) appendMark(b []byte, of *embedding) []byte {
+	return pack.AppendInt(append(b, embedMark...), int64(e.number(of)))
+}
+
+func (e *Embeddings) number(of *embedding) int {
 	// Most saves embed a handful of shapes, and a search beats a map there.
 	for i := range e.list[:min(len(e.list), 16)] {
-		if e.list[i].shape == of.shape && e.list[i].failure == of.failure && e.list[i].goType == of.goType {
+		if known := &e.list[i]; known.shape == of.shape && known.failure == of.failure && known.goType == of.goType {
 			return i
 		}
 	}
-	i, ok := e.numbers[of]
+	i, ok := e.numbers[*of]
 	if !ok {
 		if e.numbers == nil {
 			e.numbers = map[embedding]int{}
 		}
-		i, e.list = len(e.list), append(e.list, of)
-		e.numbers[of] = i
+		i, e.list = len(e.list), append(e.list, *of)
+		e.numbers[*of] = i
 	}
 	return i
 }
@@ -65,11 +68,12 @@ func (e *Embeddings) number(of embedding) int {
 // read takes the embedded value that data starts with.
 func (e *Embeddings) read(data string, t *value.Objects) (v value.Value, failure, rest string) {
 	i, data := pack.Int(data[len(embedMark):])
-	if e.list[i].shape == nil {
-		return v, e.list[i].failure, data[1:]
+	embedded := &e.list[i]
+	if embedded.shape == nil {
+		return v, embedded.failure, data[1:]
 	}
-	v, rest = t.Read(e.list[i].shape, data)
-	return v, e.list[i].failure, rest
+	v, rest = t.Read(embedded.shape, data)
+	return v, embedded.failure, rest
 }
 
 // holdsAny reports whether the first value of data is an any, as imported JSON is,
@@ -83,6 +87,8 @@ func (p *place) holdsAny(data string) bool {
 }
 
 // Plain returns v with nothing embedded in it. e may be nil.
+//
+//go:noinline
 func (e *Embeddings) Plain(v value.Value) value.Value {
 	v, _ = e.plain(v, nil)
 	return v
@@ -107,7 +113,7 @@ func (e *Embeddings) plain(v value.Value, links *value.Objects) (_ value.Value, 
 		data = e.withoutGoType(data)
 		if !isEmbedded(data) {
 			_, rest := pack.Next(data)
-			b, data = append(b, data[:len(data)-len(rest)]...), rest
+			b, data = pack.AppendPacked(b, data[:len(data)-len(rest)]), rest
 			continue
 		}
 		inner, failed, rest := e.read(data, links)
@@ -153,10 +159,11 @@ func (p *place) read(data string) (v value.Value, rest string) {
 
 // readAsIs takes the first value of data, with whatever is embedded in it.
 func (p *place) readAsIs(data string) (v value.Value, rest string) {
-	if p.run.Graph == nil || holdsInput(p.from) {
-		return value.Read(p.from, data)
+	var table *value.Objects
+	if p.run.Graph != nil && !holdsInput(p.from) {
+		table = p.run.Graph.Objects
 	}
-	return p.run.Graph.Objects.Read(p.from, data)
+	return table.Read(p.from, data)
 }
 
 // failure returns why a step could not compute the first value of data, or "".
@@ -171,7 +178,7 @@ func (p *place) failure(data string) string {
 
 func (p *place) fromEmbedded(b []byte, data string) ([]byte, string, Outcome) {
 	number, data := pack.Int(data[len(embedMark):])
-	embedded := p.run.Embedded.list[number]
+	embedded := &p.run.Embedded.list[number]
 	if embedded.failure != "" {
 		return b, "", Misfit
 	}
@@ -188,7 +195,7 @@ func (p *place) fromEmbedded(b []byte, data string) ([]byte, string, Outcome) {
 func (p *place) hasFailure(data string) bool {
 	failure := p.failure(data)
 	if failure != "" {
-		p.run.detail = func() string { return failure }
+		p.run.explain(failure)
 	}
 	return failure != ""
 }

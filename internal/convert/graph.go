@@ -132,9 +132,10 @@ func (p *place) link(b []byte, data string) ([]byte, string, Outcome) {
 		b, outcome := p.copyInPlace(b, n, source)
 		return b, rest, outcome
 	}
-	r, ok := g.converted[form{n, to.Stored}]
+	f := form{n, to.Stored}
+	r, ok := g.converted[f]
 	if !ok {
-		r = p.convertObject(form{n, to.Stored}, source, to, kind == pack.Home)
+		r = p.convertObject(f, source, to, kind == pack.Home)
 	}
 	if !r.outcome.Fits() {
 		return b, "", r.outcome
@@ -147,6 +148,8 @@ func (p *place) link(b []byte, data string) ([]byte, string, Outcome) {
 }
 
 // isVariant reports whether p is what a union holds.
+//
+//go:noinline
 func (p *place) isVariant() bool {
 	for p.parent != nil && p.role == itself && !p.isObject {
 		p = p.parent
@@ -249,7 +252,7 @@ func (p *place) startCopy(n int, source value.Value) bool {
 	switch {
 	case c.err != nil:
 	case g.copying[n]:
-		c.detail = func() string { return "it leads back to a value that holds it, which only a pointer or a map can do" }
+		c.explain("it leads back to a value that holds it, which only a pointer or a map can do")
 	case g.copiedAgain > maxCopied:
 		c.err = fmt.Errorf("%v no longer holds pointers, and copying what they shared is over the limit of 32 MiB", c.Path)
 	case p.depth > limit.Nesting || len(g.copying) > limit.Nesting/value.InlineDepth:
@@ -269,7 +272,7 @@ func (p *place) noteBecomes(n, draft int) {
 		g.becomes[n] = draft
 	}
 	if ok && (earlier != draft || draft == copiedInPlace) {
-		p.report(change.Converted, "", nil, because("it was one object with another place, and they are now two"))
+		p.report(change.Converted, "", nil, "it was one object with another place, and they are now two")
 	}
 }
 
@@ -284,23 +287,25 @@ func (p *place) readWhole(data string) (v value.Value, rest string, ok bool) {
 	}
 	ok = true
 	var copies *value.Objects
-	view := func(b []byte, s *shape.Shape, data string) []byte {
-		if holdsInput(s) {
-			plain, _ := p.run.Embedded.plain(value.Packed(s, data), copies)
-			return copies.Packed(plain.Shape(), plain.Packed()).AppendView(b, value.Stored)
-		}
-		return copies.Packed(s, data).AppendView(b, value.Stored)
-	}
 	copies = g.Objects.ShowingLinks(func(b []byte, n int) []byte {
 		n, source := g.source(n)
 		if !ok || !p.startCopy(n, source) {
 			ok = false
-			return append(b, pack.Nil)
+			return pack.AppendNil(b)
 		}
-		b = view(b, source.Shape(), source.Packed())
+		b = p.appendView(b, copies, source.Shape(), source.Packed())
 		delete(g.copying, n)
 		p.noteBecomes(n, copiedInPlace)
 		return b
 	})
-	return value.Packed(shape.Input.Shape(), string(view(nil, p.from, first))), rest, ok
+	return value.Packed(shape.Input.Shape(), string(p.appendView(nil, copies, p.from, first))), rest, ok
+}
+
+// appendView appends the Stored view of packed bytes, whose links lead into the table.
+func (p *place) appendView(b []byte, table *value.Objects, s *shape.Shape, data string) []byte {
+	if holdsInput(s) {
+		plain, _ := p.run.Embedded.plain(value.Packed(s, data), table)
+		s, data = plain.Shape(), plain.Packed()
+	}
+	return table.Packed(s, data).AppendView(b, value.Stored)
 }

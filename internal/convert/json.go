@@ -2,7 +2,6 @@ package convert
 
 import (
 	"encoding/json"
-	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -11,6 +10,7 @@ import (
 	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/internal/value"
 )
 
@@ -35,11 +35,7 @@ func decodeJSON(text string) (tree any, ok bool) {
 // appendTree appends decoded JSON as an any. A number that it cannot hold is written as text.
 func appendTree(b []byte, tree any) (_ []byte, isExact bool) {
 	isExact = true
-	part := func(item any) {
-		var ok bool
-		b, ok = appendTree(b, item)
-		isExact = isExact && ok
-	}
+	var ok bool
 	switch tree := tree.(type) {
 	case bool:
 		b = pack.AppendBool(b, tree)
@@ -53,16 +49,17 @@ func appendTree(b []byte, tree any) (_ []byte, isExact bool) {
 	case []any:
 		b = pack.AppendList(b, len(tree))
 		for _, item := range tree {
-			part(item)
+			b, ok = appendTree(b, item)
+			isExact = isExact && ok
 		}
 	case map[string]any:
 		b = pack.AppendMap(b, len(tree))
-		for _, key := range slices.Sorted(maps.Keys(tree)) {
-			b = pack.AppendText(b, key)
-			part(tree[key])
+		for _, key := range sorts.Keys(tree) {
+			b, ok = appendTree(pack.AppendText(b, key), tree[key])
+			isExact = isExact && ok
 		}
 	default:
-		b = append(b, pack.Nil)
+		b = pack.AppendNil(b)
 	}
 	return b, isExact
 }
@@ -87,7 +84,7 @@ func (p *place) unmarshal(b []byte, data string) (_ []byte, rest string, _ Outco
 		p.run.detail = err.Error
 		return b, "", Misfit, true
 	}
-	return append(b, packed...), rest, Kept, packed != ""
+	return pack.AppendPacked(b, packed), rest, Kept, packed != ""
 }
 
 // jsonKey is a key that only one of two JSON values has.
@@ -101,8 +98,8 @@ type jsonKey struct {
 
 // jsonReview compares stored JSON with what today's Go type makes of it.
 type jsonReview struct {
-	unwritten []jsonKey // in the save, and not written today
-	missing   []jsonKey // not in the save, and written today as a zero; the value is the default
+	unwritten []*jsonKey // in the save, and not written today
+	missing   []*jsonKey // not in the save, and written today as a zero; the value is the default
 }
 
 // reviewJSON reports the keys of a JSON marshaler's text that its type no longer reads, and
@@ -125,8 +122,7 @@ func (p *place) reviewJSON(text string) string {
 
 	changed := false
 	for _, key := range p.unread(stored, r.unwritten) {
-		packed, _ := appendTree(nil, key.value)
-		key.locate().report(change.Dropped, string(packed), nil, because("the type no longer reads it"))
+		key.locate().report(change.Dropped, string(key.packed()), nil, "the type no longer reads it")
 		changed = true
 	}
 	if changed {
@@ -134,8 +130,7 @@ func (p *place) reviewJSON(text string) string {
 	}
 	changed = false
 	for _, key := range r.missing {
-		packed, _ := appendTree(nil, key.value)
-		key.locate().report(change.Added, "", packed, because("not in the save"))
+		key.locate().report(change.Added, "", key.packed(), "not in the save")
 		if !isZeroJSON(key.value) {
 			key.holder[key.name], changed = key.value, true
 		}
@@ -166,40 +161,42 @@ func (p *place) rewriteTree(tree any) (string, bool) {
 	return p.rewrite(string(text))
 }
 
+// rewriteWithout returns what the type makes of the stored value if that lacks some keys.
+func (p *place) rewriteWithout(stored any, keys []*jsonKey) any {
+	for _, key := range keys {
+		delete(key.holder, key.name)
+	}
+	text, _ := p.rewriteTree(stored)
+	for _, key := range keys {
+		key.holder[key.name] = key.value
+	}
+	tree, _ := decodeJSON(text)
+	return tree
+}
+
 // unread returns the keys without which the type makes the same of the stored value. One
 // that it no longer writes may still be read, as an old name is by a careful unmarshaler.
-func (p *place) unread(stored any, keys []jsonKey) []jsonKey {
-	result := func(without []jsonKey) any {
-		for _, key := range without {
-			delete(key.holder, key.name)
-		}
-		text, _ := p.rewriteTree(stored)
-		for _, key := range without {
-			key.holder[key.name] = key.value
-		}
-		tree, _ := decodeJSON(text)
-		return tree
-	}
+func (p *place) unread(stored any, keys []*jsonKey) []*jsonKey {
 	if len(keys) == 0 {
 		return nil
 	}
-	whole := result(nil)
-	if reflect.DeepEqual(result(keys), whole) {
+	whole := p.rewriteWithout(stored, nil)
+	if reflect.DeepEqual(p.rewriteWithout(stored, keys), whole) {
 		return keys
 	}
 	// Each place is tried once, for all the elements that have it.
 	const mostTries = 64
-	byPlace := map[*place][]jsonKey{}
+	byPlace := map[*place][]*jsonKey{}
 	for _, key := range keys {
 		byPlace[key.place] = append(byPlace[key.place], key)
 	}
-	var unread []jsonKey
+	var unread []*jsonKey
 	tries := 0
 	for _, key := range keys {
 		if group := byPlace[key.place]; group != nil && tries < mostTries {
 			tries++
 			delete(byPlace, key.place)
-			if reflect.DeepEqual(result(group), whole) {
+			if reflect.DeepEqual(p.rewriteWithout(stored, group), whole) {
 				unread = append(unread, group...)
 			}
 		}
@@ -218,21 +215,23 @@ func (r *jsonReview) compare(p *place, index []int, stored, today, defaults any)
 	case map[string]any:
 		today, isObject := today.(map[string]any)
 		defaults, _ := defaults.(map[string]any)
-		for _, name := range slices.Sorted(maps.Keys(stored)) {
+		for _, name := range sorts.Keys(stored) {
+			old := stored[name]
 			switch now, isWritten := today[name]; {
-			case isWritten && !reflect.DeepEqual(now, stored[name]):
-				r.compare(p.insideJSON(named, name), index, stored[name], now, defaults[name])
-			case isObject && !isWritten && !isZeroJSON(stored[name]):
-				r.unwritten = append(r.unwritten, jsonKey{p.insideJSON(named, name), index, stored, name, stored[name]})
+			case isWritten && !reflect.DeepEqual(now, old):
+				r.compare(p.insideJSON(named, name), index, old, now, defaults[name])
+			case isObject && !isWritten && !isZeroJSON(old):
+				r.unwritten = append(r.unwritten, &jsonKey{p.insideJSON(named, name), index, stored, name, old})
 			}
 		}
-		for _, name := range slices.Sorted(maps.Keys(today)) {
+		for _, name := range sorts.Keys(today) {
+			now := today[name]
 			usual, hasDefault := defaults[name]
 			if !hasDefault {
-				usual = today[name]
+				usual = now
 			}
-			if _, isStored := stored[name]; !isStored && isZeroJSON(today[name]) && !hasKeyLike(stored, name) {
-				r.missing = append(r.missing, jsonKey{p.insideJSON(named, name), index, stored, name, usual})
+			if _, isStored := stored[name]; !isStored && isZeroJSON(now) && !hasKeyLike(stored, name) {
+				r.missing = append(r.missing, &jsonKey{p.insideJSON(named, name), index, stored, name, usual})
 			}
 		}
 	}
@@ -256,7 +255,12 @@ func isZeroJSON(tree any) bool {
 	case []any:
 		return len(tree) == 0
 	case map[string]any:
-		return !slices.ContainsFunc(slices.Collect(maps.Values(tree)), func(item any) bool { return !isZeroJSON(item) })
+		for _, item := range tree {
+			if !isZeroJSON(item) {
+				return false
+			}
+		}
+		return true
 	}
 	return tree == nil || tree == false || tree == ""
 }
@@ -264,23 +268,28 @@ func isZeroJSON(tree any) bool {
 // insideJSON returns the place of a key, or of each element, in the text at p.
 func (p *place) insideJSON(role role, name string) *place {
 	id := strconv.Itoa(int(role)) + name
-	if p.extras[id] == nil {
-		if p.extras == nil {
-			p.extras = map[string]*place{}
-		}
-		inner := p.child(role, name, -1, shape.Any.Shape(), shape.Any.Shape())
+	inner := p.extras[id]
+	if inner == nil {
+		inner = p.child(role, name, -1, shape.Any.Shape(), shape.Any.Shape())
 		inner.outermost, inner.firsts = inner, inner // It is no level of a recursive shape.
-		p.extras[id] = inner
+		p.addExtra(id, inner)
 	}
-	return p.extras[id]
+	return inner
 }
 
 // locate returns the key's place, with each list on the way at the key's element.
-func (k jsonKey) locate() *place {
+//
+//go:noinline
+func (k *jsonKey) locate() *place {
 	for p, index := k.place, k.index; len(index) > 0; p = p.parent {
 		if p.role == element {
 			p.key, index = value.Int(int64(index[len(index)-1])), index[:len(index)-1]
 		}
 	}
 	return k.place
+}
+
+func (k *jsonKey) packed() []byte {
+	b, _ := appendTree(nil, k.value)
+	return b
 }

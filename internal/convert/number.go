@@ -60,10 +60,12 @@ func cutDigits(s string) (digits, rest string) {
 	return s[:i], s[i:]
 }
 
-func (d decimal) whole() bool { return d.point >= int64(len(d.digits)) }
+func (d *decimal) whole() bool { return d.point >= int64(len(d.digits)) }
 
 // wholeDigits spells out a whole number whose size has been checked.
-func (d decimal) wholeDigits() string {
+//
+//go:noinline
+func (d *decimal) wholeDigits() string {
 	return d.sign + d.digits + strings.Repeat("0", int(d.point)-len(d.digits))
 }
 
@@ -115,6 +117,8 @@ func AnyNumber(text string) (value.Value, bool) {
 }
 
 // NotFinite reads the names of the floats that have no digits.
+//
+//go:noinline
 func NotFinite(s string) (float64, bool) {
 	switch s {
 	case "NaN":

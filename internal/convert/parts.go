@@ -2,6 +2,7 @@ package convert
 
 import (
 	"fmt"
+	"strconv"
 
 	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/pack"
@@ -64,23 +65,31 @@ func (p *place) unknown(name string) *place {
 		p.key = value.String(name)
 		return p
 	}
-	if p.extras[name] == nil {
-		if p.extras == nil {
-			p.extras = map[string]*place{}
-		}
-		p.extras[name] = p.parent.child(named, name, -1, p.from, nil)
+	extra := p.extras[name]
+	if extra == nil {
+		extra = p.parent.child(named, name, -1, p.from, nil)
+		p.addExtra(name, extra)
 	}
-	return p.extras[name]
+	return extra
+}
+
+//go:noinline
+func (p *place) addExtra(key string, extra *place) {
+	if p.extras == nil {
+		p.extras = map[string]*place{}
+	}
+	p.extras[key] = extra
 }
 
 func (p *place) recordToMap(b []byte, data string) ([]byte, string, Outcome) {
 	_, data = pack.Len(data)
 	start, kept := len(b), 0
 	for _, field := range p.compile() {
-		out, rest, outcome := field.convert(pack.AppendText(b, field.name), data)
+		withKey := pack.AppendText(b, field.name)
+		out, rest, outcome := field.convert(withKey, data)
 		if outcome.Fits() {
 			if outcome == Retyped {
-				field.settle(out, len(pack.AppendText(b, field.name)), data, outcome)
+				field.settle(out, len(withKey), data, outcome)
 			}
 			b, data, kept = out, rest, kept+1
 		} else if outcome == Empty {
@@ -93,11 +102,13 @@ func (p *place) recordToMap(b []byte, data string) ([]byte, string, Outcome) {
 }
 
 func (p *place) dropMisfit(data string) (rest string) {
-	p.report(change.Dropped, data, nil, p.whyNot)
+	p.report(change.Dropped, data, nil, "")
 	return pack.Skip(data, 1)
 }
 
 // insert puts a header before the items that start at b[at].
+//
+//go:noinline
 func insert(b []byte, at int, header []byte) []byte {
 	b = append(b, header...)
 	copy(b[at+len(header):], b[at:])
@@ -107,19 +118,19 @@ func insert(b []byte, at int, header []byte) []byte {
 
 func (p *place) variant(b []byte, data string) ([]byte, string, Outcome) {
 	if data[0] == pack.Nil {
-		return append(b, pack.Nil), data[1:], Kept
+		return pack.AppendNil(b), data[1:], Kept
 	}
 	var variant *place
 	if n, rest := pack.Len(data); p.method == variants {
 		i, rest := pack.Int(rest)
 		variant, data = p.compile()[i], rest
 	} else if n != 1 {
-		p.run.detail = func() string { return `a union is written {"variant": value}` }
+		p.run.explain(`a union is written {"variant": value}`)
 		return b, "", Misfit
 	} else if name, rest := pack.Text(rest); p.to.Find(name) >= 0 {
 		variant, data = p.compile()[p.to.Find(name)], rest
 	} else {
-		p.run.detail = func() string { return fmt.Sprintf("it has no variant %q", name) }
+		p.run.explain("it has no variant " + strconv.Quote(name))
 	}
 	if variant == nil || variant.to == nil {
 		return b, "", Gone
@@ -151,8 +162,7 @@ func (c *items) next(b []byte, data string) (_ []byte, rest string, _ Outcome) {
 	switch {
 	case outcome == Kept:
 	case outcome == Gone && item.parent.to.Kind != shape.Array:
-		c.gone = append(c.gone, goneItem{key: item.key, data: data})
-		return b, pack.Skip(data, 1), Gone
+		return b, c.leaveOut(data, ""), Gone
 	case !c.whole:
 		out, rest = item.settle(out, len(b), data, outcome), pack.Skip(data, 1)
 	case outcome == Retyped:
@@ -170,9 +180,17 @@ func (c *items) next(b []byte, data string) (_ []byte, rest string, _ Outcome) {
 	return out, rest, Kept
 }
 
+// leaveOut passes over the current item, which finish reports.
+func (c *items) leaveOut(data, why string) (rest string) {
+	c.gone = append(c.gone, goneItem{c.item.key, data, why})
+	return pack.Skip(data, 1)
+}
+
 func (c *items) finish() Outcome {
-	for _, g := range c.gone {
-		if c.item.key, c.item.run.detail = g.key, nil; g.why == "" {
+	for i := range c.gone {
+		g := &c.gone[i]
+		c.item.key, c.item.run.detail = g.key, nil
+		if g.why == "" {
 			c.item.dropMisfit(g.data)
 		} else {
 			c.item.drop(g.data, g.why)
@@ -186,7 +204,7 @@ func (c *items) finish() Outcome {
 
 func (p *place) elements(b []byte, data string) ([]byte, string, Outcome) {
 	if p.to.Kind == shape.List && pack.IsNilMark(data) {
-		return append(b, pack.NilList...), data[len(pack.NilList):], Kept
+		return pack.AppendPacked(b, pack.NilList), data[len(pack.NilList):], Kept
 	}
 	n, data := pack.Len(data)
 	item, want, isArray := p.compile()[0], n, p.to.Kind == shape.Array
@@ -222,14 +240,15 @@ func (p *place) elements(b []byte, data string) ([]byte, string, Outcome) {
 
 func (p *place) entries(b []byte, data string) ([]byte, string, Outcome) {
 	if pack.IsNilMark(data) {
-		return append(b, pack.NilMap...), data[len(pack.NilMap):], Kept
+		return pack.AppendPacked(b, pack.NilMap), data[len(pack.NilMap):], Kept
 	}
 	if p.method == pairsToMap && !arePairs(data) {
-		p.run.detail = func() string { return "a map is an object, or a list of [key, value]" }
+		p.run.explain("a map is an object, or a list of [key, value]")
 		return b, "", Misfit
 	}
 	n, data := pack.Len(data)
-	item, key := p.compile()[0], p.compile()[1]
+	children := p.compile()
+	item, key := children[0], children[1]
 	c, start := items{item: item, whole: p.whole()}, len(b)
 	var order []pack.Entry
 	var taken map[string]bool
@@ -254,13 +273,13 @@ func (p *place) entries(b []byte, data string) ([]byte, string, Outcome) {
 			c.retyped = c.retyped || outcome == Retyped && !p.json
 		case c.whole && outcome != Gone:
 			old := p.run.Embedded.Plain(item.key)
-			p.run.detail = func() string { return "the key " + old.Describe() + " is not " + key.to.WithArticle() }
+			p.run.explain("the key " + old.Describe() + " is not " + key.to.WithArticle())
 			return b, "", Misfit
 		default:
 			why = "the key " + key.whyNot(p.run.Embedded.Plain(item.key))
 		}
 		if why != "" {
-			c.gone, data = append(c.gone, goneItem{item.key, rest, why}), pack.Skip(rest, 1)
+			data = c.leaveOut(rest, why)
 			continue
 		}
 		keyEnd := len(out)
@@ -270,7 +289,7 @@ func (p *place) entries(b []byte, data string) ([]byte, string, Outcome) {
 		if outcome != Gone {
 			if taken != nil {
 				taken[string(out[len(b):keyEnd])] = true
-				order = append(order, pack.Entry{From: uint32(len(b)), To: uint32(len(out))})
+				order = pack.AddEntry(order, len(b), len(out))
 			}
 			b = out
 		}
@@ -330,11 +349,7 @@ func (p *place) bytes(b []byte, data string) ([]byte, string, Outcome) {
 		return b, "", outcome
 	}
 	var raw []byte
-	var draft *value.Objects
-	if p.run.Graph != nil {
-		draft = &p.run.Graph.draft
-	}
-	for _, item := range draft.Packed(byteList, string(list)).Items() {
+	for _, item := range p.run.draft().Packed(byteList, string(list)).Items() {
 		raw = append(raw, byte(item.Bits()))
 	}
 	return pack.AppendBytes(b, raw), rest, outcome

@@ -165,7 +165,7 @@ func (p *place) choose() *place {
 	return p
 }
 
-var alikeMethods = map[shape.Kind]method{
+var alikeMethods = [...]method{
 	shape.Optional: unwrap, shape.Record: fields, shape.Union: variants, shape.List: elements, shape.Array: elements, shape.Map: entries,
 }
 
@@ -177,60 +177,71 @@ func (p *place) compile() []*place {
 		return p.children
 	}
 	from, to := p.from, p.to
-	add := func(role role, name string, slot int, from, to *shape.Shape) {
-		p.children = append(p.children, p.child(role, name, slot, from, to))
-	}
 	switch p.method {
 	case unwrap:
-		add(itself, "", -1, from.Elem, to)
 		if to.Kind == shape.Optional {
-			p.children[0] = p.child(content, "", -1, from.Elem, to.Elem)
+			p.addChild(content, "", -1, from.Elem, to.Elem)
+		} else {
+			p.addChild(itself, "", -1, from.Elem, to)
 		}
 	case wrap:
-		add(content, "", -1, from, to.Elem)
+		p.addChild(content, "", -1, from, to.Elem)
 	case fromBytes:
-		add(itself, "", -1, byteList, to)
+		p.addChild(itself, "", -1, byteList, to)
 	case toBytes:
-		add(itself, "", -1, from, byteList)
+		p.addChild(itself, "", -1, from, byteList)
 	case elements:
-		add(element, "", -1, from.Elem, to.Elem)
+		p.addChild(element, "", -1, from.Elem, to.Elem)
 	case entries:
-		add(element, "", -1, from.Elem, to.Elem)
-		add(content, "", -1, from.Key, to.Key)
+		p.addChild(element, "", -1, from.Elem, to.Elem)
+		p.addChild(content, "", -1, from.Key, to.Key)
 	case pairsToMap:
-		add(element, "", -1, from.Elem, to.Elem)
-		add(content, "", -1, from.Elem, to.Key)
+		p.addChild(element, "", -1, from.Elem, to.Elem)
+		p.addChild(content, "", -1, from.Elem, to.Key)
 	case mapToRecord, objectToUnion:
-		for i, m := range to.Members {
-			add(named, m.Name, i, from.Elem, m.Shape)
+		for i := range to.Members {
+			m := &to.Members[i]
+			p.addChild(named, m.Name, i, from.Elem, m.Shape)
 		}
-		add(element, "", -1, from.Elem, nil)
+		p.addChild(element, "", -1, from.Elem, nil)
 	case recordToMap:
-		for _, m := range from.Members {
-			add(named, m.Name, -1, m.Shape, to.Elem)
+		for i := range from.Members {
+			m := &from.Members[i]
+			p.addChild(named, m.Name, -1, m.Shape, to.Elem)
 		}
 	case variants:
-		for _, m := range from.Members {
-			add(named, m.Name, to.Find(m.Name), m.Shape, memberShape(to, m.Name))
-		}
+		p.pairMembers()
 	case fields:
-		// Both are in name order, so one pass over the bytes serves.
-		next := 0
-		addUpTo := func(end func(string) bool) {
-			for ; next < len(to.Members) && !end(to.Members[next].Name); next++ {
-				if m := to.Members[next]; from.Find(m.Name) < 0 {
-					add(named, m.Name, next, nil, m.Shape)
-				}
-			}
-		}
-		for _, m := range from.Members {
-			addUpTo(func(name string) bool { return name > m.Name })
-			add(named, m.Name, to.Find(m.Name), m.Shape, memberShape(to, m.Name))
-		}
-		addUpTo(func(string) bool { return false })
+		p.pairMembers()
 		p.countUnchanged()
 	}
 	return p.children
+}
+
+//go:noinline
+func (p *place) addChild(role role, name string, slot int, from, to *shape.Shape) {
+	p.children = append(p.children, p.child(role, name, slot, from, to))
+}
+
+// pairMembers adds a child for each stored field or variant, and for each new field.
+// Both shapes have them in name order, so one pass over a record's bytes serves.
+func (p *place) pairMembers() {
+	old, now := p.from.Members, p.to.Members
+	for i, j := 0, 0; i < len(old) || j < len(now); {
+		switch {
+		case j == len(now) || i < len(old) && old[i].Name < now[j].Name:
+			p.addChild(named, old[i].Name, -1, old[i].Shape, nil)
+			i++
+		case i < len(old) && old[i].Name == now[j].Name:
+			p.addChild(named, old[i].Name, j, old[i].Shape, now[j].Shape)
+			i, j = i+1, j+1
+		case p.method == fields:
+			p.addChild(named, now[j].Name, j, nil, now[j].Shape)
+			j++
+		default:
+			j++
+		}
+	}
 }
 
 // countUnchanged finds the runs of fields whose bytes pass untouched. In a graph any may be a link.
@@ -245,22 +256,17 @@ func (p *place) countUnchanged() {
 	}
 }
 
-func memberShape(s *shape.Shape, name string) *shape.Shape {
-	if i := s.Find(name); i >= 0 {
-		return s.Members[i].Shape
-	}
-	return nil
-}
-
 // holding returns the place for an any that holds a value of shape s.
 func (p *place) holding(s *shape.Shape) *place {
-	if p.inner[s] == nil {
+	inner := p.inner[s]
+	if inner == nil {
 		if p.inner == nil {
 			p.inner = map[*shape.Shape]*place{}
 		}
-		p.inner[s] = p.child(itself, "", -1, s, p.to)
+		inner = p.child(itself, "", -1, s, p.to)
+		p.inner[s] = inner
 	}
-	return p.inner[s]
+	return inner
 }
 
 // whole reports whether a list or map fits whole or not at all, as one of scalars does.
@@ -314,11 +320,11 @@ func (p *place) appendDefault(b []byte) []byte {
 		return append(b, p.preset...)
 	}
 	if p.role == named && p.slot >= 0 && p.parent.to.Members[p.slot].Fresh != nil && p.parent.given() == "" {
-		return append(b, p.parent.to.Members[p.slot].Fresh()...)
+		return pack.AppendPacked(b, p.parent.to.Members[p.slot].Fresh())
 	}
 	start := len(b)
 	if given := p.given(); given != "" {
-		b = append(b, given...)
+		b = pack.AppendPacked(b, given)
 	} else {
 		b = p.to.AppendDefault(b)
 	}
@@ -339,9 +345,9 @@ func (p *place) path() paths.Path {
 		}
 		switch p.role {
 		case named:
-			inward = append(inward, paths.Segment{Name: p.name})
+			inward = inward.Push(paths.One, p.name)
 		case element:
-			inward = append(inward, paths.Segment{Kind: paths.Item, Name: p.keyText()})
+			inward = inward.Push(paths.Item, p.keyText())
 		}
 	}
 	slices.Reverse(inward)

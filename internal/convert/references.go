@@ -17,7 +17,7 @@ func Tree(input value.Value, to *shape.Shape, targets *value.Objects) (value.Val
 	if r.err != nil {
 		return value.Value{}, r.err
 	}
-	c := Converter{To: to, strict: true, references: r}
+	c := Converter{To: to, strict: true, reference: r.convert}
 	b, err := c.Append(nil, value.Packed(shape.Input.Shape(), string(marked)))
 	if err != nil {
 		return value.Value{}, err
@@ -57,7 +57,7 @@ func (r *references) mark(b []byte, v value.Value) []byte {
 	case shape.Map:
 		if !held.Item(value.RefKey).IsZero() {
 			r.list = append(r.list, r.parse(held))
-			return pack.AppendInt(append(b, referenceMark...), int64(len(r.list)-1))
+			return pack.AppendInt(pack.AppendPacked(b, referenceMark), int64(len(r.list)-1))
 		}
 		b = pack.AppendMap(b, held.Len())
 		var entries []pack.Entry
@@ -67,7 +67,7 @@ func (r *references) mark(b []byte, v value.Value) []byte {
 				name = name[1:]
 			}
 			b = r.mark(pack.AppendText(b, name), item)
-			entries = append(entries, pack.Entry{From: uint32(from), To: uint32(len(b))})
+			entries = pack.AddEntry(entries, from, len(b))
 		}
 		pack.SortMap(b, entries)
 		return b
@@ -99,10 +99,9 @@ func (r *references) parse(object value.Value) (ref reference) {
 	return ref
 }
 
-// reference converts what mark left for one.
-func (p *place) reference(b []byte, data string) ([]byte, string, Outcome) {
+// convert converts what mark left for a reference.
+func (r *references) convert(p *place, b []byte, data string) ([]byte, string, Outcome) {
 	i, rest := pack.Int(data[len(referenceMark):])
-	r := p.run.references
 	ref, to := r.list[i], p.to
 	for ; ref.inside > 0 && to.Kind == shape.Optional; ref.inside-- {
 		b = value.AppendSome(b, to)
@@ -115,7 +114,7 @@ func (p *place) reference(b []byte, data string) ([]byte, string, Outcome) {
 	case to.Kind == shape.Map || p.isVariant():
 		ref.kind = pack.Shared
 	default:
-		p.run.detail = func() string { return "only a pointer, a map or a union's variant can be a reference" }
+		p.run.explain("only a pointer, a map or a union's variant can be a reference")
 		return b, "", Misfit
 	}
 	return pack.AppendLink(b, ref.kind, r.targets.Refer(ref.kind, ref.path, to)), rest, Kept

@@ -184,31 +184,34 @@ func mayMerge(p *place, seen map[[2]*shape.Shape]bool) bool {
 // any value loses one of these: the ends of its range, and what is not exact
 // in anything narrower.
 func Hardest(s *shape.Shape) (values []value.Value) {
+	var numbers []uint64
 	switch k := s.Kind; {
-	case k.IsInt():
-		least, greatest := k.Range()
-		for _, bits := range []uint64{1<<53 + 1, 1<<24 + 1, greatest} {
-			if bits <= greatest {
-				values = append(values, value.OfBits(s, bits))
-			}
-		}
-		return append(values, value.OfBits(s, uint64(least)))
-	case k == shape.Float:
-		return []value.Value{value.Float(3.5), value.Float(math.Pi)}
-	case k == shape.Float32:
-		return []value.Value{value.Float(3.5).As(s)}
-	case k == shape.Bool:
-		return []value.Value{value.Bool(true)}
 	case k == shape.String:
-		return []value.Value{value.String("text").As(s), value.String("").As(s)}
+		return []value.Value{value.OfText(s, "text"), value.OfText(s, "")}
 	case k == shape.Bytes:
 		return []value.Value{value.Bytes("\xff").As(s)}
 	case k == shape.Time:
 		return []value.Value{value.Packed(s, s.Default())}
-	case k == shape.Enum:
-		for _, m := range s.Members {
-			values = append(values, value.OfBits(s, uint64(m.Number)))
+	case k.IsInt():
+		least, greatest := k.Range()
+		numbers = []uint64{1<<53 + 1, 1<<24 + 1, greatest, uint64(least)}
+		for numbers[0] > greatest {
+			numbers = numbers[1:]
 		}
+	case k == shape.Float:
+		numbers = []uint64{math.Float64bits(3.5), math.Float64bits(math.Pi)}
+	case k == shape.Float32:
+		numbers = []uint64{math.Float64bits(3.5)}
+	case k == shape.Bool:
+		numbers = []uint64{1}
+	case k == shape.Enum:
+		numbers = make([]uint64, len(s.Members))
+		for i := range numbers {
+			numbers[i] = uint64(s.Members[i].Number)
+		}
+	}
+	for _, bits := range numbers {
+		values = append(values, value.OfBits(s, bits))
 	}
 	return values
 }

@@ -13,16 +13,20 @@ import (
 // Scalar is the table of conversions between scalars. It converts without
 // loss, or reports false.
 func Scalar(to *shape.Shape, v value.Value) (value.Value, bool) {
-	switch from := v.Kind(); {
+	from, text := v.Kind(), ""
+	if from == shape.String || from == shape.Bytes {
+		text = v.Text()
+	}
+	switch {
 	case from == 0 || !from.IsScalar():
-	case from == shape.String && !utf8.ValidString(v.Text()):
+	case from == shape.String && !utf8.ValidString(text):
 	case to.HasID != nil && !to.KeepsIDs && !to.HasID(v.ScalarText()):
 	case from == shape.Bytes && to.Kind == shape.String:
-		return value.String(v.Text()).As(to), v.Shape().Via == 0 && utf8.ValidString(v.Text())
+		return value.OfText(to, text), v.Shape().Via == 0 && utf8.ValidString(text)
 	case from == shape.String && to.Kind == shape.Bytes:
-		return value.Bytes(v.Text()).As(to), to.Via == 0
+		return value.Bytes(text).As(to), to.Via == 0
 	case to.Kind == shape.String:
-		return value.String(v.ScalarText()).As(to), from != shape.Enum || v.Member() != ""
+		return value.OfText(to, v.ScalarText()), from != shape.Enum || v.Member() != ""
 	case to.Kind == shape.Enum:
 		return toEnum(to, v)
 	case from == to.Kind:
@@ -35,12 +39,12 @@ func Scalar(to *shape.Shape, v value.Value) (value.Value, bool) {
 			narrow := float64(float32(f))
 			f, ok = narrow, ok && (narrow == f || f != f || !v.Shape().Base().IsInt() && value.ShortestFloat32(narrow) == f)
 		}
-		return value.Float(f).As(to), ok
+		return value.OfBits(to, value.Float(f).Bits()), ok
 	case from == shape.String && to.Kind == shape.Bool:
-		trimmed := strings.TrimSpace(v.Text())
+		trimmed := strings.TrimSpace(text)
 		return value.Bool(trimmed == "true"), trimmed == "true" || trimmed == "false"
 	case from == shape.String && to.Kind == shape.Time:
-		return value.ParseTime(strings.TrimSpace(v.Text()))
+		return value.ParseTime(strings.TrimSpace(text))
 	}
 	return value.Value{}, false
 }
@@ -108,7 +112,8 @@ func toEnum(to *shape.Shape, v value.Value) (value.Value, bool) {
 
 // renumbered returns the first member that two enums number differently, or "".
 func renumbered(from, to *shape.Shape) string {
-	for _, m := range from.Members {
+	for j := range from.Members {
+		m := &from.Members[j]
 		if i := to.Find(m.Name); i >= 0 && to.Members[i].Number != m.Number {
 			return m.Name
 		}

@@ -10,28 +10,21 @@ const maxEdits = 1000
 func common(a, b []string) (matches [][2]int) {
 	// rows[d][i] is how far in a the best path with d edits gets on diagonal 2i-d.
 	var rows [][]int
-	start := func(d, i int) (x, from int) {
-		switch {
-		case d == 0:
-			return 0, 0
-		case i == 0 || i < d && rows[d-1][i-1] < rows[d-1][i]:
-			return rows[d-1][i], i
-		}
-		return rows[d-1][i-1] + 1, i - 1
-	}
 	for d := 0; d <= maxEdits; d++ {
-		rows = append(rows, make([]int, d+1))
-		for i := range d + 1 {
-			x, _ := start(d, i)
+		row := make([]int, d+1)
+		rows = append(rows, row)
+		for i := range row {
+			x, _ := lastEdit(rows, d, i)
 			y := x - (2*i - d)
 			for x < len(a) && y < len(b) && a[x] == b[y] {
 				x, y = x+1, y+1
 			}
-			if rows[d][i] = x; x < len(a) || y < len(b) {
+			row[i] = x
+			if x < len(a) || y < len(b) {
 				continue
 			}
 			for ; d >= 0; d-- {
-				first, from := start(d, i)
+				first, from := lastEdit(rows, d, i)
 				for x := rows[d][i] - 1; x >= first; x-- {
 					matches = append(matches, [2]int{x, x - (2*i - d)})
 				}
@@ -47,13 +40,26 @@ func common(a, b []string) (matches [][2]int) {
 	return nil
 }
 
+// lastEdit returns where in a the path to rows[d][i] is after its last edit, and which path
+// of the row before it continues.
+func lastEdit(rows [][]int, d, i int) (x, from int) {
+	if d == 0 {
+		return 0, 0
+	}
+	before := rows[d-1]
+	if i == 0 || i < d && before[i-1] < before[i] {
+		return before[i], i
+	}
+	return before[i-1] + 1, i - 1
+}
+
 // cost counts the differences that the gaps between matches give.
 func cost(matches [][2]int, endA, endB int) (n int) {
 	i, j := 0, 0
-	for _, m := range append(slices.Clip(matches), [2]int{endA, endB}) {
+	for _, m := range matches {
 		n, i, j = n+max(m[0]-i, m[1]-j), m[0]+1, m[1]+1
 	}
-	return n
+	return n + max(endA-i, endB-j)
 }
 
 func inPlace(a, b []string) int {

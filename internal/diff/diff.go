@@ -2,8 +2,8 @@
 package diff
 
 import (
+	"bytes"
 	"iter"
-	"slices"
 
 	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/convert"
@@ -18,115 +18,127 @@ func Same(a, b value.Value) bool {
 	if a.Shape() == b.Shape() || a.IsZero() || b.IsZero() {
 		return a.Equal(b)
 	}
-	for range Values(nil, a, b) {
-		return false
-	}
-	return true
+	return new(differ).compare(a, b)
 }
 
 // Values yields the smallest parts in which a and b differ, as changes with no
 // kind. Their paths begin with start.
 func Values(start paths.Path, a, b value.Value) iter.Seq[change.Change] {
-	if a.Objects() != nil || b.Objects() != nil {
-		return compareTrees(start, []value.Variable{{Value: a}}, []value.Variable{{Value: b}})
+	return func(yield func(change.Change) bool) {
+		d := differ{yield: yield, start: start}
+		d.compare(a, b)
 	}
-	return func(yield func(change.Change) bool) { differ{yield: yield}.values(slices.Clone(start), a, b) }
 }
 
 // differ walks two values side by side. Its methods return false to stop. They
 // share one path, which is copied only for a difference.
 type differ struct {
+	// yield is nil to stop at the first difference.
 	yield func(change.Change) bool
-	// These are for unfolded graphs: where their references start, and each list's new indexes.
 	start paths.Path
+	// moved has each list's new indexes, in unfolded graphs.
 	moved map[element]int
+}
+
+func (d *differ) compare(a, b value.Value) bool {
+	if a.Objects() != nil || b.Objects() != nil {
+		return d.trees([]value.Variable{{Value: a}}, []value.Variable{{Value: b}})
+	}
+	return d.values(d.start.Clone(), a, b)
 }
 
 // content looks through optionals and anys, unless they are empty.
 func content(v value.Value) value.Value {
-	for v.Kind().IsNullable() && v.Kind() != shape.Union && !v.Inner().IsZero() {
-		if _, isReference := v.Reference(); isReference {
+	for v.Kind().IsNullable() && v.Kind() != shape.Union && !v.IsReference() {
+		inner := v.Inner()
+		if inner.IsZero() {
 			break
 		}
-		v = v.Inner()
+		v = inner
 	}
 	return v
 }
 
-func isList(v value.Value) bool   { return v.Kind() == shape.List || v.Kind() == shape.Array }
-func isObject(v value.Value) bool { return v.Kind() == shape.Map || v.Kind() == shape.Record }
-func isNumber(v value.Value) bool { return v.Kind().IsInt() || v.Kind().IsFloat() }
+func isList(k shape.Kind) bool   { return k == shape.List || k == shape.Array }
+func isObject(k shape.Kind) bool { return k == shape.Map || k == shape.Record }
+func isNumber(k shape.Kind) bool { return k.IsInt() || k.IsFloat() }
 
-func (d differ) values(path paths.Path, a, b value.Value) bool {
+func (d *differ) values(path paths.Path, a, b value.Value) bool {
 	a, b = content(a), content(b)
-	oldTarget, wasReference := a.Reference()
-	newTarget, isReference := b.Reference()
-	switch {
-	case wasReference || isReference:
-		if wasReference && isReference && d.sameTarget(oldTarget, newTarget) {
-			return true
-		}
+	isSame := false
+	switch old, now, member := a.Kind(), b.Kind(), a.Member(); {
+	case a.IsReference() || b.IsReference():
+		isSame = d.sameTarget(a, b)
 	case isSameTree(a, b):
 		return true
 	case a.IsZero() || b.IsZero():
-	case isList(a) && isList(b):
+	case isList(old) && isList(now):
 		return d.lists(path, a, b)
-	case isObject(a) && isObject(b):
+	case isObject(old) && isObject(now):
 		return d.objects(path, a, b)
-	case a.Kind() == shape.Union && b.Kind() == shape.Union && a.Member() == b.Member() && a.Member() != "":
-		return d.values(append(path, paths.Segment{Name: a.Member()}), a.Inner(), b.Inner())
-	case isNumber(a) && isNumber(b):
-		if back, ok := convert.Scalar(a.Shape(), b); ok && back == a {
-			return true
-		}
-	case a.Kind() == shape.Enum && b.Kind().IsInt(), b.Kind() == shape.Enum && a.Kind().IsInt():
-		if a.Int() == b.Int() {
-			return true
-		}
-	case slices.Equal(a.AppendView(nil, value.Stored), b.AppendView(nil, value.Stored)):
-		return true
+	case old == shape.Union && now == shape.Union && member != "" && member == b.Member():
+		return d.values(path.Push(paths.One, member), a.Inner(), b.Inner())
+	case isNumber(old) && isNumber(now):
+		back, ok := convert.Scalar(a.Shape(), b)
+		isSame = ok && back == a
+	case old == shape.Enum && now.IsInt(), now == shape.Enum && old.IsInt():
+		isSame = a.Int() == b.Int()
+	default:
+		isSame = bytes.Equal(a.AppendView(nil, value.Stored), b.AppendView(nil, value.Stored))
 	}
-	return d.yield(change.Change{Path: slices.Clone(path), Pattern: path.Pattern(), Count: 1, Old: a.Unreferenced(), New: b.Unreferenced()})
+	if isSame || d.yield == nil {
+		return isSame
+	}
+	return d.yield(change.Change{Path: path.Clone(), Pattern: path.Pattern(), Count: 1, Old: a.Unreferenced(), New: b.Unreferenced()})
 }
 
 // isSameTree is false for values with references, since equal ones may name elements that have moved.
+//
+//go:noinline
 func isSameTree(a, b value.Value) bool { return a.Objects() == nil && a.Equal(b) }
 
-func (d differ) objects(path paths.Path, a, b value.Value) bool {
+func (d *differ) objects(path paths.Path, a, b value.Value) bool {
 	type entry struct {
 		name     string
 		old, now value.Value
 	}
-	var entries []entry
-	index := map[string]int{}
+	entries := make([]entry, a.Len()+b.Len())
+	index, count := map[string]int{}, 0
 	for key, item := range a.Items() {
-		index[key.KeyText()] = len(entries)
-		entries = append(entries, entry{name: key.KeyText(), old: item})
+		e := &entries[count]
+		e.name, e.old = key.KeyText(), item
+		index[e.name] = count
+		count++
 	}
 	for key, item := range b.Items() {
-		if i, ok := index[key.KeyText()]; ok {
-			entries[i].now = item
-		} else {
-			entries = append(entries, entry{name: key.KeyText(), now: item})
+		name := key.KeyText()
+		i, ok := index[name]
+		if !ok {
+			i = count
+			count++
 		}
+		e := &entries[i]
+		e.name, e.now = name, item
 	}
 	kind := paths.Item
 	if a.Kind() == shape.Record || b.Kind() == shape.Record {
 		kind = paths.One
 	}
-	for _, e := range entries {
-		if !isSameTree(e.old, e.now) && !d.values(append(path, paths.Segment{Kind: kind, Name: e.name}), e.old, e.now) {
+	for i := range count {
+		e := &entries[i]
+		if !isSameTree(e.old, e.now) && !d.values(path.Push(kind, e.name), e.old, e.now) {
 			return false
 		}
 	}
 	return true
 }
 
-func (d differ) lists(path paths.Path, a, b value.Value) bool {
+func (d *differ) lists(path paths.Path, a, b value.Value) bool {
 	old, now := elements(a), elements(b)
 	var matches [][2]int
 	if a.Kind() != shape.Array || b.Kind() != shape.Array { // in an array, the place is the meaning
-		matches = common(identities(old, now))
+		shared := sharedFields(old, now)
+		matches = common(identities(old, shared), identities(now, shared))
 	}
 	i, j := 0, 0
 	for _, match := range append(matches, [2]int{len(old), len(now)}) {
@@ -171,32 +183,40 @@ func elements(list value.Value) (all []value.Value) {
 	return all
 }
 
-// identities gives equal elements equal text. Records of two shapes go by the
-// fields that both have, so that an update which adds one moves none.
-func identities(old, now []value.Value) (a, b []string) {
-	var shared []string
-	if len(old) > 0 && len(now) > 0 && old[0].Kind() == shape.Record && now[0].Kind() == shape.Record && old[0].Shape() != now[0].Shape() {
-		for _, m := range old[0].Shape().Members {
-			if other := now[0].Field(m.Name); other.Kind().IsScalar() && m.Shape.Kind.IsScalar() {
-				shared = append(shared, m.Name)
-			}
+// sharedFields returns the scalar fields that two lists' records both have, if their shapes
+// differ. Those identify an element, so that an update which adds a field moves none.
+func sharedFields(old, now []value.Value) (names []string) {
+	if len(old) == 0 || len(now) == 0 {
+		return nil
+	}
+	a, b := old[0].Shape(), now[0].Shape()
+	if a.Kind != shape.Record || b.Kind != shape.Record || a == b {
+		return nil
+	}
+	for i := range a.Members {
+		if m := &a.Members[i]; now[0].Field(m.Name).Kind().IsScalar() && m.Shape.Kind.IsScalar() {
+			names = append(names, m.Name)
 		}
 	}
-	spell := func(items []value.Value) (texts []string) {
-		for _, item := range items {
-			var text []byte
-			for _, name := range shared {
-				text = item.Field(name).AppendView(text, value.Stored)
-			}
-			if shared == nil {
-				if _, isReference := content(item).Reference(); !isReference {
-					item = withoutTargets(item)
-				}
-				text = item.AppendView(nil, value.Stored)
-			}
-			texts = append(texts, string(text))
+	return names
+}
+
+// identities gives equal elements equal text. If fields are named, only those count.
+func identities(items []value.Value, fields []string) []string {
+	texts := make([]string, len(items))
+	var text []byte
+	for i, item := range items {
+		text = text[:0]
+		for _, name := range fields {
+			text = item.Field(name).AppendView(text, value.Stored)
 		}
-		return texts
+		if fields == nil {
+			if !content(item).IsReference() {
+				item = withoutTargets(item)
+			}
+			text = item.AppendView(text, value.Stored)
+		}
+		texts[i] = string(text)
 	}
-	return spell(old), spell(now)
+	return texts
 }

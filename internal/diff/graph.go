@@ -2,13 +2,12 @@ package diff
 
 import (
 	"iter"
-	"maps"
-	"slices"
 	"strconv"
 
 	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/paths"
+	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/internal/value"
 )
 
@@ -16,39 +15,47 @@ import (
 // object is compared once, at the place that has it when the save is unfolded. The other
 // places differ only if they lead to another object.
 func Variables(old, now []value.Variable) iter.Seq[change.Change] {
-	return compareTrees(nil, old, now)
+	return func(yield func(change.Change) bool) {
+		d := differ{yield: yield}
+		d.trees(old, now)
+	}
 }
 
-func compareTrees(start paths.Path, old, now []value.Variable) iter.Seq[change.Change] {
+// trees unfolds two saves and compares them.
+func (d *differ) trees(old, now []value.Variable) bool {
 	targets := new(value.Objects)
-	sides := map[string][2]value.Value{}
+	sides := map[string]*[2]value.Value{}
 	for side, vars := range [][]value.Variable{old, now} {
 		for _, tree := range targets.Unfold(vars) {
 			both := sides[tree.Name]
+			if both == nil {
+				both = new([2]value.Value)
+				sides[tree.Name] = both
+			}
 			both[side] = tree.Value
-			sides[tree.Name] = both
 		}
 	}
-	run := func(d differ) {
-		for _, name := range slices.Sorted(maps.Keys(sides)) {
-			path := slices.Clone(start)
-			if name != "" {
-				path = path.Field(name)
-			}
-			if !d.values(path, sides[name][0], sides[name][1]) {
-				return
-			}
+	if targets.Len() > 0 {
+		// A first pass learns where the elements of lists have moved to.
+		d.moved = map[element]int{}
+		first := *d
+		first.yield = func(change.Change) bool { return true }
+		first.variables(sides)
+	}
+	return d.variables(sides)
+}
+
+func (d *differ) variables(sides map[string]*[2]value.Value) bool {
+	for _, name := range sorts.Keys(sides) {
+		path, both := d.start.Clone(), sides[name]
+		if name != "" {
+			path = path.Field(name)
+		}
+		if !d.values(path, both[0], both[1]) {
+			return false
 		}
 	}
-	return func(yield func(change.Change) bool) {
-		d := differ{yield: yield, start: start}
-		if targets.Len() > 0 {
-			// A first pass learns where the elements of lists have moved to.
-			d.moved = map[element]int{}
-			run(differ{yield: func(change.Change) bool { return true }, moved: d.moved, start: start})
-		}
-		run(d)
-	}
+	return true
 }
 
 // element is an index in the old save, of the list that has this path in the new one.
@@ -58,20 +65,25 @@ type element struct {
 }
 
 // noteMoved records an element's new index, which is -1 if it is gone.
-func (d differ) noteMoved(list paths.Path, from, to int) {
+func (d *differ) noteMoved(list paths.Path, from, to int) {
 	if d.moved != nil && from != to {
 		d.moved[element{list.String(), strconv.Itoa(from)}] = to
 	}
 }
 
-// sameTarget reports whether two references lead to what is the same object in both saves.
-func (d differ) sameTarget(old, now value.Target) bool {
-	path := slices.Clone(d.start)
+// sameTarget reports whether two values are references to what is the same object in both saves.
+func (d *differ) sameTarget(a, b value.Value) bool {
+	old, wasReference := a.Reference()
+	now, isReference := b.Reference()
+	if !wasReference || !isReference {
+		return false
+	}
+	path := d.start.Clone()
 	for _, segment := range old.Path {
 		if index, ok := d.moved[element{path.String(), segment.Name}]; ok {
 			segment.Name = strconv.Itoa(index)
 		}
-		path = append(path, segment)
+		path = path.Push(segment.Kind, segment.Name)
 	}
 	return path[len(d.start):].String() == now.String()
 }

@@ -24,15 +24,10 @@ func Check(r *pack.Reader, s *shape.Shape) Value {
 		r.Rest = rest
 		return v
 	}
-	c, start := checker{r: r}, r.Rest
-	rest := c.value(s, start, 0)
+	c := checker{r: r}
+	data := c.take(s)
 	if r.Err != nil {
 		return Value{}
-	}
-	r.Rest = rest
-	data := start[:len(start)-len(rest)]
-	if c.longer {
-		data = pack.Shorten(data)
 	}
 	return Packed(s, data)
 }
@@ -45,6 +40,21 @@ type checker struct {
 	graph        *GraphChecker // nil if there can be no links
 	inKey, inAny bool
 	height       int
+}
+
+// take reads one whole value from the reader, and returns its canonical bytes.
+func (c *checker) take(s *shape.Shape) string {
+	start := c.r.Rest
+	rest := c.value(s, start, 0)
+	if c.r.Err != nil {
+		return ""
+	}
+	c.r.Rest = rest
+	data := start[:len(start)-len(rest)]
+	if c.longer {
+		return pack.Shorten(data)
+	}
+	return data
 }
 
 func (c *checker) missing(what, data string) string {
@@ -228,19 +238,21 @@ func (c *checker) nullable(s *shape.Shape, data string, depth int) string {
 		return c.missing(s.WithArticle(), data)
 	case data[0] == pack.Nil:
 		return data[1:]
-	case s.Kind == shape.Optional && s.Elem.Kind.IsNullable():
-		return c.value(s.Elem, c.start(1, data), depth+1)
 	case s.Kind == shape.Optional:
+		if s.Elem.Kind.IsNullable() {
+			data, depth = c.start(1, data), depth+1
+		}
 		return c.value(s.Elem, data, depth)
 	case s.Kind == shape.Union:
 		t, rest := c.token(pack.Integer, s, c.start(2, data))
 		if t.Bits >= uint64(len(s.Members)) {
 			return c.missing("a variant", data)
 		}
-		if rest != "" && IsLink(s.Members[t.Bits].Shape, rest) {
-			return c.link(s.Members[t.Bits].Shape, rest, depth+1, true)
+		variant := s.Members[t.Bits].Shape
+		if rest != "" && IsLink(variant, rest) {
+			return c.link(variant, rest, depth+1, true)
 		}
-		return c.value(s.Members[t.Bits].Shape, rest, depth+1)
+		return c.value(variant, rest, depth+1)
 	}
 	if hasGoType(data) {
 		return c.nullable(s, c.goType(data), depth)

@@ -33,7 +33,7 @@ func CheckObjects(r *pack.Reader, shapes *shape.Table) *GraphChecker {
 		s := shapes.ReadRef(r)
 		start := r.Rest
 		r.Skip(1)
-		t.list = append(t.list, Object{s, start[:len(start)-len(r.Rest)]})
+		t.Add(Object{s, start[:len(start)-len(r.Rest)]})
 	}
 	return checkList(r, t)
 }
@@ -43,8 +43,10 @@ func checkList(r *pack.Reader, t *Objects) *GraphChecker {
 	t.homes = make([]bool, t.Len())
 	g, after := &GraphChecker{r: r, t: t, nests: make([]nest, t.Len())}, r.Rest
 	for n := 0; n < t.Len() && r.Err == nil; n++ {
-		g.current = n
-		t.list[n].Data, _ = g.check(t.list[n].Shape, t.list[n].Data)
+		o, c := &t.list[n], checker{r: r, graph: g}
+		g.current, r.Rest = n, o.Data
+		o.Data = c.take(o.Shape)
+		g.nests[n].height = int32(c.height)
 	}
 	g.current = noObject
 	if r.Err == nil {
@@ -53,37 +55,17 @@ func checkList(r *pack.Reader, t *Objects) *GraphChecker {
 	return g
 }
 
-func (g *GraphChecker) check(s *shape.Shape, start string) (data, rest string) {
-	c := checker{r: g.r, graph: g}
-	rest = c.value(s, start, 0)
-	if g.r.Err != nil {
-		return "", ""
-	}
-	data = start[:len(start)-len(rest)]
-	if c.longer {
-		data = pack.Shorten(data)
-	}
-	if g.current != noObject {
-		g.nests[g.current].height = int32(c.height)
-	}
-	return data, rest
-}
-
 // Check reads one variable. Its value may be used only if Finish finds no error.
 func (g *GraphChecker) Check(s *shape.Shape) Value {
 	if g.r.Err != nil {
 		return Value{}
 	}
-	data, rest := g.check(s, g.r.Rest)
+	c := checker{r: g.r, graph: g}
+	data := c.take(s)
 	if g.r.Err != nil {
 		return Value{}
 	}
-	g.r.Rest = rest
-	v := g.t.Packed(s, data)
-	if v.hasLinks() {
-		g.t.roots = append(g.t.roots, v)
-	}
-	return v
+	return g.t.addRoot(s, data)
 }
 
 // Finish refuses an object that lives inside itself, or too deep inside others.

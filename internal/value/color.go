@@ -32,12 +32,14 @@ func (l *linker) paint() {
 	for round, before := 0, 0; round < maxRounds; round++ {
 		l.painted += len(l.drafts)
 		next := make([]uint64, len(l.drafts))
-		for i, root := range l.roots {
-			l.spread(root, uint64(i), next)
+		for i := range l.roots {
+			l.spread(&l.roots[i], uint64(i), next)
 		}
-		for n, d := range l.drafts {
-			next[n] += mix(d.color, l.hash(d.piece))
-			l.spread(d.piece, mix(d.color, l.hash(d.piece)), next)
+		for n := range l.drafts {
+			d := &l.drafts[n]
+			color := mix(d.color, l.hash(&d.piece))
+			next[n] += color
+			l.spread(&d.piece, color, next)
 		}
 		distinct := map[uint64]bool{}
 		for n, color := range next {
@@ -55,35 +57,40 @@ func (l *linker) paint() {
 
 // spread adds to the next color of each object that p links to. It is a sum, so the
 // order of a map's entries means nothing.
-func (l *linker) spread(p piece, color uint64, next []uint64) {
+func (l *linker) spread(p *piece, color uint64, next []uint64) {
 	for i, s := range p.sites {
 		here := mix(color, uint64(i))
 		if s.keyed == nil {
-			_, n, _ := pack.ReadLink(p.data[s.at:])
+			_, n := pack.LinkAt(p.data, int(s.at))
 			next[n] += here
 			continue
 		}
 		for _, entry := range s.keyed.entries {
-			l.spread(entry, mix(here, l.hash(entry)), next)
+			l.spread(&entry.piece, mix(here, l.hash(&entry.piece)), next)
 		}
 	}
 }
 
 // hash is of p's bytes, with each object's number, or else its color, for a link.
-func (l *linker) hash(p piece) (h uint64) {
+func (l *linker) hash(p *piece) (h uint64) {
 	done := 0
 	for _, s := range p.sites {
 		h = mixBytes(h, p.data[done:s.at])
 		if s.keyed != nil {
 			var sum uint64
 			for _, entry := range s.keyed.entries {
-				sum += l.hash(entry)
+				sum += l.hash(&entry.piece)
 			}
 			h, done = mix(h, sum), int(s.at)+s.keyed.size
 			continue
 		}
-		kind, n, _ := pack.ReadLink(p.data[s.at:])
-		h = mix(mix(h, uint64(kind)), cmp.Or(uint64(l.drafts[n].number), l.drafts[n].color))
+		kind, n := pack.LinkAt(p.data, int(s.at))
+		d := &l.drafts[n]
+		mark := uint64(d.number)
+		if mark == 0 {
+			mark = d.color
+		}
+		h = mix(mix(h, uint64(kind)), mark)
 		done = int(s.at) + pack.LinkSize
 	}
 	return mixBytes(h, p.data[done:])
@@ -91,37 +98,28 @@ func (l *linker) hash(p piece) (h uint64) {
 
 // standsAlone reports whether an entry's objects have no other links, in or out, so
 // that it cannot matter which of two such entries with equal bytes comes first.
-func (l *linker) standsAlone(entry piece) bool {
+func (l *linker) standsAlone(entry *piece) bool {
 	return !slices.ContainsFunc(entry.sites, func(s site) bool {
 		if s.keyed != nil {
 			return true
 		}
-		_, n, _ := pack.ReadLink(entry.data[s.at:])
+		_, n := pack.LinkAt(entry.data, int(s.at))
 		return l.drafts[n].number == 0 && (l.drafts[n].links > 1 || len(l.drafts[n].sites) > 0)
 	})
 }
 
-// sortEntries puts entries in the order of their hashes, which it returns.
-func (l *linker) sortEntries(entries []piece) []uint64 {
-	type hashed struct {
-		piece
-		hash uint64
-	}
-	all := make([]hashed, len(entries))
+// sortEntries puts entries in the order of their hashes. Those that tie keep their order,
+// so a graph that is canonical already stays as it is.
+func (l *linker) sortEntries(entries []*keyedEntry) {
 	for i, entry := range entries {
-		all[i] = hashed{entry, l.hash(entry)}
+		entry.hash, entry.index = l.hash(&entry.piece), i
 	}
-	// The index breaks ties, so a graph that is canonical already stays as it is.
-	order := make([]int, len(all))
-	for i := range order {
-		order[i] = i
-	}
-	sorts.Func(order, func(i, j int) int { return cmp.Or(cmp.Compare(all[i].hash, all[j].hash), i-j) })
-	hashes := make([]uint64, len(all))
-	for i, from := range order {
-		entries[i], hashes[i] = all[from].piece, all[from].hash
-	}
-	return hashes
+	sorts.Func(entries, func(a, b *keyedEntry) int {
+		if a.hash == b.hash {
+			return a.index - b.index
+		}
+		return cmp.Compare(a.hash, b.hash)
+	})
 }
 
 func mix(h, word uint64) uint64 {

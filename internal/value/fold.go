@@ -29,8 +29,7 @@ func (t *Objects) Fold(vars []Variable, count int) ([]Value, error) {
 		if !v.Value.hasLinks() {
 			continue
 		}
-		for at := range pack.Links(v.Value.text) {
-			_, n, _ := pack.ReadLink(v.Value.text[at:])
+		for _, n := range pack.Linked(v.Value.text) {
 			if !f.isMissing[n] {
 				f.isMissing[n] = true
 				root.add(t.targets[n].Path, n)
@@ -119,7 +118,7 @@ func (f *folder) fold(v Value, here *branch, kind pack.LinkKind) string {
 	if here == nil {
 		return data
 	}
-	_, isReference := v.Reference()
+	isReference := v.IsReference()
 	if !isReference && !v.Kind().IsScalar() && !v.Kind().IsDynamic() {
 		data = f.parts(v, here)
 	}
@@ -130,11 +129,11 @@ func (f *folder) fold(v Value, here *branch, kind pack.LinkKind) string {
 				continue
 			}
 			f.objects[n].Data, f.isMissing[n] = data, false
+			link := kind
 			if isMap {
-				data = string(pack.AppendLink(nil, pack.Shared, n))
-			} else {
-				data = string(pack.AppendLink(nil, kind, n))
+				link = pack.Shared
 			}
+			data = string(pack.AppendLink(nil, link, n))
 		}
 	}
 	return data
@@ -142,7 +141,8 @@ func (f *folder) fold(v Value, here *branch, kind pack.LinkKind) string {
 
 func (f *folder) parts(v Value, here *branch) string {
 	parts := v.Parts()
-	for i, part := range parts {
+	for i := range parts {
+		part := &parts[i]
 		inner, kind := here, pack.Home
 		if len(part.Step) > 0 {
 			inner = here.inner[part.Step[0].Name]
@@ -160,7 +160,7 @@ func (f *folder) parts(v Value, here *branch) string {
 				return string(pack.AppendLink(nil, pack.Pointer, n))
 			}
 		}
-		parts[i].Value = f.tree.Packed(part.Value.shape, data)
+		part.Value = f.tree.Packed(part.Value.shape, data)
 	}
 	if len(parts) == 0 {
 		return v.Packed()

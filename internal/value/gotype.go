@@ -20,6 +20,8 @@ const GoTypeKey = "$go"
 const GoTypeInJSON = "\x81\xa3" + GoTypeKey + "\x92"
 
 // AppendGoType appends what goes before the value of an any that names its Go type.
+//
+//go:noinline
 func AppendGoType(b []byte, goType string) []byte {
 	return pack.AppendBytes(pack.AppendList(b, 2), goType)
 }
@@ -54,7 +56,10 @@ func (v Value) WithGoTypeOf(old Value) Value {
 	return Packed(v.shape, string(v.Append(AppendGoType(nil, old.GoType()))))
 }
 
-var goBases = strings.Fields("any bool string float32 float64 int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64")
+var goBases = []string{
+	"any", "bool", "string", "float32", "float64",
+	"int", "int8", "int16", "int32", "int64", "uint", "uint8", "uint16", "uint32", "uint64",
+}
 
 // IsGoType reports whether text is a basic type inside any slices, arrays and
 // string-keyed maps. It is bounded, since the binder makes the type that it names.
@@ -85,10 +90,10 @@ func IsGoType(text string) bool {
 func (v Value) appendGoTypeView(b []byte) []byte {
 	goType, held := CutGoType(v.resolved().text)
 	if goType != "" {
-		b = pack.AppendText(append(b, GoTypeInJSON...), goType)
+		b = pack.AppendText(pack.AppendPacked(b, GoTypeInJSON), goType)
 	}
 	if strings.HasPrefix(held, GoTypeInJSON[:len(GoTypeInJSON)-1]) {
-		b = pack.AppendText(append(b, GoTypeInJSON...), "")
+		b = pack.AppendText(pack.AppendPacked(b, GoTypeInJSON), "")
 	}
 	return b
 }

@@ -2,10 +2,10 @@ package value
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/pack"
+	"github.com/carryover-go/carryover/internal/shape"
 )
 
 // InlineDepth is the nesting at which a pointer or a map goes into the object table
@@ -45,10 +45,7 @@ func link(roots, objects []Object) ([]Value, *Objects) {
 	}
 	values := make([]Value, len(roots))
 	for i, root := range roots {
-		values[i] = t.Packed(root.Shape, root.Data)
-		if values[i].hasLinks() {
-			t.roots = append(t.roots, values[i])
-		}
+		values[i] = t.addRoot(root.Shape, root.Data)
 	}
 	if t.Len() == 0 {
 		return values, nil
@@ -69,8 +66,17 @@ type site struct {
 }
 
 type keyedMap struct {
-	size    int     // of all its bytes
-	entries []piece // each a key and its value
+	size    int // of all its bytes
+	entries []*keyedEntry
+	depth   int32 // in its root or object, once the objects around it are inlined
+}
+
+// keyedEntry is a key and its value.
+type keyedEntry struct {
+	piece
+	// These are what sortEntries last sorted it by.
+	hash  uint64
+	index int
 }
 
 // draftObject is what the linker learns of one object.
@@ -100,7 +106,7 @@ type linker struct {
 
 	queue   []int // the objects to search; later, those in the table, in order
 	visited int   // how many of those in the table have been numbered inside
-	waiting []waitingMap
+	waiting []*keyedMap
 	sites   []site
 	open    []openValue
 	homes   []bool
@@ -111,13 +117,14 @@ func newLinker(roots, objects []Object) *linker {
 	l := &linker{rootShapes: roots, objects: objects, drafts: make([]draftObject, len(objects))}
 	l.queue, l.sites = make([]int, 0, len(objects)), make([]site, 0, 2*len(objects))
 	l.searching = noObject
-	for _, root := range roots {
-		l.roots = append(l.roots, l.search(root.Data))
+	l.roots = make([]piece, len(roots))
+	for i := range roots {
+		l.search(&l.roots[i], roots[i].Data)
 	}
 	for i := 0; i < len(l.queue); i++ {
 		n := l.queue[i]
 		l.searching = int32(n)
-		l.drafts[n].piece = l.search(objects[n].Data)
+		l.search(&l.drafts[n].piece, objects[n].Data)
 	}
 	if l.hasHomes {
 		l.breakHomeCycles()
@@ -155,10 +162,11 @@ type openValue struct {
 	first   int  // its first site
 }
 
-// search finds the links of one root or object. It is the hot loop of saving a graph.
-func (l *linker) search(data string) piece {
+// search makes the piece for one root or object. It is the hot loop of saving a graph.
+func (l *linker) search(p *piece, data string) {
+	p.data = data
 	if !pack.HasLink(data) {
-		return piece{data: data}
+		return
 	}
 	first, rest := len(l.sites), data
 	top := openValue{left: 1}
@@ -167,10 +175,11 @@ func (l *linker) search(data string) piece {
 		at := len(data) - len(rest)
 		if top.left == 0 {
 			if top.isKeyed {
-				l.gatherKeyed(data, top, at)
+				l.gatherKeyed(data, &top, at)
 			}
 			if len(l.open) == 0 {
-				return piece{data, l.sites[first:len(l.sites):len(l.sites)]}
+				p.sites = l.sites[first:len(l.sites):len(l.sites)]
+				return
 			}
 			top, l.open = l.open[len(l.open)-1], l.open[:len(l.open)-1]
 			continue
@@ -214,14 +223,16 @@ func (l *linker) found(link string, inKey bool, top *openValue) {
 
 // gatherKeyed replaces the sites inside a map whose keys hold links with one site for
 // the map, since its entries will move.
-func (l *linker) gatherKeyed(data string, m openValue, end int) {
+func (l *linker) gatherKeyed(data string, m *openValue, end int) {
 	inside := l.sites[m.first:]
 	count, rest := pack.Len(data[m.at:end])
-	keyed := &keyedMap{size: end - m.at, entries: make([]piece, count)}
-	for i := range keyed.entries {
+	keyed := &keyedMap{size: end - m.at, entries: make([]*keyedEntry, count)}
+	entries := make([]keyedEntry, count)
+	for i := range entries {
 		from := end - len(rest)
 		rest = pack.Skip(rest, 2)
-		entry := piece{data: data[from : end-len(rest)]}
+		entry := &entries[i]
+		entry.data = data[from : end-len(rest)]
 		for ; len(inside) > 0 && int(inside[0].at) < end-len(rest); inside = inside[1:] {
 			s := inside[0]
 			s.at -= int32(from)
@@ -236,8 +247,8 @@ func (l *linker) gatherKeyed(data string, m openValue, end int) {
 // number decides which objects go in the table, and in what order. Maps whose keys
 // hold links come last, so that most keys have their numbers from elsewhere.
 func (l *linker) number() {
-	for _, root := range l.roots {
-		l.visit(root, 0)
+	for i := range l.roots {
+		l.visit(&l.roots[i], 0)
 	}
 	l.drain()
 	if l.byColor {
@@ -245,43 +256,41 @@ func (l *linker) number() {
 	}
 	for i := 0; i < len(l.waiting); i++ {
 		m := l.waiting[i]
-		var hashes []uint64
 		if l.byColor {
-			hashes = l.sortEntries(m.entries)
+			l.sortEntries(m.entries)
 		}
 		for j := range m.entries {
-			if j+1 < len(hashes) && hashes[j] == hashes[j+1] && l.painted < maxPainted && !l.standsAlone(m.entries[j]) {
+			rest := m.entries[j:]
+			isTied := l.byColor && len(rest) > 1 && rest[0].hash == rest[1].hash
+			if isTied && l.painted < maxPainted && !l.standsAlone(&rest[0].piece) {
 				// The numbers that were given since the last painting may break the tie.
 				l.paint()
-				copy(hashes[j:], l.sortEntries(m.entries[j:]))
+				l.sortEntries(rest)
 			}
-			l.visit(m.entries[j], m.depth)
+			l.visit(&rest[0].piece, m.depth)
 			l.drain()
 		}
 	}
 }
 
-type waitingMap struct {
-	entries []piece
-	depth   int32
-}
-
+//go:noinline
 func (l *linker) drain() {
 	for ; l.visited < len(l.queue); l.visited++ {
-		l.visit(l.drafts[l.queue[l.visited]].piece, 0)
+		l.visit(&l.drafts[l.queue[l.visited]].piece, 0)
 	}
 }
 
-func (l *linker) visit(p piece, depth int32) {
+func (l *linker) visit(p *piece, depth int32) {
 	for _, s := range p.sites {
 		if s.keyed != nil {
-			l.waiting = append(l.waiting, waitingMap{s.keyed.entries, depth + s.depth})
+			s.keyed.depth = depth + s.depth
+			l.waiting = append(l.waiting, s.keyed)
 			continue
 		}
-		kind, n, _ := pack.ReadLink(p.data[s.at:])
+		kind, n := pack.LinkAt(p.data, int(s.at))
 		switch d := &l.drafts[n]; {
 		case d.links == 1 && !d.inKey && !d.stays && (kind == pack.Home || depth+s.depth < InlineDepth):
-			l.visit(d.piece, depth+s.depth+int32(len(appendWrapping(nil, kind, l.objects[n]))))
+			l.visit(&d.piece, depth+s.depth+wrapping(kind, l.objects[n].Shape))
 		case d.number == 0:
 			l.queue = append(l.queue, n)
 			d.number = int32(len(l.queue))
@@ -291,33 +300,37 @@ func (l *linker) visit(p piece, depth int32) {
 
 // write returns the roots and the table with their final bytes, cut from one string.
 func (l *linker) write() ([]Object, *Objects) {
-	all := make([]Object, 0, len(l.roots)+len(l.queue))
-	pieces, size := slices.Grow(l.roots, len(l.queue)), 0
-	all = append(all, l.rootShapes...)
-	for _, n := range l.queue {
-		all, pieces = append(all, l.objects[n]), append(pieces, l.drafts[n].piece)
-	}
-	for _, p := range l.roots {
-		size += len(p.data)
+	size, roots := 0, len(l.roots)
+	for i := range l.roots {
+		size += len(l.roots[i].data)
 	}
 	for i := range l.drafts {
 		size += len(l.drafts[i].data)
 	}
 	l.homes = make([]bool, len(l.queue))
+	all := make([]Object, roots+len(l.queue))
 	b, ends := make([]byte, 0, size), make([]int, len(all))
-	for i, p := range pieces {
+	for i := range all {
+		var p *piece
+		var s *shape.Shape
+		if i < roots {
+			p, s = &l.roots[i], l.rootShapes[i].Shape
+		} else {
+			n := l.queue[i-roots]
+			p, s = &l.drafts[n].piece, l.objects[n].Shape
+		}
 		b = l.append(b, p)
-		ends[i] = len(b)
+		all[i].Shape, ends[i] = s.Stored, len(b)
 	}
 	data, start := string(b), 0
 	for i, end := range ends {
-		all[i] = Object{all[i].Shape.Stored, data[start:end]}
+		all[i].Data = data[start:end]
 		start = end
 	}
-	return all[:len(l.roots)], &Objects{list: all[len(l.roots):], homes: l.homes}
+	return all[:roots], &Objects{list: all[roots:], homes: l.homes}
 }
 
-func (l *linker) append(b []byte, p piece) []byte {
+func (l *linker) append(b []byte, p *piece) []byte {
 	done := 0
 	for _, s := range p.sites {
 		b = append(b, p.data[done:s.at]...)
@@ -327,10 +340,10 @@ func (l *linker) append(b []byte, p piece) []byte {
 			continue
 		}
 		done = int(s.at) + pack.LinkSize
-		kind, n, _ := pack.ReadLink(p.data[s.at:])
+		kind, n := pack.LinkAt(p.data, int(s.at))
 		d := &l.drafts[n]
 		if d.number == 0 {
-			b = l.append(appendWrapping(b, kind, l.objects[n]), d.piece)
+			b = l.append(appendWrapping(b, kind, l.objects[n].Shape), &d.piece)
 			continue
 		}
 		b = pack.AppendLink(b, kind, int(d.number-1))
@@ -341,12 +354,12 @@ func (l *linker) append(b []byte, p piece) []byte {
 	return append(b, p.data[done:]...)
 }
 
-func (l *linker) appendKeyed(b []byte, entries []piece) []byte {
+func (l *linker) appendKeyed(b []byte, entries []*keyedEntry) []byte {
 	b = pack.AppendMap(b, len(entries))
 	order := make([]pack.Entry, len(entries))
 	for i, entry := range entries {
 		from := len(b)
-		b = l.append(b, entry)
+		b = l.append(b, &entry.piece)
 		order[i] = pack.Entry{From: uint32(from), To: uint32(len(b))}
 	}
 	pack.SortMap(b, order)

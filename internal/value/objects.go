@@ -133,7 +133,7 @@ func (t *Objects) Append(b []byte, shapes *shape.Table) []byte {
 	b = pack.AppendList(b, t.Len())
 	for n := range t.Len() {
 		b = shapes.AppendRef(pack.AppendList(b, 2), t.list[n].Shape)
-		b = append(b, t.list[n].Data...)
+		b = pack.AppendPacked(b, t.list[n].Data)
 	}
 	return b
 }
@@ -144,6 +144,15 @@ func (t *Objects) Append(b []byte, shapes *shape.Table) []byte {
 func (t *Objects) Add(o Object) int {
 	t.list = append(t.list, o)
 	return len(t.list) - 1
+}
+
+// addRoot returns a value for which t is canonical.
+func (t *Objects) addRoot(s *shape.Shape, data string) Value {
+	v := t.Packed(s, data)
+	if v.hasLinks() {
+		t.roots = append(t.roots, v)
+	}
+	return v
 }
 
 // Set gives an object of a draft its bytes.
@@ -181,7 +190,12 @@ func (t *Objects) Link(roots []Object) ([]Value, error) { return Link(roots, t.l
 // Relink returns the values with one canonical table, and that table. It is nil if
 // they share nothing. Absent values and trees are returned as they are.
 func Relink(values []Value) ([]Value, *Objects) {
-	linked := slices.DeleteFunc(slices.Clone(values), func(v Value) bool { return !v.hasLinks() })
+	var linked []Value
+	for _, v := range values {
+		if v.hasLinks() {
+			linked = append(linked, v)
+		}
+	}
 	if len(linked) == 0 {
 		return values, nil
 	}
@@ -230,60 +244,74 @@ const maxTree = 1 << 20
 // defaults, which are small. A link that closes a cycle becomes an empty value, and
 // so does one that would take the copy past the limits on size or depth.
 func (v Value) Tree() Value {
-	t := v.Objects()
-	if t == nil {
+	if !v.hasLinks() {
 		return v
 	}
-	inside, copied := map[int]bool{}, map[int]bool{}
-	var expand func(b []byte, data string) []byte
-	expand = func(b []byte, data string) []byte {
-		done := 0
-		for at := range pack.Links(data) {
-			kind, n, _ := pack.ReadLink(data[at:])
-			b = append(b, data[done:at]...)
-			done = at + pack.LinkSize
-			o := t.list[n]
-			switch isCut := inside[n] || len(inside) > 200 || copied[n] && len(b) > maxTree; {
-			case isCut && kind == pack.Pointer:
-				b = append(b, pack.Nil)
-			case isCut:
-				b = o.Shape.AppendDefault(b)
-			default:
-				inside[n], copied[n] = true, true
-				b = expand(appendWrapping(b, kind, o), o.Data)
-				delete(inside, n)
-			}
-		}
-		return append(b, data[done:]...)
-	}
+	c := treeCopier{table: v.Objects(), isInside: map[int]bool{}}
 	// Keys that were pointers must be put in order again, and may now be equal.
-	tree := Packed(v.shape, string(expand(nil, v.text)))
-	return sortKeys(tree)
+	return sortKeys(Packed(v.shape, string(c.append(nil, v.text, 0))))
+}
+
+type treeCopier struct {
+	table *Objects
+	// isInside has each object that has been copied, and is true while that goes on.
+	isInside map[int]bool
+}
+
+// append copies bytes that are inside depth objects.
+//
+//go:noinline
+func (c *treeCopier) append(b []byte, data string, depth int) []byte {
+	return pack.ReplaceLinks(b, data, func(b []byte, at int) []byte {
+		kind, n := pack.LinkAt(data, at)
+		o := &c.table.list[n]
+		isInside, wasCopied := c.isInside[n]
+		switch isCut := isInside || depth > 200 || wasCopied && len(b) > maxTree; {
+		case isCut && kind == pack.Pointer:
+			b = pack.AppendNil(b)
+		case isCut:
+			b = o.Shape.AppendDefault(b)
+		default:
+			c.isInside[n] = true
+			b = c.append(appendWrapping(b, kind, o.Shape), o.Data, depth+1)
+			c.isInside[n] = false
+		}
+		return b
+	})
 }
 
 func sortKeys(v Value) Value {
 	if v.Kind().IsScalar() || v.Kind().IsDynamic() {
 		return v
 	}
-	var parts []Part
+	parts, kept := v.Parts(), 0
 	taken := map[Value]bool{}
-	for _, part := range v.Parts() {
-		if part.Key.IsZero() || !taken[part.Key] {
+	for i := range parts {
+		if part := &parts[i]; part.Key.IsZero() || !taken[part.Key] {
 			taken[part.Key] = true
 			part.Value = sortKeys(part.Value)
-			parts = append(parts, part)
+			parts[kept] = *part
+			kept++
 		}
 	}
-	if len(parts) == 0 {
+	if kept == 0 {
 		return v
 	}
-	return v.WithParts(parts)
+	return v.WithParts(parts[:kept])
 }
 
-// appendWrapping appends what goes before an object's bytes when they replace a link.
-func appendWrapping(b []byte, kind pack.LinkKind, o Object) []byte {
-	if kind == pack.Pointer && o.Shape.Kind.IsNullable() {
-		return append(b, pack.FixList|1)
+// wrapping is the number of arrays that go around an object of shape s when it replaces a link.
+func wrapping(kind pack.LinkKind, s *shape.Shape) int32 {
+	if kind == pack.Pointer && s.Kind.IsNullable() {
+		return 1
+	}
+	return 0
+}
+
+// appendWrapping appends the start of such an array.
+func appendWrapping(b []byte, kind pack.LinkKind, s *shape.Shape) []byte {
+	if wrapping(kind, s) > 0 {
+		return pack.AppendList(b, 1)
 	}
 	return b
 }

@@ -52,9 +52,10 @@ func (v Value) Item(name string) Value {
 	if v.Kind() == shape.Union && v.Member() == name {
 		return v.Inner()
 	}
-	for key, item := range v.Items() {
-		if key.KeyText() == name {
-			return item
+	var c cursor
+	for c.start(v); c.next(); {
+		if c.key.KeyText() == name {
+			return c.item
 		}
 	}
 	return Value{}

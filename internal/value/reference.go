@@ -56,8 +56,8 @@ func (v Value) References() iter.Seq[Target] {
 		if !v.isUnfolded() {
 			return
 		}
-		for at := range pack.Links(v.text) {
-			if _, n, _ := pack.ReadLink(v.text[at:]); !yield(v.Objects().targets[n]) {
+		for _, n := range pack.Linked(v.text) {
+			if !yield(v.Objects().targets[n]) {
 				return
 			}
 		}
@@ -74,7 +74,7 @@ func Locate(trees []Variable, path paths.Path) paths.Path {
 			break
 		}
 		v := trees[i].Value.At(path[1:done])
-		for v.Kind() == shape.Optional && !v.isReference() {
+		for v.Kind() == shape.Optional && !v.IsReference() {
 			v = v.Inner()
 		}
 		if target, ok := v.Reference(); ok {
@@ -85,10 +85,8 @@ func Locate(trees []Variable, path paths.Path) paths.Path {
 	return path
 }
 
-func (v Value) isReference() bool {
-	_, ok := v.Reference()
-	return ok
-}
+// IsReference reports whether [Value.Reference] finds a place.
+func (v Value) IsReference() bool { return v.isUnfolded() && IsLink(v.shape, v.text) }
 
 // Refer returns the number by which a link names a place whose value has shape s.
 // t must be a table for unfolded trees, which starts as the zero Objects.
@@ -101,12 +99,15 @@ func (t *Objects) Refer(kind pack.LinkKind, path paths.Path, s *shape.Shape) int
 	if t.numbers == nil {
 		t.numbers, t.empties = map[targetKey]int{}, map[*shape.Shape]string{}
 	}
-	if t.empties[key.shape] == "" {
-		t.empties[key.shape] = key.shape.Default()
+	empty := t.empties[key.shape]
+	if empty == "" {
+		empty = key.shape.Default()
+		t.empties[key.shape] = empty
 	}
 	t.targets = append(t.targets, Target{path, key.text, key.isMap})
-	t.numbers[key] = t.Add(Object{key.shape, t.empties[key.shape]})
-	return t.numbers[key]
+	n = t.Add(Object{key.shape, empty})
+	t.numbers[key] = n
+	return n
 }
 
 // CheckReferenceSize refuses trees whose references alone would be over the size limit as text.

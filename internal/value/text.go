@@ -16,15 +16,17 @@ func (v Value) String() string {
 	if v.IsZero() {
 		return "nothing"
 	}
-	b, _ := printer{space: " ", quote: strconv.AppendQuote}.print(nil, string(v.AppendView(nil, Shown)))
-	return string(b)
+	p := printer{comma: ", ", colon: ": ", quote: strconv.AppendQuote}
+	p.print(string(v.AppendView(nil, Shown)))
+	return string(p.b)
 }
 
 // AppendJSON appends the value as compact JSON, in which NaN and the
 // infinities are strings.
 func (v Value) AppendJSON(b []byte, view View) []byte {
-	b, _ = printer{quote: appendJSONString, finiteOnly: true}.print(b, string(v.AppendView(nil, view)))
-	return b
+	p := printer{b: b, comma: ",", colon: ":", quote: appendJSONString, finiteOnly: true}
+	p.print(string(v.AppendView(nil, view)))
+	return p.b
 }
 
 // Describe names the value in a refusal: a scalar as it is, the rest by its kind.
@@ -50,43 +52,52 @@ func (v Value) describeContent() string {
 }
 
 type printer struct {
-	space      string
-	quote      func([]byte, string) []byte
-	finiteOnly bool
+	b            []byte
+	comma, colon string
+	quote        func([]byte, string) []byte
+	finiteOnly   bool
 }
 
 // print writes the first value of a view's bytes.
-func (p printer) print(b []byte, data string) (_ []byte, rest string) {
+func (p *printer) print(data string) (rest string) {
 	class := pack.ClassOf(data[0])
 	if class != pack.List && class != pack.Map {
 		s := ShapeOfAny(shape.Input, data)
 		if s == nil {
-			return append(b, "null"...), data[1:]
+			p.write("null")
+			return data[1:]
 		}
 		v, rest := Read(s, data)
+		text := v.ScalarText()
 		if s.Kind == shape.String || p.finiteOnly && s.Kind == shape.Float && !Finite(v.Float()) {
-			return p.quote(b, v.ScalarText()), rest
+			p.b = p.quote(p.b, text)
+		} else {
+			p.write(text)
 		}
-		return append(b, v.ScalarText()...), rest
+		return rest
 	}
-	brackets := "[]"
+	open, end := "[", "]"
 	if class == pack.Map {
-		brackets = "{}"
+		open, end = "{", "}"
 	}
 	n, rest := pack.Len(data)
-	b = append(b, brackets[0])
+	p.write(open)
 	for i := range n {
 		if i > 0 {
-			b = append(append(b, ','), p.space...)
+			p.write(p.comma)
 		}
 		if class == pack.Map {
-			b, rest = p.print(b, rest)
-			b = append(append(b, ':'), p.space...)
+			rest = p.print(rest)
+			p.write(p.colon)
 		}
-		b, rest = p.print(b, rest)
+		rest = p.print(rest)
 	}
-	return append(b, brackets[1]), rest
+	p.write(end)
+	return rest
 }
+
+//go:noinline
+func (p *printer) write(text string) { p.b = append(p.b, text...) }
 
 func appendJSONString(b []byte, s string) []byte {
 	buffer := bytes.NewBuffer(b)

@@ -30,11 +30,11 @@ const (
 // are unfolded with one table have equal bytes where they are equal.
 func (t *Objects) Unfold(vars []Variable) []Variable {
 	values := make([]Value, len(vars))
-	for i, v := range vars {
-		values[i] = v.Value
-	}
-	if slices.ContainsFunc(values, Value.isUnfolded) {
-		return vars
+	for i := range vars {
+		if vars[i].Value.isUnfolded() {
+			return vars
+		}
+		values[i] = vars[i].Value
 	}
 	values, graph := Relink(values)
 	vars = slices.Clone(vars)
@@ -49,9 +49,9 @@ func (t *Objects) Unfold(vars []Variable) []Variable {
 		u.prefix += "$"
 	}
 	u.place()
-	for i, v := range u.vars {
-		if v.Value.hasLinks() {
-			u.vars[i].Value = t.Packed(v.Value.shape, string(u.append(nil, v.Value.text, u.holders[i])))
+	for i := range u.vars {
+		if v := &u.vars[i].Value; v.hasLinks() {
+			*v = t.Packed(v.shape, string(u.append(nil, v.text, u.holder(i))))
 		}
 	}
 	return u.vars
@@ -60,28 +60,37 @@ func (t *Objects) Unfold(vars []Variable) []Variable {
 type unfolder struct {
 	tree, graph *Objects
 	vars        []Variable
-	holders     []int // for each of vars, the object that it is, or a number below zero
 	objects     []unfolded
 	prefix      string
-	extras      int
+	extras      []int // the object that each extra at the end of vars is
 	met         []int // the objects that the current round has found a link to
+}
+
+// holder returns the object that variable i is, or else a number below zero.
+func (u *unfolder) holder(i int) int {
+	if extra := i - (len(u.vars) - len(u.extras)); extra >= 0 {
+		return u.extras[extra]
+	}
+	return -1 - i
 }
 
 // unfolded is where an object is shown.
 type unfolded struct {
 	spot
 	links    int
+	canShow  bool // the spot is one where it can be shown
 	isPlaced bool
 	isMet    bool
 }
 
 // spot is the place of one link.
 type spot struct {
-	path        paths.Path // nil if the object cannot be shown here
-	holder      int        // the variable or object whose bytes have the link
+	path        paths.Path
+	holder      int // the variable or object whose bytes have the link
 	offset      int
 	depth, hops int
-	company     int // the length of the list or map that it is directly in
+	company     int  // the length of the list or map that it is directly in
+	isHidden    bool // it is in a key, or under a key that is a reference
 }
 
 // place finds a spot for every object, breadth first.
@@ -92,10 +101,9 @@ func (u *unfolder) place() {
 	for _, v := range u.graph.roots {
 		u.count(v.text)
 	}
-	for i, v := range u.vars {
-		u.holders = append(u.holders, -1-i)
-		if v.Value.hasLinks() {
-			u.search(v.Value, spot{path: append(paths.Path{}, v.path()...), holder: -1 - i}, false)
+	for i := range u.vars {
+		if v := &u.vars[i]; v.Value.hasLinks() {
+			u.search(v.Value, &spot{path: v.path(), holder: u.holder(i)})
 		}
 	}
 	var homeless []int // met, but waiting for their homes
@@ -126,9 +134,9 @@ func (u *unfolder) place() {
 
 const homeCompany = 1 << 30
 
+//go:noinline
 func (u *unfolder) count(data string) {
-	for at := range pack.Links(data) {
-		_, n, _ := pack.ReadLink(data[at:])
+	for _, n := range pack.Linked(data) {
 		u.objects[n].links++
 	}
 }
@@ -136,66 +144,64 @@ func (u *unfolder) count(data string) {
 // settle shows object n at its best spot, or else as an extra, and searches inside it.
 func (u *unfolder) settle(n int) {
 	o, v := &u.objects[n], u.graph.Value(n)
-	if o.path == nil || o.links == 1 || o.depth+height(v.Packed()) > maxDepth || u.graph.homes[n] && o.company != homeCompany {
-		u.extras++
-		name := u.prefix + strconv.Itoa(u.extras)
-		u.vars, u.holders = append(u.vars, Variable{name, v}), append(u.holders, n)
+	if !o.canShow || o.links == 1 || o.depth+height(v.Packed()) > maxDepth || u.graph.homes[n] && o.company != homeCompany {
+		u.extras = append(u.extras, n)
+		name := u.prefix + strconv.Itoa(len(u.extras))
+		u.vars = append(u.vars, Variable{name, v})
 		o.spot = spot{path: paths.Of(name), offset: -1}
 	}
-	u.search(v, spot{path: slices.Clip(o.path), holder: n, depth: o.depth, hops: o.hops + 1}, false)
+	u.search(v, &spot{path: slices.Clip(o.path), holder: n, depth: o.depth, hops: o.hops + 1})
 }
 
-// search offers the spot of each link in v to its object. here is v's own spot.
-func (u *unfolder) search(v Value, here spot, isHidden bool) {
+// search offers the spot of each link in v to its object. outer is v's own spot.
+func (u *unfolder) search(v Value, outer *spot) {
 	if !v.hasLinks() {
 		return
 	}
 	if kind, n, ok := v.Link(); ok {
-		u.offer(n, kind, here, isHidden)
+		u.offer(n, kind, outer)
 		return
 	}
+	here, k := *outer, v.shape.Kind
 	here.depth++
-	if v.Kind() == shape.Map && !v.shape.Key.Kind.IsScalar() {
-		here.depth++ // JSON has it as a list of pairs
-	}
-	if v.Kind() != shape.Optional && v.Kind() != shape.Union {
-		here.company = 0
-	}
-	if v.shape.Elem != nil && v.Kind() != shape.Optional {
-		here.company = v.Len()
-	}
 	// Each part is at a known distance from the end of v's bytes, or else the last.
 	end := here.offset + len(v.text)
-	if v.Kind().IsNullable() {
-		for _, part := range v.Parts() {
-			here.path, here.offset = append(here.path, part.Step...), end-len(part.Value.Packed())
-			u.search(part.Value, here, isHidden)
+	if k.IsNullable() {
+		if k == shape.Union {
+			here.path = here.path.Push(paths.One, v.Member())
 		}
+		inner := v.Inner()
+		here.offset = end - len(inner.text)
+		u.search(inner, &here)
 		return
 	}
-	_, rest := pack.Len(v.text)
-	for key, item := range v.Items() {
-		inner := here
-		if v.Kind() == shape.Map {
-			inner.offset = end - len(rest)
-			u.search(key, inner, true)
-			rest = pack.Skip(rest, 1)
-		}
-		inner.offset = end - len(rest)
-		rest = pack.Skip(rest, 1)
-		if !item.hasLinks() {
+	if k == shape.Map && !v.shape.Key.Kind.IsScalar() {
+		here.depth++ // JSON has it as a list of pairs
+	}
+	var c cursor
+	c.start(v)
+	here.company = c.count
+	if k == shape.Record {
+		here.company = 0
+	}
+	for before := c.rest; c.next(); before = c.rest {
+		here.path, here.offset, here.isHidden = outer.path, end-len(before), true
+		u.search(c.key, &here)
+		if !c.item.hasLinks() {
 			continue
 		}
+		here.offset = end - len(c.rest) - len(c.item.text)
 		// A path cannot go through a key that is itself a reference.
-		hidden := isHidden || key.hasLinks()
-		if !hidden {
-			inner.path = append(here.path, v.Segment(key))
+		here.isHidden = outer.isHidden || c.key.hasLinks()
+		if !here.isHidden {
+			step := v.Segment(c.key)
+			here.path = outer.path.Push(step.Kind, step.Name)
 		}
-		u.search(item, inner, hidden)
+		u.search(c.item, &here)
 	}
 }
 
-func (u *unfolder) offer(n int, kind pack.LinkKind, here spot, isHidden bool) {
+func (u *unfolder) offer(n int, kind pack.LinkKind, here *spot) {
 	o := &u.objects[n]
 	if o.isPlaced {
 		return
@@ -208,16 +214,16 @@ func (u *unfolder) offer(n int, kind pack.LinkKind, here spot, isHidden bool) {
 	for _, segment := range here.path {
 		size += len(segment.Name) + 2
 	}
-	isGood := !isHidden && here.hops < maxHops && size <= maxPathText
-	if kind == pack.Home {
-		here.company = homeCompany
-	} else if !isGood || o.company == homeCompany || o.path != nil && here.company <= o.company {
+	isGood := !here.isHidden && here.hops < maxHops && size <= maxPathText
+	if kind != pack.Home && (!isGood || o.company == homeCompany || o.canShow && here.company <= o.company) {
 		return
 	}
-	o.spot = here
-	o.path = nil
+	o.spot, o.canShow = *here, isGood
 	if isGood {
-		o.path = append(paths.Path{}, here.path...)
+		o.path = here.path.Clone()
+	}
+	if kind == pack.Home {
+		o.company = homeCompany
 	}
 }
 
@@ -240,18 +246,15 @@ func height(data string) (most int) {
 }
 
 // append writes the bytes of a holder, with each link replaced by its object or by a reference.
+//
+//go:noinline
 func (u *unfolder) append(b []byte, data string, holder int) []byte {
-	done := 0
-	for at := range pack.Links(data) {
-		kind, n, _ := pack.ReadLink(data[at:])
-		b = append(b, data[done:at]...)
-		done = at + pack.LinkSize
-		o, object := &u.objects[n], u.graph.list[n]
+	return pack.ReplaceLinks(b, data, func(b []byte, at int) []byte {
+		kind, n := pack.LinkAt(data, at)
+		o, object := &u.objects[n], &u.graph.list[n]
 		if o.holder == holder && o.offset == at {
-			b = u.append(appendWrapping(b, kind, object), object.Data, n)
-		} else {
-			b = pack.AppendLink(b, kind, u.tree.Refer(kind, o.path, object.Shape))
+			return u.append(appendWrapping(b, kind, object.Shape), object.Data, n)
 		}
-	}
-	return append(b, data[done:]...)
+		return pack.AppendLink(b, kind, u.tree.Refer(kind, o.path, object.Shape))
+	})
 }

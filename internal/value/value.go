@@ -51,7 +51,10 @@ func String(s string) Value { return Value{shape: shape.String.Shape(), text: s}
 // Number returns a number as it was written, to be converted to a shape.
 func Number(text string) Value { return Value{shape: shape.Number.Shape(), text: text} }
 
-// OfBits returns the int of any width, or the enum, with these bits.
+// OfText returns the string of any shape, such as a string<text>, with this text.
+func OfText(s *shape.Shape, text string) Value { return Value{shape: s.Stored, text: text} }
+
+// OfBits returns the number of any width, the bool or the enum with these [Value.Bits].
 func OfBits(s *shape.Shape, bits uint64) Value { return Value{shape: s.Stored, bits: bits} }
 
 // Bytes returns bytes.
@@ -158,7 +161,7 @@ func (v Value) IsZero() bool { return v.shape == nil }
 // Int reads an int of any width, or an enum's number. A uint64 wraps.
 func (v Value) Int() int64 { return int64(v.bits) }
 
-// Bits reads a uint64.
+// Bits reads a uint64. A float of either width gives the bits of a float64.
 func (v Value) Bits() uint64 { return v.bits }
 
 // Negative reports whether an int of any width, or an enum, is below zero.
@@ -172,13 +175,9 @@ func (v Value) Bool() bool { return v.bits != 0 }
 
 // Text reads a string, bytes or a Number.
 func (v Value) Text() string {
-	if v.shape.Kind != shape.Bytes && !v.hasLinks() {
-		return v.text
+	if v.hasLinks() {
+		v = v.resolved()
 	}
-	return v.resolved().unpackedText()
-}
-
-func (v Value) unpackedText() string {
 	if v.shape.Kind == shape.Bytes {
 		data, _ := pack.Text(v.text)
 		return data
@@ -292,25 +291,25 @@ func (v Value) Inner() Value {
 		return v
 	}
 	v = v.resolved()
-	switch t := v.Objects(); {
-	case v.text[0] == pack.Nil:
+	t, s, data := v.Objects(), v.shape.Elem, v.text
+	if k == shape.Any && hasGoType(data) {
+		_, data = CutGoType(data)
+	}
+	switch {
+	case data[0] == pack.Nil:
 		return Value{}
-	case IsLink(v.shape, v.text):
-		_, n, _ := pack.ReadLink(v.text)
+	case IsLink(v.shape, data):
+		_, n := pack.LinkAt(data, 0)
 		return t.Value(n)
 	case k == shape.Union:
-		i, rest := pack.Int(v.text[1:])
-		return t.Packed(v.shape.Members[i].Shape, rest)
-	case k == shape.Any && hasGoType(v.text):
-		_, held := CutGoType(v.text)
-		return Packed(v.shape, held).Inner()
+		i, rest := pack.Int(data[1:])
+		s, data = v.shape.Members[i].Shape, rest
 	case k != shape.Optional:
-		return Packed(ShapeOfAny(k, v.text), v.text)
-	case v.shape.Elem.Kind.IsNullable():
-		return t.Packed(v.shape.Elem, v.text[1:])
-	default:
-		return t.Packed(v.shape.Elem, v.text)
+		t, s = nil, ShapeOfAny(k, data)
+	case s.Kind.IsNullable():
+		data = data[1:]
 	}
+	return t.Packed(s, data)
 }
 
 var (
@@ -354,8 +353,10 @@ func AppendVariant(b []byte, i int) []byte { return pack.AppendInt(pack.AppendLi
 // their structure. References in unfolded trees are equal if they name the same place.
 func (v Value) Equal(other Value) bool {
 	switch {
-	case v == other || v.IsZero() || v.Shape() != other.Shape():
-		return v == other
+	case v == other:
+		return true
+	case v.IsZero() || v.Shape() != other.Shape():
+		return false
 	case v.hasLinks() || other.hasLinks():
 		return v.equalLinked(other)
 	case v.shape.Kind.IsScalar() && v.shape.Kind != shape.Bytes:
@@ -372,4 +373,5 @@ func (v Value) equalLinked(other Value) bool {
 	return sameGraph([]Value{v}, []Value{other}, alike)
 }
 
+//go:noinline
 func (v Value) isUnfolded() bool { return v.hasLinks() && v.Objects().targets != nil }

@@ -37,10 +37,8 @@ func (v Value) AppendView(b []byte, view View) []byte {
 		}
 	}
 	switch k := v.Kind(); {
-	case k == 0:
-		return append(b, pack.Nil)
-	case view.isExact() && v.isNil():
-		return append(b, pack.Nil)
+	case k == 0, view.isExact() && v.isNil():
+		return pack.AppendNil(b)
 	case k.IsScalar():
 		return v.appendScalar(b, view)
 	case k.IsNullable():
@@ -48,12 +46,14 @@ func (v Value) AppendView(b []byte, view View) []byte {
 	case k == shape.Map && v.shape.Key.Kind.IsScalar(), k == shape.Record:
 		return v.appendObject(b, view)
 	}
-	b = pack.AppendList(b, v.Len())
-	for key, item := range v.Items() {
+	var c cursor
+	c.start(v)
+	b = pack.AppendList(b, c.count)
+	for c.next() {
 		if v.shape.Kind == shape.Map {
-			b = key.AppendView(pack.AppendList(b, 2), view)
+			b = c.key.AppendView(pack.AppendList(b, 2), view)
 		}
-		b = item.AppendView(b, view)
+		b = c.item.AppendView(b, view)
 	}
 	return b
 }
@@ -85,8 +85,8 @@ func (v Value) appendInner(b []byte, view View) []byte {
 	case k == shape.Optional && view.isExact() && inner.isNil():
 		return append(b, pack.False)
 	case k == shape.Optional && view.isExact() && inner.Kind().IsNullable():
-		if held := inner.AppendView(nil, view); !IsWrappedNull(string(held)) {
-			return append(b, held...)
+		if held := string(inner.AppendView(nil, view)); !IsWrappedNull(held) {
+			return pack.AppendPacked(b, held)
 		}
 		b = AppendSome(b, v.shape)
 	}
@@ -104,13 +104,15 @@ func IsWrappedNull(data string) bool {
 }
 
 func (v Value) appendObject(b []byte, view View) []byte {
-	b = pack.AppendMap(b, v.Len())
+	var c cursor
+	c.start(v)
+	b = pack.AppendMap(b, c.count)
 	var entries []pack.Entry
-	for key, item := range v.Items() {
+	for c.next() {
 		from := len(b)
-		b = item.AppendView(appendKey(b, key.ScalarText(), view), view)
-		if view == Stored && key.shape.Kind != shape.String {
-			entries = append(entries, pack.Entry{From: uint32(from), To: uint32(len(b))})
+		b = c.item.AppendView(appendKey(b, c.key.ScalarText(), view), view)
+		if view == Stored && c.key.shape.Kind != shape.String {
+			entries = pack.AddEntry(entries, from, len(b))
 		}
 	}
 	pack.SortMap(b, entries)
@@ -126,9 +128,9 @@ func ShortestFloat32(f float64) float64 {
 
 // ScalarText is a scalar's bare text, as in a string variable or an object's key.
 func (v Value) ScalarText() string {
-	switch k := v.shape.Base(); {
-	case v.Member() != "":
-		return v.Member()
+	switch k, member := v.shape.Base(), v.Member(); {
+	case member != "":
+		return member
 	case k == shape.Uint64:
 		return strconv.FormatUint(v.bits, 10)
 	case k.IsInt():

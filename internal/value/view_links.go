@@ -11,8 +11,11 @@ import (
 // RefKey is the key of the JSON object that stands for a reference.
 const RefKey = "$ref"
 
+// refStart is how that object begins, when it is packed.
+const refStart = "\x81\xa4" + RefKey
+
 // LinkNames has the kinds of link that the shape of a place does not imply.
-var LinkNames = map[pack.LinkKind]string{pack.Home: "home", pack.Alias: "alias"}
+var LinkNames = [...]string{pack.Home: "home", pack.Alias: "alias"}
 
 // IsLikeRefKey reports whether a key is RefKey after any more dollar signs. The Graph
 // view gives such a key one more, so that a user's own is not taken for a reference.
@@ -28,13 +31,15 @@ func appendKey(b []byte, key string, view View) []byte {
 }
 
 // ShowingLinks returns a table like t, in whose values a view calls show for each link.
+//
+//go:noinline
 func (t *Objects) ShowingLinks(show func(b []byte, n int) []byte) *Objects {
 	return &Objects{list: t.list, showLink: show}
 }
 
 // AppendObjectNumber shows a link by its object's number, where no path is at hand.
 func AppendObjectNumber(b []byte, n int) []byte {
-	return pack.AppendText(pack.AppendText(pack.AppendMap(b, 1), RefKey), "#"+strconv.Itoa(n))
+	return pack.AppendText(pack.AppendPacked(b, refStart), "#"+strconv.Itoa(n))
 }
 
 // appendLinked is AppendView for a value with links. It reports false if v is to be
@@ -58,8 +63,8 @@ func (v Value) appendLinked(b []byte, view View) ([]byte, bool) {
 	trees[0].Name = "$value"
 	b = pack.AppendMap(b, len(trees))
 	entries := make([]pack.Entry, len(trees))
-	for i, tree := range trees {
-		from := len(b)
+	for i := range trees {
+		tree, from := &trees[i], len(b)
 		b = tree.Value.AppendView(pack.AppendText(b, tree.Name), view)
 		entries[i] = pack.Entry{From: uint32(from), To: uint32(len(b))}
 	}
@@ -71,17 +76,16 @@ func (v Value) appendLinked(b []byte, view View) ([]byte, bool) {
 // view adds how many of those the reference is "inside", and what it stands "as".
 func (v Value) appendReference(b []byte, view View) ([]byte, bool) {
 	inside := 0
-	target, ok := v.Reference()
-	for ; !ok && v.Kind() == shape.Optional; inside++ {
+	for ; !v.IsReference(); inside++ {
+		if v.Kind() != shape.Optional {
+			return b, false
+		}
 		v = v.Inner()
-		target, ok = v.Reference()
 	}
-	if !ok {
-		return b, false
-	}
+	kind, n := pack.LinkAt(v.text, 0)
 	start := len(b)
-	b = pack.AppendText(pack.AppendText(pack.AppendMap(b, 1), RefKey), target.text)
-	if kind, _, _ := v.Link(); view == Graph && LinkNames[kind] != "" {
+	b = pack.AppendText(pack.AppendPacked(b, refStart), v.Objects().targets[n].text)
+	if view == Graph && LinkNames[kind] != "" {
 		b = pack.AppendText(pack.AppendText(b, "as"), LinkNames[kind])
 		b[start]++
 	}

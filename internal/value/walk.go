@@ -1,10 +1,6 @@
 package value
 
 import (
-	"cmp"
-	"iter"
-	"slices"
-
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
@@ -24,7 +20,7 @@ type Part struct {
 // of an optional or an any. With [Value.WithParts] it is all that [Walk] and
 // [Transform] know about the kinds of shape.
 func (v Value) Parts() []Part {
-	if v.isReference() {
+	if v.IsReference() {
 		return nil
 	}
 	if v.Kind().IsNullable() {
@@ -59,30 +55,36 @@ func (v Value) Parts() []Part {
 func (v Value) WithParts(parts []Part) Value {
 	var b []byte
 	var t *Objects
-	switch k := v.Kind(); {
+	switch k, goType := v.Kind(), v.GoType(); {
 	case k.IsNullable() && len(parts) == 0:
-		b = append(b, pack.Nil)
+		b = pack.AppendNil(b)
 	case k == shape.Optional:
 		b = AppendSome(b, v.shape)
 	case k == shape.Union:
 		b = AppendVariant(b, v.shape.Find(parts[0].Step[0].Name))
 	case k == shape.Map:
 		b = pack.AppendMap(b, len(parts))
-	case v.GoType() != "":
-		b = AppendGoType(b, v.GoType())
+	case goType != "":
+		b = AppendGoType(b, goType)
 	case !k.IsDynamic():
 		b = pack.AppendList(b, len(parts))
 	}
 	var entries []pack.Entry
-	for _, part := range parts {
-		t = cmp.Or(t, part.Value.Objects(), part.Key.Objects())
-		if part.Key.IsZero() {
-			b = part.Value.Append(b)
-			continue
+	for i := range parts {
+		part, from := &parts[i], len(b)
+		if t == nil {
+			t = part.Value.Objects()
 		}
-		from := len(b)
-		b = part.Value.Append(part.Key.Append(b))
-		entries = append(entries, pack.Entry{From: uint32(from), To: uint32(len(b))})
+		if t == nil {
+			t = part.Key.Objects()
+		}
+		if !part.Key.IsZero() {
+			b = part.Key.Append(b)
+		}
+		b = part.Value.Append(b)
+		if !part.Key.IsZero() {
+			entries = pack.AddEntry(entries, from, len(b))
+		}
 	}
 	pack.SortMap(b, entries)
 	return t.Packed(v.shape, string(b))
@@ -104,36 +106,61 @@ type Walker struct{ seen map[adoption]bool }
 
 // Walk is [Walk].
 func (w *Walker) Walk(start paths.Path, v Value, visit func(paths.Path, Value) bool) {
-	// The stack is explicit, since a chain of pointers can be of any length.
-	type pending struct {
-		Part
-		depth int // the length of its holder's path
+	if v.IsZero() {
+		return
 	}
-	path := slices.Clone(start)
-	stack := []pending{{Part{Value: v}, len(path)}}
-	for len(stack) > 0 && !v.IsZero() {
-		next := stack[len(stack)-1]
-		stack = stack[:len(stack)-1]
-		path = append(path[:next.depth], next.Step...)
+	// The stack is explicit, since a chain of pointers can be of any length.
+	type level struct {
+		parts []Part // those that are yet to be visited
+		depth int    // the length of their holder's path
+	}
+	path := start.Clone()
+	stack := []level{{[]Part{{Value: v}}, len(path)}}
+	for len(stack) > 0 {
+		top := &stack[len(stack)-1]
+		next := &top.parts[0]
+		path = append(path[:top.depth], next.Step...)
+		top.parts = top.parts[1:]
+		if len(top.parts) == 0 {
+			stack = stack[:len(stack)-1]
+		}
 		held, isNew := w.enter(next.Value)
 		if !isNew || !visit(path, held) {
 			continue
 		}
-		if _, n, isPointer := held.Link(); isPointer && !held.isUnfolded() && !w.isFirst(held.Objects(), n) {
-			continue
+		if parts := w.parts(held); len(parts) > 0 {
+			stack = append(stack, level{parts, len(path)})
 		}
-		first := len(stack)
-		for _, part := range held.Parts() {
-			for n := range part.Key.graphLinks() {
-				if w.isFirst(part.Key.Objects(), n) {
-					stack = append(stack, pending{Part{Step: paths.Path{{Kind: paths.Key}}, Value: part.Key.Objects().Value(n)}, len(path)})
-				}
-			}
-			stack = append(stack, pending{part, len(path)})
-		}
-		slices.Reverse(stack[first:])
 	}
 }
+
+// parts returns what to visit inside v: its parts, and before each entry of a map the
+// objects that its key points to. It leaves out the objects that have been visited.
+func (w *Walker) parts(v Value) []Part {
+	t := v.Objects()
+	isGraph := t != nil && t.targets == nil
+	if _, n, isPointer := v.Link(); isGraph && isPointer && !w.isFirst(t, n) {
+		return nil
+	}
+	parts := v.Parts()
+	if !isGraph || v.Kind() != shape.Map {
+		return parts
+	}
+	var all []Part
+	for i := range parts {
+		if key := &parts[i].Key; key.hasLinks() {
+			for _, n := range pack.Linked(key.text) {
+				if w.isFirst(t, n) {
+					all = append(all, Part{Step: intoKey, Value: t.Value(n)})
+				}
+			}
+		}
+		all = append(all, parts[i])
+	}
+	return all
+}
+
+var intoKey = paths.Path{{Kind: paths.Key}}
 
 // enter follows a home or a shared map to its object, unless that has been visited.
 func (w *Walker) enter(v Value) (_ Value, isNew bool) {
@@ -149,6 +176,7 @@ func (w *Walker) enter(v Value) (_ Value, isNew bool) {
 	}
 }
 
+//go:noinline
 func (w *Walker) isFirst(t *Objects, n int) bool {
 	if w.seen == nil {
 		w.seen = map[adoption]bool{}
@@ -156,20 +184,6 @@ func (w *Walker) isFirst(t *Objects, n int) bool {
 	seen := w.seen[adoption{t, n}]
 	w.seen[adoption{t, n}] = true
 	return !seen
-}
-
-// graphLinks yields the objects that v's own bytes link to.
-func (v Value) graphLinks() iter.Seq[int] {
-	return func(yield func(int) bool) {
-		if !v.hasLinks() || v.isUnfolded() {
-			return
-		}
-		for at := range pack.Links(v.text) {
-			if _, n, _ := pack.ReadLink(v.text[at:]); !yield(n) {
-				return
-			}
-		}
-	}
 }
 
 // Transform returns v, whose path is start, with each part replaced by what change
@@ -181,7 +195,7 @@ func (v Value) graphLinks() iter.Seq[int] {
 // reference at each other place. It is an error to remove what one of those names.
 func Transform(start paths.Path, v Value, change func(paths.Path, Value) (Value, error)) (Value, error) {
 	if !v.hasLinks() || v.isUnfolded() {
-		return transform(slices.Clone(start), v, change)
+		return transform(start.Clone(), v, change)
 	}
 	targets := new(Objects)
 	trees := targets.Unfold([]Variable{{Value: v}})
