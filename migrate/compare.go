@@ -51,10 +51,10 @@ func Explain(old, now snapshot.Snapshot, decls *decl.Set) ([]Difference, error) 
 	if old.Version() >= now.Version() || now.Version() > decls.Version() {
 		return Compare(old, now), nil
 	}
-	if err := admit(old, decls); err != nil {
+	m := &migration{decls: decls, snap: old, itemize: true}
+	if err := m.admit(); err != nil {
 		return nil, err
 	}
-	m := &migration{decls: decls, snap: old, itemize: true}
 	isLatest := now.Version() == decls.Version()
 	err := m.runSteps(slices.DeleteFunc(decls.Steps(), func(s decl.Step) bool { return s.Version > now.Version() }))
 	if err == nil && isLatest {

@@ -1,7 +1,6 @@
 package migrate
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -46,7 +45,7 @@ func init() {
 
 func reconcile(snap snapshot.Snapshot, decls *decl.Set, trustIDs bool) (snapshot.Snapshot, Report, error) {
 	m := &migration{decls: decls, snap: snap, trustIDs: trustIDs}
-	err := admit(snap, decls)
+	err := m.admit()
 	if err == nil {
 		err = m.run()
 	}
@@ -57,26 +56,30 @@ func reconcile(snap snapshot.Snapshot, decls *decl.Set, trustIDs bool) (snapshot
 	if slices.ContainsFunc(m.changes, func(c Change) bool { return c.Count > 1 }) {
 		report.source, report.decls = new(snap), decls
 	}
-	now := m.snap.WithGame(cmp.Or(decls.Game(), snap.Game()))
-	if snap.Version() < decls.Version() {
-		raised := now.WithVersion(decls.Version())
-		history.Set(&raised, history.TimelineOf(decls).Advance(history.Of(now), snap.Version()))
-		now = raised
+	if decls.Game() != "" {
+		m.snap = m.snap.WithGame(decls.Game())
 	}
-	return now, report, nil
+	if from, to := report.FromVersion, report.ToVersion; from < to {
+		record := history.TimelineOf(decls).Advance(history.Of(m.snap), from)
+		raised := m.snap.WithVersion(to) // a copy, so that m need not be on the heap
+		history.Set(&raised, record)
+		m.snap = raised
+	}
+	return m.snap, report, nil
 }
 
-func admit(snap snapshot.Snapshot, decls *decl.Set) error {
+// admit refuses a save that the declarations cannot take.
+func (m *migration) admit() error {
+	game, version, today := m.snap.Game(), m.snap.Version(), m.decls.Version()
 	switch {
-	case snap.Version() < 1:
+	case version < 1:
 		return errors.New("the zero Snapshot cannot be resumed; check the error of the call that returned it")
-	case !decls.Accepts(snap.Game()):
-		return fmt.Errorf("%w: it is of %q and the declarations are of %q", ErrOtherGame, snap.Game(), decls.Game())
-	case snap.Version() > decls.Version():
-		return fmt.Errorf("%w: it has version %d and the declarations have version %d; update the game to open it",
-			ErrNewer, snap.Version(), decls.Version())
+	case !m.decls.Accepts(game):
+		return fmt.Errorf("%w: it is of %q and the declarations are of %q", ErrOtherGame, game, m.decls.Game())
+	case version > today:
+		return fmt.Errorf("%w: it has version %d and the declarations have version %d; update the game to open it", ErrNewer, version, today)
 	}
-	return history.TimelineOf(decls).Admit(history.Of(snap), snap.Version())
+	return history.TimelineOf(m.decls).Admit(history.Of(m.snap), version)
 }
 
 // migration is one snapshot on its way through Reconcile.

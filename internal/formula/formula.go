@@ -73,6 +73,8 @@ func errorAt(offset int, format string, args ...any) *Error {
 }
 
 // refuse is [errorAt] for a function, whose offset [node.locate] adds.
+//
+//go:noinline
 func refuse(format string, args ...any) error { return errorAt(0, format, args...) }
 
 // mismatch is [refuse] for a value of the wrong type.

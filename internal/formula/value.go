@@ -181,6 +181,7 @@ func (k kind) isOneScalar() bool {
 
 var kindNames = []string{"an int", "a float", "a bool", "text", "a list", "a map", "nothing"}
 
+//go:noinline
 func (k kind) String() string {
 	var names string
 	if k&numberKind == numberKind {

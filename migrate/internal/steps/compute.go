@@ -16,7 +16,7 @@ import (
 // Parsed returns the formula behind a declared one.
 func Parsed(f *decl.Formula) *formula.Formula { return (*formula.Formula)(f) }
 
-// Targets returns the names that a step's formulas or its function set. It has only one of the two.
+// Targets returns the names that a step's formulas or its function set. No step has both.
 //
 //go:noinline
 func Targets(step *decl.Step) []string {

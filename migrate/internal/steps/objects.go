@@ -36,6 +36,8 @@ type replacement struct {
 }
 
 // NewGraph returns what converters need for the values that [Run.Close] gives.
+//
+//go:noinline
 func (r *Run) NewGraph() *convert.Graph {
 	return &convert.Graph{Objects: r.Objects, Current: func(n int) (int, value.Value) {
 		n = r.number(n)

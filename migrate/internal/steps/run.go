@@ -1,6 +1,6 @@
 // Package steps is the one definition of what a migration step does. [Apply]
 // runs steps on a save. [NewTrace] runs the same code on a save that stands for
-// all those of a release, for the release check and for import.
+// all those of a release, for the release check, and [Fate] does so for import.
 package steps
 
 import (

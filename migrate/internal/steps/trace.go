@@ -12,9 +12,8 @@ import (
 	"github.com/carryover-go/carryover/internal/value"
 )
 
-// Trace is what steps do to a save that stands for all those of one release: it
-// has every variable, one element in each list or map, and every variant of each
-// union. Steps are counted by their index.
+// Trace is what steps do to samples that stand for all the saves of one release.
+// Steps are counted by their index.
 type Trace struct {
 	*Run
 	// Reads has what each step found, with its shape, or nil if that is unknown.
