@@ -64,13 +64,17 @@ func As[T any](v Value) (T, error) {
 	return out, err
 }
 
-// setScalar sets what pointer points to, if that is how Go spells v's own scalar type.
+// setScalar sets what pointer points to, and reports whether v is a scalar of that very
+// type, which needs no conversion.
 func setScalar(pointer any, v value.Value) bool {
 	s := v.Shape()
 	switch p := pointer.(type) {
 	case *int64:
 		*p = v.Int()
 		return s == shape.Int.Shape()
+	case *int:
+		*p = int(v.Int())
+		return s == shape.Int.Shape() && int64(*p) == v.Int()
 	case *float64:
 		*p = v.Float()
 		return s == shape.Float.Shape()

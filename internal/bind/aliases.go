@@ -1,6 +1,10 @@
 package bind
 
-import "reflect"
+import (
+	"reflect"
+
+	"github.com/carryover-go/carryover/internal/deep"
+)
 
 // alias is an object or a map of a new game that both a saved field and an unsaved
 // one reach, as with a rand.PCG and the rand.Rand on top of it. A load must fill it
@@ -59,8 +63,8 @@ type aliasFinder struct {
 
 // walk notes in seen the objects and maps that v leads to and other does not.
 func (f *aliasFinder) walk(v, other reflect.Value, seen map[alias]bool) {
-	t := typeOf(v)
-	if t == nil || t != typeOf(other) || f.isPointerFree(t) {
+	t := deep.TypeOf(v)
+	if t == nil || t != deep.TypeOf(other) || f.isPointerFree(t) {
 		return
 	}
 	kind := v.Kind()
@@ -77,26 +81,14 @@ func (f *aliasFinder) walk(v, other reflect.Value, seen map[alias]bool) {
 			seen[o] = true
 		}
 	}
-	switch kind {
-	case reflect.Interface, reflect.Pointer:
-		f.walk(v.Elem(), other.Elem(), seen)
-	case reflect.Struct:
-		for i := range t.NumField() {
-			into := seen
-			if !f.isSaved(new(t.Field(i))) {
-				into = f.unsaved
-			}
-			f.walk(v.Field(i), other.Field(i), into)
+	deep.AllParts(v, other, func(i int, part, otherPart reflect.Value) bool {
+		into := seen
+		if kind == reflect.Struct && !f.isSaved(new(t.Field(i))) {
+			into = f.unsaved
 		}
-	case reflect.Slice, reflect.Array:
-		for i := range min(v.Len(), other.Len()) {
-			f.walk(v.Index(i), other.Index(i), seen)
-		}
-	case reflect.Map:
-		for entry := v.MapRange(); entry.Next(); {
-			f.walk(entry.Value(), other.MapIndex(entry.Key()), seen)
-		}
-	}
+		f.walk(part, otherPart, into)
+		return true
+	})
 }
 
 func (f *aliasFinder) isPointerFree(t reflect.Type) bool {
@@ -127,6 +119,8 @@ func (d *decoder) isAlias(t reflect.Type, a address) bool {
 }
 
 // takeAlias reports whether the object at a is to be filled, which it is only once.
+//
+//go:noinline
 func (d *decoder) takeAlias(t reflect.Type, a address) bool {
 	if !d.isAlias(t, a) {
 		return false
@@ -145,7 +139,7 @@ func (d *decoder) keepAlias(n *node, to address, old reflect.Value) {
 	if old.Kind() == reflect.Interface {
 		target = old.Elem()
 	}
-	if k := target.Kind(); (k == reflect.Pointer || k == reflect.Map) && d.isAlias(pointee(typeOf(target)), addressOf(target)) {
+	if k := target.Kind(); (k == reflect.Pointer || k == reflect.Map) && d.isAlias(pointee(deep.TypeOf(target)), addressOf(target)) {
 		to.value(n.typ).Set(old)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	"github.com/carryover-go/carryover/internal/convert"
+	"github.com/carryover-go/carryover/internal/deep"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
@@ -62,7 +63,7 @@ func (e *encoder) textKey(b []byte, entry *reflect.MapIter) []byte {
 		key = key.Elem()
 	}
 	if key.Kind() != reflect.String {
-		e.fail("its keys must be text, and they are of the Go type %v", typeOf(entry.Key()))
+		e.fail("its keys must be text, and they are of the Go type %v", deep.TypeOf(entry.Key()))
 		return b
 	}
 	return e.text(b, key.String())

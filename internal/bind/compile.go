@@ -99,7 +99,7 @@ func (c *compiler) resolveShapes() error {
 		return nil
 	}
 	at := c.nodes[max(0, slices.Index(shapes, fault.Shape))]
-	return &Error{at.path, fmt.Errorf("in %v, %w", at.typ, fault)}
+	return &Error{at.path, errorf("in %v, %w", at.typ, fault)}
 }
 
 // compileEmbeds gives a node to each struct that is embedded by pointer. It has no
@@ -136,7 +136,7 @@ func (c *compiler) survey() {
 }
 
 //go:noinline
-func (c *compiler) report(why string, args ...any) { c.reportAt(c.path, fmt.Errorf(why, args...)) }
+func (c *compiler) report(why string, args ...any) { c.reportAt(c.path, errorf(why, args...)) }
 
 //go:noinline
 func (c *compiler) reportAt(path paths.Pattern, err error) { c.problems.add(&Error{path, err}) }
@@ -147,6 +147,13 @@ func (c *compiler) reportAt(path paths.Pattern, err error) { c.problems.add(&Err
 func (c *compiler) refuse(n *node, why string, args ...any) {
 	n.op, n.shape.Kind = opBool, shape.Bool
 	c.report(why, args...)
+}
+
+// refuseOrSkip is refuse for a reason that names only n's type. It offers to leave that out.
+//
+//go:noinline
+func (c *compiler) refuseOrSkip(n *node, why string) {
+	c.refuse(n, why+", %[2]s", n.typ, c.orSkip(n.typ))
 }
 
 // orSkip ends a refusal with the Go that leaves t out.
@@ -166,6 +173,8 @@ func (c *compiler) inner(kind paths.Kind, name string) paths.Pattern {
 }
 
 // at compiles a part of the current type.
+//
+//go:noinline
 func (c *compiler) at(path paths.Pattern, t reflect.Type) *node {
 	outer := c.path
 	c.path = path
@@ -178,7 +187,7 @@ func (c *compiler) at(path paths.Pattern, t reflect.Type) *node {
 func (c *compiler) copied(path paths.Pattern, t reflect.Type) *node {
 	n := c.at(path, t)
 	if n.cannotCopy {
-		c.reportAt(path, fmt.Errorf("a copy of a %v would point into the original; make it a *%[1]v", t))
+		c.reportAt(path, errorf("a copy of a %v would point into the original; make it a *%[1]v", t))
 	}
 	return n
 }
@@ -214,7 +223,7 @@ func (c *compiler) byRule(n *node) {
 	case rule != nil && rule.compile != nil:
 		rule.compile(c, n)
 	case isDefinedAs(t, valueType):
-		c.refuse(n, "a %v cannot be saved in a field; use the Go type that it holds, %s", t, c.orSkip(t))
+		c.refuseOrSkip(n, "a %v cannot be saved in a field; use the Go type that it holds")
 	case c.role(t) == byFields, c.kindsOnly, via == 0 && err == nil:
 		c.byKind(n)
 		n.shape.FromJSON = c.jsonReader(n)
@@ -264,10 +273,10 @@ func (c *compiler) byKind(n *node) {
 	case k == reflect.Interface && t.NumMethod() == 0:
 		n.op, s.Kind = opAny, shape.Any
 	case k == reflect.Interface:
-		c.refuse(n, "the interface %v cannot be saved until its types are known; "+
-			"add carryover.Union(map[string]%[1]v{\"name\": Variant{}}) to Schema.Types, %s", t, c.orSkip(t))
+		c.refuseOrSkip(n, "the interface %v cannot be saved until its types are known; "+
+			"add carryover.Union(map[string]%[1]v{\"name\": Variant{}}) to Schema.Types")
 	default:
-		c.refuse(n, "a %v cannot be saved; use a type that can, %s", t, c.orSkip(t))
+		c.refuseOrSkip(n, "a %v cannot be saved; use a type that can")
 	}
 	if n.elem != nil {
 		s.Elem = n.elem.shape

@@ -250,11 +250,11 @@ func (d *decoder) elements(elem *node, first address, count int, data string, pr
 	switch op := elem.op; {
 	case d.objects != nil: // Any element may be a link.
 	case op == opInt64, op == opUint64:
-		return readInts(elements[uint64](first, count), data)
+		return readInts[uint64](first, elem.size, count, data)
 	case op == opInt16, op == opUint16:
-		return readInts(elements[uint16](first, count), data)
+		return readInts[uint16](first, elem.size, count, data)
 	case op == opInt8, op == opUint8:
-		return readInts(elements[uint8](first, count), data)
+		return readInts[uint8](first, elem.size, count, data)
 	}
 	for i := range count {
 		switch a := first.plus(uintptr(i) * elem.size); {
@@ -273,15 +273,17 @@ func (d *decoder) elements(elem *node, first address, count int, data string, pr
 	return data
 }
 
-func readInts[I uint64 | uint16 | uint8](ints []I, data string) string {
-	for i := range ints {
+// readInts reads count ints that each have the given size.
+func readInts[I uint64 | uint16 | uint8](first address, size uintptr, count int, data string) string {
+	for i := range uintptr(count) {
+		to := as[I](first.plus(i * size))
 		if code := data[0]; code < 128 {
-			ints[i], data = I(code), data[1:]
+			*to, data = I(code), data[1:]
 			continue
 		}
 		var bits uint64
 		bits, data = pack.Int(data)
-		ints[i] = I(bits)
+		*to = I(bits)
 	}
 	return data
 }

@@ -77,7 +77,7 @@ func (e *encoder) fits(b []byte, more int) bool {
 	return e.err == nil
 }
 
-var errTooDeep = fmt.Errorf("%w; a slice or an any must not hold itself, though a pointer or a map may", value.ErrTooDeep)
+var errTooDeep = errorf("%w; a slice or an any must not hold itself, though a pointer or a map may", value.ErrTooDeep)
 
 func (e *encoder) value(b []byte, n *node, a address, depth int) []byte {
 	if depth > limit.Nesting {
@@ -258,13 +258,13 @@ func (e *encoder) elements(b []byte, elem *node, first address, count, depth int
 	}
 	switch elem.op {
 	case opInt64:
-		return appendInts(b, elements[int64](first, count))
+		return appendInts[int64](b, first, elem.size, count)
 	case opInt32:
-		return appendInts(b, elements[int32](first, count))
+		return appendInts[int32](b, first, elem.size, count)
 	case opUint16:
-		return appendInts(b, elements[uint16](first, count))
+		return appendInts[uint16](b, first, elem.size, count)
 	case opUint8:
-		return appendInts(b, elements[uint8](first, count))
+		return appendInts[uint8](b, first, elem.size, count)
 	}
 	if hasThreads && e.mayShare && uintptr(count)*elem.size >= worthSharing {
 		return e.shared(b, elem, first, count, depth)
@@ -290,9 +290,10 @@ func (e *encoder) span(b []byte, elem *node, first address, from, to, depth int)
 	return b
 }
 
-func appendInts[I int64 | int32 | uint16 | uint8](b []byte, ints []I) []byte {
-	for _, i := range ints {
-		b = pack.AppendInt(b, int64(i))
+// appendInts appends count ints that each have the given size.
+func appendInts[I int64 | int32 | uint16 | uint8](b []byte, first address, size uintptr, count int) []byte {
+	for i := range uintptr(count) {
+		b = pack.AppendInt(b, int64(*as[I](first.plus(i * size))))
 	}
 	return b
 }

@@ -51,7 +51,7 @@ type found struct {
 }
 
 func (c *compiler) record(n *node) {
-	g := gatherer{compiler: c, record: n}
+	g := gatherer{compiler: c, record: n, around: map[reflect.Type]bool{}}
 	g.gather(n.typ, 0, 0, "")
 	started := make([]bool, len(n.embeds)+1)
 	for _, f := range g.all {
@@ -104,7 +104,7 @@ type gatherer struct {
 	*compiler
 	record *node
 	all    []*found
-	around []reflect.Type // the structs that are being gathered
+	around map[reflect.Type]bool // the structs that are being gathered
 }
 
 // gather adds the fields of t, which is the record's struct or one that it embeds. t lies
@@ -116,14 +116,14 @@ func (g *gatherer) gather(t reflect.Type, holder int32, offset uintptr, prefix s
 		return
 	}
 	n := g.record
-	g.around = append(g.around, t)
+	g.around[t] = true
 	for _, f := range fieldsOf(t) {
 		name, _ := g.savedName(f)
 		inner, at := g.promotes(f), offset+f.Offset
 		switch {
 		case name == "":
 			n.unsaved = true
-		case slices.Contains(g.around, inner):
+		case g.around[inner]:
 			g.report("%v embeds itself; give that field a name, as in `Next %v`", inner, f.Type)
 		case inner == f.Type:
 			if holder == 0 {
@@ -146,7 +146,7 @@ func (g *gatherer) gather(t reflect.Type, holder int32, offset uintptr, prefix s
 			g.all = append(g.all, &found{field{op: held.op, embed: holder, offset: at, node: held}, f, name, prefix})
 		}
 	}
-	g.around = g.around[:len(g.around)-1]
+	g.around[t] = false
 }
 
 //go:noinline

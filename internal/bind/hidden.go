@@ -30,7 +30,7 @@ type hiddenFinder struct {
 
 // find reports whether v has a hidden field, and leaves the trail to it. usual may be invalid.
 func (h *hiddenFinder) find(v, usual reflect.Value) bool {
-	t, kind := typeOf(v), v.Kind()
+	t, kind := deep.TypeOf(v), v.Kind()
 	if t == nil || v.IsZero() || methodsOf(t) != 0 && h.role(t) != byFields {
 		return false
 	}
@@ -41,56 +41,34 @@ func (h *hiddenFinder) find(v, usual reflect.Value) bool {
 		}
 		h.seen[o] = true
 	}
-	switch kind {
-	case reflect.Pointer, reflect.Interface:
-		var usualElem reflect.Value
-		if usual.IsValid() && kind == reflect.Pointer {
-			usualElem = usual.Elem()
-		}
-		return h.find(v.Elem(), usualElem)
-	case reflect.Slice, reflect.Array, reflect.Map:
-		if scalars[t.Elem().Kind()].kind == 0 && h.findInElements(v) {
-			h.in(paths.Each, "")
-			return true
-		}
-	case reflect.Struct:
-		for i := range t.NumField() {
-			f := t.Field(i)
-			var usualField reflect.Value
-			if usual.IsValid() {
-				usualField = usual.Field(i)
-			}
-			if h.findInField(&f, v.Field(i), usualField) {
-				h.in(paths.One, f.Name)
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func (h *hiddenFinder) findInElements(v reflect.Value) bool {
-	if v.Kind() == reflect.Map {
-		for entry := v.MapRange(); entry.Next(); {
-			if h.find(entry.Value(), reflect.Value{}) {
-				return true
-			}
-		}
+	hasElements := kind == reflect.Slice || kind == reflect.Array || kind == reflect.Map
+	if hasElements && scalars[t.Elem().Kind()].kind != 0 {
 		return false
 	}
-	for i := range v.Len() {
-		if h.find(v.Index(i), reflect.Value{}) {
-			return true
-		}
+	if hasElements || kind == reflect.Interface {
+		usual = reflect.Value{}
 	}
-	return false
+	found := !deep.AllParts(v, usual, func(i int, part, usualPart reflect.Value) bool {
+		if kind == reflect.Struct {
+			return !h.findInField(new(t.Field(i)), part, usualPart)
+		}
+		return !h.find(part, usualPart)
+	})
+	if found && hasElements {
+		h.in(paths.Each, "")
+	}
+	return found
 }
 
-func (h *hiddenFinder) findInField(f *reflect.StructField, v, usual reflect.Value) bool {
+func (h *hiddenFinder) findInField(f *reflect.StructField, v, usual reflect.Value) (found bool) {
 	name, tagged := h.savedName(f)
 	if name != "" {
-		return h.find(v, usual)
+		found = h.find(v, usual)
+	} else if tagged && f.Tag.Get("save") != "-" && v.CanInterface() && !v.IsZero() && isPlain(pointee(f.Type)) {
+		found = !usual.IsValid() || !deep.Equal(v.Interface(), usual.Interface())
 	}
-	isData := tagged && f.Tag.Get("save") != "-" && v.CanInterface() && !v.IsZero() && isPlain(pointee(f.Type))
-	return isData && (!usual.IsValid() || !deep.Equal(v.Interface(), usual.Interface()))
+	if found {
+		h.in(paths.One, f.Name)
+	}
+	return found
 }

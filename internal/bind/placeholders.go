@@ -2,7 +2,6 @@ package bind
 
 import (
 	"errors"
-	"fmt"
 	"runtime"
 	"sync"
 	"weak"
@@ -13,7 +12,7 @@ import (
 func OpenTable[K ~string, D any](name string, defs map[K]*D, placeholder func(id K) *D) Type {
 	t, table := newTable(name, defs)
 	if placeholder == nil {
-		t.err = fmt.Errorf("the table %s needs a function that makes its placeholders", name)
+		t.err = errorf("the table %s needs a function that makes its placeholders", name)
 	}
 	p := &placeholders[D]{byID: map[string]weak.Pointer[D]{}, ids: map[weak.Pointer[D]]string{}}
 	table.placeholderID = func(def address) (string, bool) { return p.idOf(as[D](def)) }

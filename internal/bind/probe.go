@@ -103,13 +103,14 @@ func setSample(t reflect.Type, a address, depth int) bool {
 	case kind == reflect.Array:
 		return t.Len() > 0 && setSample(t.Elem(), a, depth+1)
 	case kind == reflect.Slice, kind == reflect.Pointer && t.Elem().Kind() != reflect.Struct:
-		elem := newAddress(t.Elem())
+		elemType := t.Elem()
+		elem := newAddress(elemType)
 		if kind == reflect.Slice {
 			*as[slice](a) = slice{elem, 1, 1}
 		} else {
 			*as[address](a) = elem
 		}
-		return setSample(t.Elem(), elem, depth+1)
+		return setSample(elemType, elem, depth+1)
 	case kind == reflect.Map:
 		keyType, elemType := t.Key(), t.Elem()
 		key, elem := newAddress(keyType), newAddress(elemType)

@@ -5,16 +5,6 @@ import "reflect"
 // This file has shorthands for package reflect. Some stand in for its functions that
 // would link much code which a game has no other use for.
 
-// typeOf is [reflect.Value.Type], but returns nil for the invalid Value.
-//
-//go:noinline
-func typeOf(v reflect.Value) reflect.Type {
-	if !v.IsValid() {
-		return nil
-	}
-	return v.Type()
-}
-
 // fieldsOf returns the fields of t, or nil if it is not a struct.
 func fieldsOf(t reflect.Type) []*reflect.StructField {
 	if t.Kind() != reflect.Struct {
@@ -36,20 +26,14 @@ func pointee(t reflect.Type) reflect.Type {
 }
 
 // isDefinedAs reports whether t is the struct base, or was declared as in `type T base`.
-// base must have only unexported fields. It stands in for [reflect.Type.ConvertibleTo].
+// It stands in for [reflect.Type.ConvertibleTo]. base's first field must be unexported, so
+// that no other package can declare a field like it.
 func isDefinedAs(t, base reflect.Type) bool {
-	if t == base {
-		return true
-	}
-	if t == nil || t.Kind() != reflect.Struct || t.Size() != base.Size() || t.NumField() != base.NumField() {
+	if t == nil || t.Kind() != reflect.Struct || t.Size() != base.Size() {
 		return false
 	}
-	for i := range t.NumField() {
-		if f, g := t.Field(i), base.Field(i); f.PkgPath != g.PkgPath || f.Name != g.Name || f.Type != g.Type {
-			return false
-		}
-	}
-	return true
+	first := t.Field(0)
+	return first.PkgPath == base.PkgPath() && first.Name == base.Field(0).Name
 }
 
 // implements reports whether a pointer to t has the methods of an interface.

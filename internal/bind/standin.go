@@ -2,7 +2,6 @@ package bind
 
 import (
 	"errors"
-	"fmt"
 	"reflect"
 )
 
@@ -56,7 +55,7 @@ func As[T, S any](save func(T) (S, error), load func(S) (T, error)) Type {
 	}
 	t := Type{role: replaced, goType: pointee(own), compile: s.compile}
 	if save == nil || load == nil {
-		t.err = fmt.Errorf("carryover.As needs both of its functions for %v", own)
+		t.err = errorf("carryover.As needs both of its functions for %v", own)
 	}
 	return t
 }
