@@ -3,7 +3,6 @@ package convert
 import (
 	"encoding/json"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/carryover-go/carryover/internal/change"
@@ -75,7 +74,7 @@ func (p *place) drop(data, why string) (rest string) {
 func (p *place) whyNot(old value.Value) string {
 	subject := old.Describe()
 	if name := old.Member(); old.Kind() == shape.Union && name != "" {
-		subject = "the variant " + strconv.Quote(name)
+		subject = fmt.Sprintf("the variant %q", name)
 	}
 	reason := subject + " is not " + p.to.WithArticle()
 	if detail := p.run.detail; detail != nil {

@@ -221,7 +221,7 @@ func (r *jsonReview) compare(p *place, index []int, stored, today, defaults any)
 			case isWritten && !reflect.DeepEqual(now, old):
 				r.compare(p.insideJSON(named, name), index, old, now, defaults[name])
 			case isObject && !isWritten && !isZeroJSON(old):
-				r.unwritten = append(r.unwritten, &jsonKey{p.insideJSON(named, name), index, stored, name, old})
+				r.unwritten = p.appendKey(r.unwritten, index, stored, name, old)
 			}
 		}
 		for _, name := range sorts.Keys(today) {
@@ -231,10 +231,17 @@ func (r *jsonReview) compare(p *place, index []int, stored, today, defaults any)
 				usual = now
 			}
 			if _, isStored := stored[name]; !isStored && isZeroJSON(now) && !hasKeyLike(stored, name) {
-				r.missing = append(r.missing, &jsonKey{p.insideJSON(named, name), index, stored, name, usual})
+				r.missing = p.appendKey(r.missing, index, stored, name, usual)
 			}
 		}
 	}
+}
+
+// appendKey appends a key of the object at p.
+//
+//go:noinline
+func (p *place) appendKey(keys []*jsonKey, index []int, holder map[string]any, name string, value any) []*jsonKey {
+	return append(keys, &jsonKey{p.insideJSON(named, name), index, holder, name, value})
 }
 
 // hasKeyLike matches keys as encoding/json does, in any letter case.

@@ -66,7 +66,11 @@ func (d *decimal) whole() bool { return d.point >= int64(len(d.digits)) }
 //
 //go:noinline
 func (d *decimal) wholeDigits() string {
-	return d.sign + d.digits + strings.Repeat("0", int(d.point)-len(d.digits))
+	zeros := make([]byte, int(d.point)-len(d.digits))
+	for i := range zeros {
+		zeros[i] = '0'
+	}
+	return d.sign + d.digits + string(zeros)
 }
 
 // parseInt reads a whole number from the least int64 to the greatest uint64.
@@ -148,7 +152,7 @@ func parseFloat(s string) (float64, bool) {
 	case d.whole() && !d.hasExponent:
 		// Every digit of a whole number was written on purpose.
 		digits := d.wholeDigits()
-		return f, digits == strconv.FormatFloat(f, 'f', -1, 64) || digits == strconv.FormatFloat(f, 'f', 0, 64)
+		return f, digits == value.FormatFloat(f, 'f', -1) || digits == value.FormatFloat(f, 'f', 0)
 	}
 	return f, true
 }

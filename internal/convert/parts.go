@@ -2,7 +2,6 @@ package convert
 
 import (
 	"fmt"
-	"strconv"
 
 	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/pack"
@@ -130,7 +129,7 @@ func (p *place) variant(b []byte, data string) ([]byte, string, Outcome) {
 	} else if name, rest := pack.Text(rest); p.to.Find(name) >= 0 {
 		variant, data = p.compile()[p.to.Find(name)], rest
 	} else {
-		p.run.explain("it has no variant " + strconv.Quote(name))
+		p.run.explain(fmt.Sprintf("it has no variant %q", name))
 	}
 	if variant == nil || variant.to == nil {
 		return b, "", Gone
@@ -181,6 +180,8 @@ func (c *items) next(b []byte, data string) (_ []byte, rest string, _ Outcome) {
 }
 
 // leaveOut passes over the current item, which finish reports.
+//
+//go:noinline
 func (c *items) leaveOut(data, why string) (rest string) {
 	c.gone = append(c.gone, goneItem{c.item.key, data, why})
 	return pack.Skip(data, 1)

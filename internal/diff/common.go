@@ -42,6 +42,8 @@ func common(a, b []string) (matches [][2]int) {
 
 // lastEdit returns where in a the path to rows[d][i] is after its last edit, and which path
 // of the row before it continues.
+//
+//go:noinline
 func lastEdit(rows [][]int, d, i int) (x, from int) {
 	if d == 0 {
 		return 0, 0

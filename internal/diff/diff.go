@@ -25,19 +25,29 @@ func Same(a, b value.Value) bool {
 // kind. Their paths begin with start.
 func Values(start paths.Path, a, b value.Value) iter.Seq[change.Change] {
 	return func(yield func(change.Change) bool) {
-		d := differ{yield: yield, start: start}
-		d.compare(a, b)
+		newDiffer(start, yield).compare(a, b)
 	}
 }
 
 // differ walks two values side by side. Its methods return false to stop. They
 // share one path, which is copied only for a difference.
+//
+// The zero differ compares lists place by place, and stops at the first difference.
 type differ struct {
-	// yield is nil to stop at the first difference.
-	yield func(change.Change) bool
+	report func(path paths.Path, a, b value.Value) bool
+	// match returns the indexes of the elements that two lists have in common.
+	match func(old, now []value.Value) [][2]int
 	start paths.Path
 	// moved has each list's new indexes, in unfolded graphs.
 	moved map[element]int
+}
+
+// newDiffer returns a differ that yields each difference.
+func newDiffer(start paths.Path, yield func(change.Change) bool) *differ {
+	report := func(path paths.Path, a, b value.Value) bool {
+		return yield(change.Change{Path: path.Clone(), Pattern: path.Pattern(), Count: 1, Old: a.Unreferenced(), New: b.Unreferenced()})
+	}
+	return &differ{report: report, match: matchElements, start: start}
 }
 
 func (d *differ) compare(a, b value.Value) bool {
@@ -86,10 +96,7 @@ func (d *differ) values(path paths.Path, a, b value.Value) bool {
 	default:
 		isSame = bytes.Equal(a.AppendView(nil, value.Stored), b.AppendView(nil, value.Stored))
 	}
-	if isSame || d.yield == nil {
-		return isSame
-	}
-	return d.yield(change.Change{Path: path.Clone(), Pattern: path.Pattern(), Count: 1, Old: a.Unreferenced(), New: b.Unreferenced()})
+	return isSame || d.report != nil && d.report(path, a, b)
 }
 
 // isSameTree is false for values with references, since equal ones may name elements that have moved.
@@ -136,9 +143,8 @@ func (d *differ) objects(path paths.Path, a, b value.Value) bool {
 func (d *differ) lists(path paths.Path, a, b value.Value) bool {
 	old, now := elements(a), elements(b)
 	var matches [][2]int
-	if a.Kind() != shape.Array || b.Kind() != shape.Array { // in an array, the place is the meaning
-		shared := sharedFields(old, now)
-		matches = common(identities(old, shared), identities(now, shared))
+	if d.match != nil && (a.Kind() != shape.Array || b.Kind() != shape.Array) { // in an array, the place is the meaning
+		matches = d.match(old, now)
 	}
 	i, j := 0, 0
 	for _, match := range append(matches, [2]int{len(old), len(now)}) {
@@ -181,6 +187,11 @@ func elements(list value.Value) (all []value.Value) {
 		all = append(all, item)
 	}
 	return all
+}
+
+func matchElements(old, now []value.Value) [][2]int {
+	shared := sharedFields(old, now)
+	return common(identities(old, shared), identities(now, shared))
 }
 
 // sharedFields returns the scalar fields that two lists' records both have, if their shapes

@@ -16,8 +16,7 @@ import (
 // places differ only if they lead to another object.
 func Variables(old, now []value.Variable) iter.Seq[change.Change] {
 	return func(yield func(change.Change) bool) {
-		d := differ{yield: yield}
-		d.trees(old, now)
+		newDiffer(nil, yield).trees(old, now)
 	}
 }
 
@@ -35,11 +34,11 @@ func (d *differ) trees(old, now []value.Variable) bool {
 			both[side] = tree.Value
 		}
 	}
-	if targets.Len() > 0 {
+	if d.match != nil && targets.Len() > 0 {
 		// A first pass learns where the elements of lists have moved to.
 		d.moved = map[element]int{}
 		first := *d
-		first.yield = func(change.Change) bool { return true }
+		first.report = func(paths.Path, value.Value, value.Value) bool { return true }
 		first.variables(sides)
 	}
 	return d.variables(sides)

@@ -123,6 +123,8 @@ func sized(class Class, s string) (t Token, rest string) {
 }
 
 // Shorten rewrites every token of s in its shortest form.
+//
+//go:noinline
 func Shorten(s string) string {
 	b := make([]byte, 0, len(s))
 	for s != "" {

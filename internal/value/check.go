@@ -57,6 +57,7 @@ func (c *checker) take(s *shape.Shape) string {
 	return data
 }
 
+//go:noinline
 func (c *checker) missing(what, data string) string {
 	if c.r.Err == nil {
 		c.r.Rest = data

@@ -1,11 +1,11 @@
 package value
 
 import (
-	"bytes"
-	"encoding/json"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
@@ -99,12 +99,24 @@ func (p *printer) print(data string) (rest string) {
 //go:noinline
 func (p *printer) write(text string) { p.b = append(p.b, text...) }
 
+// appendJSONString quotes s as encoding/json does when it is told not to escape HTML.
+// That takes a json.Encoder, which is slow to make for each string, and large in wasm.
 func appendJSONString(b []byte, s string) []byte {
-	buffer := bytes.NewBuffer(b)
-	enc := json.NewEncoder(buffer)
-	enc.SetEscapeHTML(false)
-	_ = enc.Encode(s) // a string into a buffer cannot fail
-	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
+	const short, letters = "\"\\\b\f\n\r\t", `"\bfnrt`
+	b = append(b, '"')
+	for s != "" {
+		r, size := utf8.DecodeRuneInString(s)
+		text := s[:size]
+		if r < ' ' || r == '"' || r == '\\' || r == '\u2028' || r == '\u2029' || r == utf8.RuneError && size == 1 {
+			if i := strings.IndexByte(short, s[0]); i >= 0 {
+				text = `\` + letters[i:i+1]
+			} else {
+				text = fmt.Sprintf(`\u%04x`, r)
+			}
+		}
+		b, s = append(b, text...), s[size:]
+	}
+	return append(b, '"')
 }
 
 // Finite reports whether f is neither NaN nor an infinity.
@@ -124,11 +136,18 @@ func floatText(f float64) string {
 		return "-Infinity"
 	case FitsInt(f):
 		// Exact digits, so that the text is the same int as the float.
-		return strconv.FormatFloat(f, 'f', 1, 64)
+		return FormatFloat(f, 'f', 1)
 	case abs < 1e-6 || abs >= 1e21:
-		return strings.Replace(strconv.FormatFloat(f, 'e', -1, 64), "e-0", "e-", 1)
+		return strings.Replace(FormatFloat(f, 'e', -1), "e-0", "e-", 1)
 	case f == math.Trunc(f):
-		return strconv.FormatFloat(f, 'f', -1, 64) + ".0"
+		return FormatFloat(f, 'f', -1) + ".0"
 	}
-	return strconv.FormatFloat(f, 'f', -1, 64)
+	return FormatFloat(f, 'f', -1)
+}
+
+// FormatFloat is strconv.FormatFloat for a float64.
+//
+//go:noinline
+func FormatFloat(f float64, format byte, precision int) string {
+	return strconv.FormatFloat(f, format, precision, 64)
 }

@@ -75,8 +75,11 @@ func ParseTime(text string) (Value, bool) {
 		}
 	}
 	var numbers [3]int64 // of rawTime; text that is not of that form fails to match below
-	for i, field := range strings.FieldsFunc(text, func(r rune) bool { return r != '-' && (r < '0' || r > '9') }) {
-		numbers[min(i, 2)], _ = strconv.ParseInt(field, 10, 64)
+	_, rest, _ := strings.Cut(text, " ")
+	for i := range numbers {
+		var field string
+		field, rest, _ = strings.Cut(rest, " ")
+		numbers[i], _ = strconv.ParseInt(field, 10, 64)
 	}
 	t := inZone(time.Unix(numbers[0], numbers[1]), int(int32(numbers[2])))
 	return Time(t), timeText(t) == text
