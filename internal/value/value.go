@@ -228,11 +228,15 @@ type cursor struct {
 }
 
 func (c *cursor) start(v Value) {
-	if v.hasItems() {
-		v = v.resolved()
-		c.holder, c.table = v.shape, v.Objects()
-		c.count, c.rest = pack.Len(v.text)
+	if !v.hasItems() {
+		return
 	}
+	if v.hasLinks() {
+		v = v.resolved()
+		c.table = v.Objects()
+	}
+	c.holder = v.shape
+	c.count, c.rest = pack.Len(v.text)
 }
 
 // next reads a key and an item, or reports false at the end.
@@ -250,7 +254,11 @@ func (c *cursor) next() bool {
 	default:
 		c.key = Int(int64(c.done))
 	}
-	c.item, c.rest = c.table.Read(s, rest)
+	if c.table == nil { // Most values are trees, and this spares them a call.
+		c.item, c.rest = Read(s, rest)
+	} else {
+		c.item, c.rest = c.table.Read(s, rest)
+	}
 	c.done++
 	return true
 }
