@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"syscall"
+	"syscall/js"
 
 	"github.com/carryover-go/carryover/persist/backend"
 )
@@ -31,14 +32,12 @@ func (d *DB) Commit(ctx context.Context, writes []backend.Write) error {
 		entry, _ = d.addToJournal(writes) // if this fails, the commit itself may yet succeed
 	}
 	err := d.swap(ctx, writes, entry)
-	if errors.Is(err, errLeaving) {
-		defer d.page.pace()
-	}
+	isLeaving := errors.Is(err, errLeaving)
 	switch {
-	case errors.Is(err, errLeaving) && entry != nil:
+	case isLeaving && entry != nil:
 		d.page.linger()
 		err = nil
-	case errors.Is(err, errLeaving):
+	case isLeaving:
 		entry, err = d.addToJournal(writes)
 	case err != nil && entry != nil:
 		// The caller hears of this failure, so the writes must not happen later.
@@ -52,70 +51,86 @@ func (d *DB) Commit(ctx context.Context, writes []backend.Write) error {
 	if err == nil {
 		d.rememberWritten(writes)
 	}
+	if isLeaving {
+		d.page.pace()
+	}
 	return err
 }
 
 // swap is the compare-and-swap. It also removes the writes' journal entry, if they have one.
 func (d *DB) swap(ctx context.Context, writes []backend.Write, entry *journalEntry) error {
 	return d.run(ctx, writing, d.page.leaving(), func(t *transaction) error {
-		if err := t.compare(writes); err != nil {
-			return err
-		}
-		for i := range writes {
-			t.write(&writes[i])
-		}
-		if entry != nil {
+		err := t.swap(writes)
+		if err == nil && entry != nil {
 			return entry.remove(t)
 		}
-		return nil
+		return err
 	})
+}
+
+// swap makes the writes, if each slot has the stamp that its write expects.
+func (t *transaction) swap(writes []backend.Write) error {
+	if err := t.compare(writes); err != nil {
+		return err
+	}
+	for i := range writes {
+		t.write(&writes[i])
+	}
+	return nil
 }
 
 // compare returns ErrConflict unless each slot has the stamp that its write expects.
 func (t *transaction) compare(writes []backend.Write) error {
-	rows, err := t.find(slotNames(writes), backend.RecordOnly)
+	names := make([]string, len(writes))
+	for i := range writes {
+		names[i] = writes[i].Record.Slot
+	}
+	rows, err := t.find(names, backend.RecordOnly)
 	if err != nil {
 		return err
 	}
-	stamps := map[string]uint64{}
-	for _, r := range rows {
-		stamps[r.slot] = r.stamp
-	}
-	for _, w := range writes {
-		if stamps[w.Record.Slot] != w.Expect {
+	for i, r := range rows {
+		var stamp uint64
+		if r != nil {
+			stamp = r.stamp
+		}
+		if stamp != writes[i].Expect {
 			return backend.ErrConflict
 		}
 	}
 	return nil
 }
 
-func slotNames(writes []backend.Write) []string {
-	names := make([]string, len(writes))
-	for i, w := range writes {
-		names[i] = w.Record.Slot
-	}
-	return names
-}
-
 func (t *transaction) write(w *backend.Write) {
-	slot := w.Record.Slot
+	slot := slotKey(w.Record.Slot)
 	for _, number := range w.Drop {
-		t.revisions.Call("delete", revisionKey(slot, number))
+		t.delete(revisionKey(slot, float64(number)))
 	}
-	t.writePieces(w)
+	t.writePieces(slot, w)
 	if w.Erase {
-		t.slots.Call("delete", slotKey(slot))
+		call(t.slots, "delete", slot)
 		return
 	}
 	for i, e := range w.Added() {
-		t.revisions.Call("put", toJS(w.Add[i]), revisionKey(slot, e.Number))
+		t.put(revisionKey(slot, float64(e.Number)), toJS(w.Add[i]))
 	}
 	newest, _ := w.Record.Newest()
-	value := map[string]any{"slot": slotKey(slot), "stamp": w.Record.Stamp, "newest": newest.Number, "record": toJS(encode(w.Record))}
-	t.slots.Call("put", value, slotKey(slot))
+	value := recordValue(&w.Record)
+	set(value, "slot", slot)
+	set(value, "newest", jsNumber(float64(newest.Number)))
+	call(t.slots, "put", value, slot)
 }
 
-func encode(r backend.Record) []byte {
+// recordValue returns an object with a record and its stamp.
+func recordValue(r *backend.Record) js.Value {
+	value := construct("Object")
+	set(value, "stamp", jsNumber(float64(r.Stamp)))
+	set(value, "record", toJS(encode(r)))
+	return value
+}
+
+//go:noinline
+func encode(r *backend.Record) []byte {
 	data, _ := r.MarshalBinary() // it never fails
 	return data
 }
@@ -139,9 +154,10 @@ func (d *DB) deleteWithoutRoom(ctx context.Context, writes []backend.Write) erro
 		if err := t.compare(writes); err != nil {
 			return err
 		}
-		for _, w := range writes {
-			t.revisions.Call("delete", allRevisions(slotKey(w.Record.Slot)))
-			t.revisions.Call("delete", piecesAfter(w.Record.Slot, nil))
+		for i := range writes {
+			slot := slotKey(writes[i].Record.Slot)
+			t.delete(allRevisions(slot))
+			t.delete(allPieces(slot))
 		}
 		return nil
 	})
@@ -163,23 +179,23 @@ func (d *DB) deleteWithoutRoom(ctx context.Context, writes []backend.Write) erro
 }
 
 func (d *DB) rememberWritten(writes []backend.Write) {
-	var rows []row
-	for _, w := range writes {
-		r := row{slot: w.Record.Slot, stamp: w.Record.Stamp, record: encode(w.Record)}
-		if len(w.Add) > 0 {
+	for i := range writes {
+		w := &writes[i]
+		slot := w.Record.Slot
+		r := &row{slot: slot, stamp: w.Record.Stamp, record: encode(&w.Record)}
+		switch before := d.seen.recall(slot); {
+		case w.Erase:
+			r = nil
+		case len(w.Add) > 0:
 			r.newest = w.Add[len(w.Add)-1]
-		} else if len(w.Record.Entries) > 0 {
-			before := d.seen.recall([]string{r.slot})
-			if len(before) == 0 {
-				continue // its newest revision has not been seen
-			}
-			r.newest = before[0].newest
+		case len(w.Record.Entries) == 0:
+		case before == nil:
+			r = nil // its newest revision has not been seen
+		default:
+			r.newest = before.newest
 		}
-		if !w.Erase {
-			rows = append(rows, r)
-		}
+		d.seen.remember(slot, r)
 	}
-	d.seen.remember(slotNames(writes), rows)
 }
 
 // A stamp is a count of writes followed by random bits. A count alone could match by

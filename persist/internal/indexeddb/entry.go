@@ -5,7 +5,6 @@ package indexeddb
 import (
 	"bytes"
 	"math"
-	"slices"
 	"syscall/js"
 
 	"github.com/carryover-go/carryover/persist/backend"
@@ -26,92 +25,129 @@ type journalEntry struct {
 	serial int
 }
 
-func (e *journalEntry) key() []any { return []any{entryKey, e.writer, e.serial} }
-
-func (e *journalEntry) chunks() js.Value {
-	return between([]any{chunkKey, e.writer, e.serial, 0}, []any{chunkKey, e.writer, e.serial, math.Inf(1)})
+// key returns the key of the entry itself, or the start of those of its chunks.
+func (e *journalEntry) key(kind string) js.Value {
+	return jsArray(jsText(kind), jsNumber(float64(e.writer)), jsNumber(float64(e.serial)))
 }
 
+func (e *journalEntry) chunk(index float64) js.Value {
+	key := e.key(chunkKey)
+	push(key, jsNumber(index))
+	return key
+}
+
+func (e *journalEntry) chunks() js.Value { return between(e.chunk(0), e.chunk(math.Inf(1))) }
+
 func (e *journalEntry) remove(t *transaction) error {
-	t.revisions.Call("delete", e.key())
-	t.revisions.Call("delete", e.chunks())
+	t.delete(e.key(entryKey))
+	t.delete(e.chunks())
 	return nil
 }
 
 // put stores the entry: a list with an object for each write, and then the bytes of
 // their revisions and pieces, joined and cut into chunks.
 func (e *journalEntry) put(store js.Value, writes []backend.Write) {
-	var values []any
-	var joined []byte
-	for _, w := range writes {
-		var sizes, drop, pieces, dropPieces []any
-		for _, data := range w.Add {
-			sizes = append(sizes, len(data))
-			joined = append(joined, data...)
-		}
-		for _, piece := range w.AddPieces {
-			pieces = append(pieces, []any{toJS(piece.ID[:]), len(piece.Data)})
-			joined = append(joined, piece.Data...)
-		}
-		for _, number := range w.Drop {
-			drop = append(drop, number)
-		}
-		for _, id := range w.DropPieces {
-			dropPieces = append(dropPieces, toJS(id[:]))
-		}
-		values = append(values, map[string]any{
-			"expect": w.Expect, "stamp": w.Record.Stamp, "record": toJS(encode(w.Record)), "erase": w.Erase,
-			"sizes": sizes, "drop": drop, "pieces": pieces, "dropPieces": dropPieces, "dropAllPieces": w.DropAllPieces,
-		})
+	values := jsArray()
+	var joined bytes.Buffer
+	for i := range writes {
+		push(values, writeValue(&writes[i], &joined))
 	}
-	store.Call("put", values, e.key())
+	call(store, "put", values, e.key(entryKey))
+	for index := 0.0; joined.Len() > 0; index++ {
+		call(store, "put", toJS(joined.Next(chunkSize)), e.chunk(index))
+	}
+}
 
-	index := 0
-	for chunk := range slices.Chunk(joined, chunkSize) {
-		store.Call("put", toJS(chunk), []any{chunkKey, e.writer, e.serial, index})
-		index++
+// writeValue returns the object for one write, and adds the write's bytes to joined.
+func writeValue(w *backend.Write, joined *bytes.Buffer) js.Value {
+	value := recordValue(&w.Record)
+	set(value, "expect", jsNumber(float64(w.Expect)))
+	value.Set("erase", w.Erase)
+	value.Set("dropAllPieces", w.DropAllPieces)
+	sizes := newList(value, "sizes")
+	for _, data := range w.Add {
+		push(sizes, jsNumber(float64(len(data))))
+		joined.Write(data)
 	}
+	pieces := newList(value, "pieces")
+	for i := range w.AddPieces {
+		piece := &w.AddPieces[i]
+		push(pieces, jsArray(toJS(piece.ID[:]), jsNumber(float64(len(piece.Data)))))
+		joined.Write(piece.Data)
+	}
+	drop := newList(value, "drop")
+	for _, number := range w.Drop {
+		push(drop, jsNumber(float64(number)))
+	}
+	dropPieces := newList(value, "dropPieces")
+	for i := range w.DropPieces {
+		push(dropPieces, toJS(w.DropPieces[i][:]))
+	}
+	return value
+}
+
+// newList gives an object a field that holds an empty array, and returns the array.
+func newList(object js.Value, field string) js.Value {
+	list := jsArray()
+	set(object, field, list)
+	return list
 }
 
 // get reads what put has stored.
 func (e *journalEntry) get(t *transaction) ([]backend.Write, error) {
-	values, err := t.await(t.revisions.Call("get", e.key()))
+	values, err := t.ask("get", e.key(entryKey))
 	if err != nil {
 		return nil, err
 	}
-	chunks, err := t.await(t.revisions.Call("getAll", e.chunks()))
+	chunks, err := t.ask("getAll", e.chunks())
 	if err != nil {
 		return nil, err
 	}
 	var joined bytes.Buffer
-	for _, chunk := range elements(chunks) {
-		joined.Write(fromJS(chunk))
+	for i := range chunks.Length() {
+		joined.Write(fromJS(chunks.Index(i)))
 	}
-
-	var writes []backend.Write
-	for _, value := range elements(values) {
-		w := backend.Write{
-			Expect:        uint64(value.Get("expect").Float()),
-			Record:        backend.Record{Stamp: uint64(value.Get("stamp").Float())},
-			Erase:         value.Get("erase").Bool(),
-			DropAllPieces: value.Get("dropAllPieces").Bool(),
-		}
-		if err := w.Record.UnmarshalBinary(fromJS(value.Get("record"))); err != nil {
+	writes := make([]backend.Write, values.Length())
+	for i := range writes {
+		if err := readWrite(&writes[i], values.Index(i), &joined); err != nil {
 			return nil, err
 		}
-		for _, size := range elements(value.Get("sizes")) {
-			w.Add = append(w.Add, joined.Next(size.Int()))
-		}
-		for _, piece := range elements(value.Get("pieces")) {
-			w.AddPieces = append(w.AddPieces, backend.Piece{ID: pieceID(piece.Index(0)), Data: joined.Next(piece.Index(1).Int())})
-		}
-		for _, number := range elements(value.Get("drop")) {
-			w.Drop = append(w.Drop, uint64(number.Float()))
-		}
-		for _, id := range elements(value.Get("dropPieces")) {
-			w.DropPieces = append(w.DropPieces, pieceID(id))
-		}
-		writes = append(writes, w)
 	}
 	return writes, nil
 }
+
+// readWrite is the inverse of writeValue.
+func readWrite(w *backend.Write, value js.Value, joined *bytes.Buffer) error {
+	w.Expect = fromNumber(value.Get("expect"))
+	w.Record.Stamp = fromNumber(value.Get("stamp"))
+	w.Erase = value.Get("erase").Bool()
+	w.DropAllPieces = value.Get("dropAllPieces").Bool()
+	if err := w.Record.UnmarshalBinary(fromJS(value.Get("record"))); err != nil {
+		return err
+	}
+	sizes := value.Get("sizes")
+	w.Add = make([][]byte, sizes.Length())
+	for i := range w.Add {
+		w.Add[i] = next(joined, sizes.Index(i))
+	}
+	pieces := value.Get("pieces")
+	w.AddPieces = make([]backend.Piece, pieces.Length())
+	for i := range w.AddPieces {
+		piece := pieces.Index(i)
+		w.AddPieces[i] = backend.Piece{ID: pieceID(piece.Index(0)), Data: next(joined, piece.Index(1))}
+	}
+	drop := value.Get("drop")
+	w.Drop = make([]uint64, drop.Length())
+	for i := range w.Drop {
+		w.Drop[i] = fromNumber(drop.Index(i))
+	}
+	dropPieces := value.Get("dropPieces")
+	w.DropPieces = make([]backend.PieceID, dropPieces.Length())
+	for i := range w.DropPieces {
+		w.DropPieces[i] = pieceID(dropPieces.Index(i))
+	}
+	return nil
+}
+
+//go:noinline
+func next(joined *bytes.Buffer, size js.Value) []byte { return joined.Next(size.Int()) }

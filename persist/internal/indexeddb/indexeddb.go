@@ -34,7 +34,7 @@ type DB struct {
 
 // Open opens a database. If it may create one, it also asks the browser not to evict it.
 func Open(name string, create bool) (*DB, error) {
-	d := &DB{name: name, create: create, journal: newJournal()}
+	d := &DB{name: name, create: create, journal: newJournal(), seen: seenSlots{rows: map[string]*row{}}}
 	if _, err := d.connect(); err != nil {
 		return nil, err
 	}
@@ -46,9 +46,9 @@ func Open(name string, create bool) (*DB, error) {
 }
 
 func askForPersistence() {
-	storage := js.Global().Get("navigator").Get("storage")
+	storage := global("navigator").Get("storage")
 	if storage.Truthy() && storage.Get("persist").Truthy() {
-		storage.Call("persist").Call("catch", js.Global().Get("Boolean")) // a refusal is the browser's choice
+		call(call(storage, "persist"), "catch", global("Boolean")) // a refusal is the browser's choice
 	}
 }
 
@@ -57,10 +57,10 @@ func (d *DB) String() string { return d.name }
 // Close closes the database.
 func (d *DB) Close() error {
 	d.mu.Lock()
-	defer d.mu.Unlock()
 	d.closed = true
 	d.page.listeners.remove()
 	d.conn.close()
+	d.mu.Unlock()
 	return nil
 }
 
@@ -68,8 +68,18 @@ func (d *DB) Close() error {
 // clears the site's data, or when another page deletes the database.
 type connection struct {
 	db     js.Value
+	events listeners
 	closed chan struct{}
-	close  func()
+	once   sync.Once
+}
+
+//go:noinline
+func (c *connection) close() {
+	c.once.Do(func() {
+		call(c.db, "close")
+		c.events.remove()
+		close(c.closed)
+	})
 }
 
 // connect returns the connection, and opens a new one if the last has ended.
@@ -87,21 +97,15 @@ func (d *DB) connect() (*connection, error) {
 		return nil, err
 	}
 
-	var events listeners
 	conn := &connection{db: db, closed: make(chan struct{})}
-	conn.close = sync.OnceFunc(func() {
-		db.Call("close")
-		events.remove()
-		close(conn.closed)
-	})
 	reconnect := func() {
 		conn.close()
 		// Do it now, since a page that is closing cannot wait for a connection.
 		// If it fails, the next call tries again and returns the error.
 		go d.connect() //nolint:errcheck
 	}
-	events.add(db, "close", reconnect)
-	events.add(db, "versionchange", reconnect)
+	conn.events.add(db, "close", reconnect)
+	conn.events.add(db, "versionchange", reconnect)
 	d.conn = conn
 	return conn, nil
 }
@@ -109,29 +113,30 @@ func (d *DB) connect() (*connection, error) {
 func openDatabase(name string, create bool) (_ js.Value, err error) {
 	defer catch(&err)
 	// Where storage is blocked, even reading the property can throw.
-	factory := js.Global().Get("Reflect").Call("get", js.Global(), "indexedDB")
+	factory := call(global("Reflect"), "get", js.Global(), jsText("indexedDB"))
 	if !factory.Truthy() {
 		return js.Value{}, explain("SecurityError", "there is no IndexedDB")
 	}
 
 	var events listeners
-	defer events.remove()
-	request := factory.Call("open", name, layout)
+	request := call(factory, "open", jsText(name), jsNumber(layout))
 	done := make(chan error, 1)
 	missing := false
 	events.add(request, "upgradeneeded", func() {
 		if !create {
 			missing = true
-			request.Get("transaction").Call("abort")
+			call(request.Get("transaction"), "abort")
 			return
 		}
-		request.Get("result").Call("createObjectStore", slots)
-		request.Get("result").Call("createObjectStore", revisions)
+		db := request.Get("result")
+		call(db, "createObjectStore", jsText(slots))
+		call(db, "createObjectStore", jsText(revisions))
 	})
 	events.add(request, "success", func() { done <- nil })
 	events.add(request, "error", func() { done <- errorOf(request.Get("error")) })
 
 	err = <-done
+	events.remove()
 	if missing {
 		return js.Value{}, fs.ErrNotExist
 	}

@@ -44,7 +44,7 @@ func (d *DB) addToJournal(writes []backend.Write) (entry *journalEntry, err erro
 	defer catch(&err)
 	tx := d.journalTransaction(conn)
 	entry = d.journal.hold()
-	entry.put(tx.Call("objectStore", revisions), writes)
+	entry.put(objectStore(tx, revisions), writes)
 	return entry, nil
 }
 
@@ -74,16 +74,17 @@ func (d *DB) journalTransaction(conn *connection) js.Value {
 		d.page.linger()
 		return nil
 	})
-	js.Global().Call("queueMicrotask", finish)
+	call(js.Global(), "queueMicrotask", finish.Value)
 	return tx
 }
 
 func (j *journal) hold() *journalEntry {
 	j.mu.Lock()
-	defer j.mu.Unlock()
 	j.serial++
+	entry := &journalEntry{j.writer, j.serial}
 	j.held[j.serial] = true
-	return &journalEntry{j.writer, j.serial}
+	j.mu.Unlock()
+	return entry
 }
 
 // release leaves an entry, which may be nil, to be replayed if it is still stored.
@@ -92,24 +93,31 @@ func (j *journal) release(entry *journalEntry) {
 		return
 	}
 	j.mu.Lock()
-	defer j.mu.Unlock()
 	delete(j.held, entry.serial)
+	j.mu.Unlock()
+}
+
+func (j *journal) holds(entry journalEntry) bool {
+	j.mu.Lock()
+	held := entry.writer == j.writer && j.held[entry.serial]
+	j.mu.Unlock()
+	return held
 }
 
 // abandoned returns the entries that this page does not hold, with each
 // writer's in the order in which it added them.
 func (j *journal) abandoned(t *transaction) ([]journalEntry, error) {
+	kind := jsText(entryKey)
 	// An array sorts after any number, so these bounds take in every entry.
-	keys, err := t.await(t.revisions.Call("getAllKeys", between([]any{entryKey}, []any{entryKey, []any{}})))
+	keys, err := t.ask("getAllKeys", between(jsArray(kind), jsArray(kind, jsArray())))
 	if err != nil {
 		return nil, err
 	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
 	var entries []journalEntry
-	for _, key := range elements(keys) {
-		entry := journalEntry{uint32(key.Index(1).Float()), key.Index(2).Int()}
-		if entry.writer != j.writer || !j.held[entry.serial] {
+	for i := range keys.Length() {
+		key := keys.Index(i)
+		entry := journalEntry{uint32(fromNumber(key.Index(1))), int(fromNumber(key.Index(2)))}
+		if !j.holds(entry) {
 			entries = append(entries, entry)
 		}
 	}
@@ -129,7 +137,7 @@ func (j *journal) replay(t *transaction) error {
 		writer uint32
 		slot   string
 	}
-	refused := map[source]backend.Write{}
+	refused := map[source]*backend.Write{}
 
 	for _, entry := range entries {
 		writes, err := entry.get(t)
@@ -141,14 +149,18 @@ func (j *journal) replay(t *transaction) error {
 		}
 		err = t.finish(writes)
 		if errors.Is(err, backend.ErrConflict) {
-			for _, w := range writes {
+			for i := range writes {
+				w := &writes[i]
 				from := source{entry.writer, w.Record.Slot}
 				kept := refused[from]
+				if kept == nil {
+					kept = new(backend.Write)
+					refused[from] = kept
+				}
 				if len(w.Add) > 0 {
 					kept.Record, kept.Add = w.Record, w.Add
 				}
 				kept.AddPieces = append(kept.AddPieces, w.AddPieces...)
-				refused[from] = kept
 			}
 		} else if err != nil {
 			return err
@@ -170,50 +182,43 @@ func (j *journal) replay(t *transaction) error {
 
 // finish stores one commit's writes, unless its own transaction already has.
 func (t *transaction) finish(writes []backend.Write) error {
-	first := writes[0].Record
+	first := &writes[0].Record
 	rows, err := t.find([]string{first.Slot}, backend.RecordOnly)
 	if err != nil {
 		return err
 	}
-	if len(rows) > 0 && rows[0].stamp == first.Stamp && bytes.Equal(rows[0].record, encode(first)) {
+	if rows[0] != nil && rows[0].stamp == first.Stamp && bytes.Equal(rows[0].record, encode(first)) {
 		return nil
 	}
-	if err := t.compare(writes); err != nil {
-		return err
-	}
-	for i := range writes {
-		t.write(&writes[i])
-	}
-	return nil
+	return t.swap(writes)
 }
 
 // keepCopy stores a write's revisions under the first free name. That is the slot's
 // own if the slot has vanished, as when site data was cleared.
-func (t *transaction) keepCopy(w backend.Write) error {
+func (t *transaction) keepCopy(w *backend.Write) error {
 	name := w.Record.Slot
 	for n := 1; ; n++ {
-		count, err := t.await(t.slots.Call("count", slotKey(name)))
+		count, err := t.await(call(t.slots, "count", slotKey(name)))
 		if err != nil {
 			return err
 		}
-		if count.Int() == 0 {
+		if fromNumber(count) == 0 {
 			break
 		}
 		name = ancestry.CopyName(w.Record.Slot, n)
 	}
 	// The revisions may link to any piece of the slot. Staged has the others swept away later.
-	kept := w
-	kept.Record.Staged = w.Record.Staged || len(w.AddPieces) > 0
+	w.Record.Staged = w.Record.Staged || len(w.AddPieces) > 0
 	err := t.eachPiece(w.Record.Slot, func(id backend.PieceID, data js.Value) {
-		t.revisions.Call("put", data, pieceKey(name, id))
-		kept.Record.Staged = true
+		t.put(pieceKey(slotKey(name), id), data)
+		w.Record.Staged = true
 	})
 	if err != nil {
 		return err
 	}
-	kept.Record.Slot = name
-	kept.Record.Entries = w.Added()
-	number(&kept)
-	t.write(&kept)
+	w.Record.Slot = name
+	w.Record.Entries = w.Added()
+	number(w)
+	t.write(w)
 	return nil
 }

@@ -26,25 +26,25 @@ type page struct {
 
 func watchPage() *page {
 	p := &page{left: make(chan struct{})}
-	if !js.Global().Get("document").Truthy() {
+	if !global("document").Truthy() {
 		return p // a worker gets no warning of its end
 	}
 	p.listeners.add(js.Global(), "pagehide", func() {
 		p.mu.Lock()
-		defer p.mu.Unlock()
 		if !isClosed(p.left) {
 			p.back = make(chan struct{})
 			p.rushed = 0
 			close(p.left)
 		}
+		p.mu.Unlock()
 	})
 	p.listeners.add(js.Global(), "pageshow", func() {
 		p.mu.Lock()
-		defer p.mu.Unlock()
 		if isClosed(p.left) {
 			p.left = make(chan struct{})
 			close(p.back)
 		}
+		p.mu.Unlock()
 	})
 	return p
 }
@@ -52,8 +52,9 @@ func watchPage() *page {
 // leaving returns a channel that is closed when the page begins to close.
 func (p *page) leaving() <-chan struct{} {
 	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.left
+	left := p.left
+	p.mu.Unlock()
+	return left
 }
 
 // pace ends a game's loop that saves again as soon as a save returns. The commits of
@@ -85,6 +86,6 @@ func (p *page) linger() {
 // isHidden reports whether the player cannot see the page. A phone may freeze or
 // kill such a page with no further event.
 func isHidden() bool {
-	document := js.Global().Get("document")
+	document := global("document")
 	return document.Truthy() && document.Get("hidden").Truthy()
 }

@@ -3,7 +3,6 @@
 package indexeddb
 
 import (
-	"bytes"
 	"context"
 	"syscall/js"
 
@@ -15,24 +14,36 @@ const piecesAtOnce = 128
 
 // pieceKey is in the revisions store. Bytes sort after numbers, so a slot's pieces
 // follow its revisions.
-func pieceKey(slot string, id backend.PieceID) []any { return []any{slotKey(slot), toJS(id[:])} }
+func pieceKey(slot js.Value, id backend.PieceID) js.Value { return jsArray(slot, toJS(id[:])) }
 
 // pieceID takes an array of bytes, or the ArrayBuffer that a key comes back as.
 func pieceID(value js.Value) (id backend.PieceID) {
-	js.CopyBytesToGo(id[:], js.Global().Get("Uint8Array").New(value))
+	js.CopyBytesToGo(id[:], construct("Uint8Array", value))
 	return id
 }
 
 // piecesAfter is the range of keys of a slot's pieces, from the one after the given
 // key, or from the first if that is nil.
-func piecesAfter(slot string, key any) js.Value {
-	last := pieceKey(slot, backend.PieceID(bytes.Repeat([]byte{0xff}, len(backend.PieceID{}))))
-	if key == nil {
-		return between(pieceKey(slot, backend.PieceID{}), last)
+func lastPieceKey(slot js.Value) js.Value {
+	var last backend.PieceID
+	for i := range last {
+		last[i] = 0xff
 	}
+	return pieceKey(slot, last)
+}
+
+// allPieces is the range of keys of a slot's pieces.
+func allPieces(slot js.Value) js.Value {
+	return between(pieceKey(slot, backend.PieceID{}), lastPieceKey(slot))
+}
+
+// piecesAfter is the range of those that come after the given key.
+func piecesAfter(slot, key js.Value) js.Value {
 	// A longer array sorts after its own beginning, so the range is never upside down.
+	end := lastPieceKey(slot)
+	push(end, jsNumber(0))
 	const excludeLower = true
-	return js.Global().Get("IDBKeyRange").Call("bound", key, append(last, 0), excludeLower)
+	return call(global("IDBKeyRange"), "bound", key, end, js.ValueOf(excludeLower))
 }
 
 // ReadPieces passes the bytes of a slot's pieces to use.
@@ -42,7 +53,7 @@ func (d *DB) ReadPieces(ctx context.Context, slot string, ids []backend.PieceID,
 		requests := make([]js.Value, len(batch))
 		err := d.run(ctx, reading, d.page.leaving(), func(t *transaction) error {
 			for i, id := range batch {
-				requests[i] = t.revisions.Call("get", pieceKey(slot, id))
+				requests[i] = call(t.revisions, "get", pieceKey(slotKey(slot), id))
 			}
 			_, err := t.await(requests[len(requests)-1])
 			return err
@@ -73,16 +84,15 @@ func (d *DB) ReadPieces(ctx context.Context, slot string, ids []backend.PieceID,
 // since writing a Blob needs the page.
 func pieceValue(data []byte) js.Value {
 	const leastBlob = 8 << 10
+	value := toJS(data)
 	if len(data) < leastBlob || isHidden() {
-		return toJS(data)
+		return value
 	}
-	return js.Global().Get("Blob").New([]any{toJS(data)})
+	return construct("Blob", jsArray(value))
 }
 
-func isBlob(value js.Value) bool { return value.InstanceOf(js.Global().Get("Blob")) }
-
 func pieceSize(value js.Value) int {
-	if isBlob(value) {
+	if isA(value, "Blob") {
 		return value.Get("size").Int()
 	}
 	return value.Length()
@@ -90,7 +100,7 @@ func pieceSize(value js.Value) int {
 
 // pieceBytes returns the bytes of a stored piece.
 func (d *DB) pieceBytes(ctx context.Context, value js.Value) ([]byte, error) {
-	if !isBlob(value) {
+	if !isA(value, "Blob") {
 		return fromJS(value), nil
 	}
 	settled := make(chan js.Value, 1)
@@ -100,13 +110,13 @@ func (d *DB) pieceBytes(ctx context.Context, value js.Value) ([]byte, error) {
 		settle.Release()
 		return nil
 	})
-	value.Call("arrayBuffer").Call("then", settle, settle)
+	call(call(value, "arrayBuffer"), "then", settle.Value, settle.Value)
 	select {
 	case result := <-settled:
-		if !result.InstanceOf(js.Global().Get("ArrayBuffer")) {
+		if !isA(result, "ArrayBuffer") {
 			return nil, errorOf(result)
 		}
-		return fromJS(js.Global().Get("Uint8Array").New(result)), nil
+		return fromJS(construct("Uint8Array", result)), nil
 	case <-d.page.leaving():
 		return nil, errLeaving
 	case <-ctx.Done():
@@ -133,12 +143,11 @@ func (d *DB) ListPieces(ctx context.Context, slot string, visit func(id backend.
 }
 
 // eachPiece calls visit, which must not wait for anything, with each of a slot's pieces.
-func (t *transaction) eachPiece(slot string, visit func(id backend.PieceID, data js.Value)) error {
-	var after any
-	for {
-		rest := piecesAfter(slot, after)
-		keysRequest := t.revisions.Call("getAllKeys", rest, piecesAtOnce)
-		values, err := t.await(t.revisions.Call("getAll", rest, piecesAtOnce))
+func (t *transaction) eachPiece(name string, visit func(id backend.PieceID, data js.Value)) error {
+	slot, most := slotKey(name), jsNumber(piecesAtOnce)
+	for rest := allPieces(slot); ; {
+		keysRequest := call(t.revisions, "getAllKeys", rest, most)
+		values, err := t.await(call(t.revisions, "getAll", rest, most))
 		if err != nil {
 			return err
 		}
@@ -149,19 +158,18 @@ func (t *transaction) eachPiece(slot string, visit func(id backend.PieceID, data
 		if len(keys) < piecesAtOnce {
 			return nil
 		}
-		after = keys[len(keys)-1]
+		rest = piecesAfter(slot, keys[len(keys)-1])
 	}
 }
 
-func (t *transaction) writePieces(w *backend.Write) {
-	slot := w.Record.Slot
+func (t *transaction) writePieces(slot js.Value, w *backend.Write) {
 	if w.DropAllPieces || w.Erase {
-		t.revisions.Call("delete", piecesAfter(slot, nil))
+		t.delete(allPieces(slot))
 	}
 	for _, id := range w.DropPieces {
-		t.revisions.Call("delete", pieceKey(slot, id))
+		t.delete(pieceKey(slot, id))
 	}
 	for _, piece := range w.AddPieces {
-		t.revisions.Call("put", pieceValue(piece.Data), pieceKey(slot, piece.ID))
+		t.put(pieceKey(slot, piece.ID), pieceValue(piece.Data))
 	}
 }

@@ -6,13 +6,13 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"sync"
 	"syscall/js"
 
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/ancestry"
+	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/internal/record"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -20,13 +20,15 @@ import (
 const pageSize = 64
 
 // slotKey is bytes, since IndexedDB orders text by UTF-16.
+//
+//go:noinline
 func slotKey(slot string) js.Value { return toJS([]byte(slot)) }
 
-func revisionKey(slot string, number uint64) []any { return []any{slotKey(slot), number} }
+func revisionKey(slot js.Value, number float64) js.Value { return jsArray(slot, jsNumber(number)) }
 
 // allRevisions is the range of keys of one slot's revisions.
-func allRevisions(slotKey js.Value) js.Value {
-	return between([]any{slotKey, 0}, []any{slotKey, math.Inf(1)})
+func allRevisions(slot js.Value) js.Value {
+	return between(revisionKey(slot, 0), revisionKey(slot, math.Inf(1)))
 }
 
 // row is a slot as it is stored.
@@ -41,97 +43,111 @@ type row struct {
 }
 
 // rows completes values of the slots store with what the revisions store has for them.
-func (t *transaction) rows(values []js.Value, part backend.Part) ([]row, error) {
-	counts := make([]js.Value, len(values))
-	newest := make([]js.Value, len(values))
+// A value that is undefined gives a nil row.
+func (t *transaction) rows(values []js.Value, part backend.Part) ([]*row, error) {
+	requests := make([]struct{ count, newest js.Value }, len(values))
 	for i, value := range values {
-		counts[i] = t.revisions.Call("count", allRevisions(value.Get("slot")))
+		if value.IsUndefined() {
+			continue
+		}
+		slot, asked := value.Get("slot"), &requests[i]
+		asked.count = call(t.revisions, "count", allRevisions(slot))
 		if part != backend.RecordOnly {
-			newest[i] = t.revisions.Call("get", []any{value.Get("slot"), value.Get("newest")})
+			asked.newest = call(t.revisions, "get", jsArray(slot, value.Get("newest")))
 		}
 	}
-
-	rows := make([]row, len(values))
-	for i, value := range values {
-		r := &rows[i]
-		r.slot = string(fromJS(value.Get("slot")))
-		r.stamp = uint64(value.Get("stamp").Float())
-		r.record = fromJS(value.Get("record"))
-
-		count, err := t.await(counts[i])
-		if err != nil {
+	rows := make([]*row, len(values))
+	for i, asked := range requests {
+		if asked.count.IsUndefined() {
+			continue
+		}
+		rows[i] = new(row)
+		if err := t.fill(rows[i], values[i], asked.count, asked.newest); err != nil {
 			return nil, err
-		}
-		if count.Int() == 0 && value.Get("newest").Truthy() {
-			r.emptied = true
-			r.stamp = emptiedStamp(r.stamp)
-		}
-		if errors.Is(new(backend.Record).UnmarshalBinary(r.record), snapshot.ErrDamaged) {
-			r.record, err = t.rebuildRecord(r.slot)
-			if err != nil {
-				return nil, err
-			}
-		}
-		if part != backend.RecordOnly {
-			data, err := t.await(newest[i])
-			if err != nil {
-				return nil, err
-			}
-			r.newest = fromJS(data)
 		}
 	}
 	return rows, nil
 }
 
+// fill makes a row of a value, and of the requests for its count of revisions and,
+// unless that is undefined, for its newest one.
+func (t *transaction) fill(r *row, value, countRequest, newestRequest js.Value) error {
+	r.slot = string(fromJS(value.Get("slot")))
+	r.stamp = fromNumber(value.Get("stamp"))
+	r.record = fromJS(value.Get("record"))
+
+	count, err := t.await(countRequest)
+	if err != nil {
+		return err
+	}
+	if fromNumber(count) == 0 && value.Get("newest").Truthy() {
+		r.emptied = true
+		r.stamp = emptiedStamp(r.stamp)
+	}
+	if errors.Is(new(backend.Record).UnmarshalBinary(r.record), snapshot.ErrDamaged) {
+		r.record, err = t.rebuildRecord(r.slot)
+	}
+	if err != nil || newestRequest.IsUndefined() {
+		return err
+	}
+	data, err := t.await(newestRequest)
+	r.newest = fromJS(data)
+	return err
+}
+
 // rebuildRecord makes up for a damaged record from the slot's revisions, so that the
 // slot can still be listed, loaded, saved and deleted. The next write stores it.
 func (t *transaction) rebuildRecord(slot string) ([]byte, error) {
-	keys, err := t.await(t.revisions.Call("getAllKeys", allRevisions(slotKey(slot))))
+	keys, err := t.ask("getAllKeys", allRevisions(slotKey(slot)))
 	if err != nil {
 		return nil, err
 	}
-	rebuilt := backend.Record{Slot: slot, Staged: true}
-	for _, key := range elements(keys) {
-		data, err := t.await(t.revisions.Call("get", key))
+	rebuilt := backend.Record{Slot: slot, Staged: true, Entries: make([]backend.Entry, keys.Length())}
+	for i := range rebuilt.Entries {
+		key := keys.Index(i)
+		data, err := t.ask("get", key)
 		if err != nil {
 			return nil, err
 		}
 		header, _ := snapshot.ReadHeader(fromJS(data)) // a load finds out if this is damaged too
-		number := uint64(key.Index(1).Float())
+		number := fromNumber(key.Index(1))
 		// The times and pins are lost. The numbers keep the order, and any may have had a pin.
-		rebuilt.Entries = append(rebuilt.Entries, backend.Entry{
+		rebuilt.Entries[i] = backend.Entry{
 			Number: number, Time: int64(number), Version: header.Version, Fingerprint: header.Fingerprint,
 			Kept: true, Note: "found after damage",
-		})
+		}
 		rebuilt.Marks = backend.MayBeOlder
 	}
-	return encode(rebuilt), nil
+	return encode(&rebuilt), nil
 }
 
-// find returns the rows of those of the named slots that have one.
-func (t *transaction) find(names []string, part backend.Part) ([]row, error) {
+// find returns the row of each of the named slots, or nil for one that has none.
+func (t *transaction) find(names []string, part backend.Part) ([]*row, error) {
 	requests := make([]js.Value, len(names))
 	for i, name := range names {
-		requests[i] = t.slots.Call("get", slotKey(name))
+		requests[i] = call(t.slots, "get", slotKey(name))
 	}
-	var values []js.Value
-	for _, request := range requests {
+	values := make([]js.Value, len(names))
+	for i, request := range requests {
 		value, err := t.await(request)
 		if err != nil {
 			return nil, err
 		}
 		if value.Truthy() {
-			values = append(values, value)
+			values[i] = value
 		}
 	}
 	return t.rows(values, part)
 }
 
-func visitAll(rows []row, visit backend.Visit) error {
+func visitAll(rows []*row, visit backend.Visit) error {
 	for _, r := range rows {
+		if r == nil {
+			continue
+		}
 		stored := backend.Record{Stamp: r.stamp}
 		if err := stored.UnmarshalBinary(r.record); err != nil {
-			return fmt.Errorf("slot %q: %w", r.slot, err)
+			return fault.InSlot(r.slot, err)
 		}
 		if r.emptied {
 			ancestry.Bury(&stored)
@@ -151,9 +167,9 @@ func (d *DB) ListPrefix(ctx context.Context, prefix, after string, part backend.
 	if first > last {
 		return false, ctx.Err()
 	}
-	var rows []row
+	var rows []*row
 	err = d.run(ctx, reading, nil, func(t *transaction) error {
-		found, err := t.await(t.slots.Call("getAll", between(slotKey(first), slotKey(last)), pageSize))
+		found, err := t.await(call(t.slots, "getAll", between(slotKey(first), slotKey(last)), jsNumber(pageSize)))
 		if err != nil {
 			return err
 		}
@@ -172,19 +188,23 @@ func (d *DB) Read(ctx context.Context, names []string, part backend.Part, visit 
 	if part == backend.Header {
 		leaving = d.page.leaving() // this is the read before a save
 	}
-	var rows []row
+	var rows []*row
 	err := d.run(ctx, reading, leaving, func(t *transaction) (err error) {
 		rows, err = t.find(names, part)
 		return err
 	})
-	if errors.Is(err, errLeaving) {
-		return visitAll(d.seen.recall(names), visit)
-	}
-	if err != nil {
+	switch {
+	case errors.Is(err, errLeaving):
+		rows = make([]*row, len(names))
+		for i, name := range names {
+			rows[i] = d.seen.recall(name)
+		}
+	case err != nil:
 		return err
-	}
-	if part != backend.RecordOnly {
-		d.seen.remember(names, rows)
+	case part != backend.RecordOnly:
+		for i, name := range names {
+			d.seen.remember(name, rows[i])
+		}
 	}
 	return visitAll(rows, visit)
 }
@@ -193,7 +213,7 @@ func (d *DB) Read(ctx context.Context, names []string, part backend.Part, visit 
 func (d *DB) ReadRevision(ctx context.Context, slot string, number uint64, use func([]byte) error) error {
 	var data js.Value
 	err := d.run(ctx, reading, d.page.leaving(), func(t *transaction) (err error) {
-		data, err = t.await(t.revisions.Call("get", revisionKey(slot, number)))
+		data, err = t.ask("get", revisionKey(slotKey(slot), float64(number)))
 		return err
 	})
 	if err != nil {
@@ -211,33 +231,26 @@ func (d *DB) ReadRevision(ctx context.Context, slot string, number uint64, use f
 // save then fails its compare-and-swap, and the journal keeps it as a copy.
 type seenSlots struct {
 	mu   sync.Mutex
-	rows map[string]row
+	rows map[string]*row
 }
 
-// remember replaces what is known of the named slots with rows.
-func (s *seenSlots) remember(names []string, rows []row) {
+// remember replaces what is known of a slot. A nil row forgets it.
+func (s *seenSlots) remember(name string, r *row) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.rows == nil {
-		s.rows = map[string]row{}
-	}
-	for _, name := range names {
+	if r == nil {
 		delete(s.rows, name)
+	} else {
+		kept := *r
+		kept.newest = bytes.Clone(r.newest[:record.HeaderSize(r.newest)])
+		s.rows[name] = &kept
 	}
-	for _, r := range rows {
-		r.newest = bytes.Clone(r.newest[:record.HeaderSize(r.newest)])
-		s.rows[r.slot] = r
-	}
+	s.mu.Unlock()
 }
 
-func (s *seenSlots) recall(names []string) []row {
+// recall returns nil for a slot that has not been seen.
+func (s *seenSlots) recall(name string) *row {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	var rows []row
-	for _, name := range names {
-		if r, ok := s.rows[name]; ok {
-			rows = append(rows, r)
-		}
-	}
-	return rows
+	r := s.rows[name]
+	s.mu.Unlock()
+	return r
 }

@@ -8,6 +8,9 @@ import (
 	"syscall/js"
 )
 
+// errBehind ends a transaction that has found abandoned entries in the journal.
+var errBehind = errors.New("the journal has entries")
+
 // mode is how a transaction may use the database.
 type mode string
 
@@ -37,7 +40,6 @@ type transaction struct {
 // run calls work in a transaction, and commits it unless work fails. Any saves
 // that a closed page has left in the journal are stored first.
 func (d *DB) run(ctx context.Context, mode mode, leaving <-chan struct{}, work func(*transaction) error) error {
-	errBehind := errors.New("the journal has entries")
 	err := d.transact(ctx, mode, leaving, func(t *transaction) error {
 		entries, err := d.journal.abandoned(t)
 		if err != nil {
@@ -78,6 +80,10 @@ func (d *DB) transact(ctx context.Context, mode mode, leaving <-chan struct{}, w
 		}
 		t := &transaction{ctx: ctx, conn: conn, leaving: leaving}
 		err = t.perform(mode, work)
+		if err != nil {
+			t.abort()
+		}
+		t.events.remove()
 		if !errors.Is(err, errDisconnected) {
 			return err
 		}
@@ -87,26 +93,18 @@ func (d *DB) transact(ctx context.Context, mode mode, leaving <-chan struct{}, w
 }
 
 func (t *transaction) perform(mode mode, work func(*transaction) error) (err error) {
-	defer t.events.remove()
-	defer func() {
-		if err != nil {
-			t.abort()
-		}
-	}()
 	defer catch(&err)
 
 	t.tx = t.conn.begin(mode, "strict")
-	t.slots = t.tx.Call("objectStore", slots)
-	t.revisions = t.tx.Call("objectStore", revisions)
+	t.slots = objectStore(t.tx, slots)
+	t.revisions = objectStore(t.tx, revisions)
 	t.ended = make(chan error, 1)
 	t.events.add(t.tx, "complete", func() { t.ended <- nil })
 	t.events.add(t.tx, "abort", func() { t.ended <- errorOf(t.tx.Get("error")) })
 
-	if err := work(t); err != nil {
+	err = work(t)
+	if err != nil || mode == reading {
 		return err
-	}
-	if mode == reading {
-		return nil
 	}
 	commitNow(t.tx)
 	// It is too late to give up, so only the outcome is worth waiting for.
@@ -117,20 +115,39 @@ func (t *transaction) perform(mode mode, work func(*transaction) error) (err err
 // begin starts a transaction. One that is "strict" is flushed to the disk before it
 // completes, and one that is "relaxed" is only handed to the operating system.
 func (c *connection) begin(mode mode, durability string) js.Value {
-	return c.db.Call("transaction", []any{slots, revisions}, string(mode), map[string]any{"durability": durability})
+	options := construct("Object")
+	set(options, "durability", jsText(durability))
+	return call(c.db, "transaction", jsArray(jsText(slots), jsText(revisions)), jsText(string(mode)), options)
+}
+
+func objectStore(tx js.Value, name string) js.Value { return call(tx, "objectStore", jsText(name)) }
+
+// put stores a value in the revisions store.
+//
+//go:noinline
+func (t *transaction) put(key, value js.Value) { call(t.revisions, "put", value, key) }
+
+// delete removes a key, or a range of keys, from the revisions store.
+//
+//go:noinline
+func (t *transaction) delete(key js.Value) { call(t.revisions, "delete", key) }
+
+// ask makes a request of the revisions store, and returns its result.
+func (t *transaction) ask(method string, key js.Value) (js.Value, error) {
+	return t.await(call(t.revisions, method, key))
 }
 
 // commitNow commits without waiting for the page to hear each request's result.
 // A browser that lacks the method commits once it has.
 func commitNow(tx js.Value) {
 	if tx.Get("commit").Truthy() {
-		tx.Call("commit")
+		call(tx, "commit")
 	}
 }
 
 func (t *transaction) abort() {
 	defer catch(new(error)) // it may have ended already, or never begun
-	t.tx.Call("abort")
+	call(t.tx, "abort")
 }
 
 // await returns a request's result. Requests end in the order in which they were
