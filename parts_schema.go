@@ -64,18 +64,34 @@ func isParts(t reflect.Type) bool {
 }
 
 // partsRules returns the binder's rule for each type of Parts among a struct's fields.
-func partsRules(game reflect.Type) (rules []bind.Type) {
-	if game.Kind() != reflect.Struct {
-		return nil
-	}
-	seen := map[reflect.Type]bool{}
-	for _, f := range reflect.VisibleFields(game) {
-		if isParts(f.Type) && !seen[f.Type] {
-			seen[f.Type] = true
-			rules = append(rules, reflect.New(f.Type).Interface().(partsField).rule())
-		}
+func partsRules(game reflect.Type) []bind.Type {
+	found := partsIn(game, map[reflect.Type]bool{}, nil)
+	rules := make([]bind.Type, len(found))
+	for i, field := range found {
+		rules[i] = field.rule()
 	}
 	return rules
+}
+
+// partsIn appends to found a value of each type of Parts among the fields of t, and of
+// the structs that it embeds.
+func partsIn(t reflect.Type, seen map[reflect.Type]bool, found []partsField) []partsField {
+	if t.Kind() != reflect.Struct || seen[t] {
+		return found
+	}
+	seen[t] = true
+	for i := range t.NumField() {
+		switch f := t.Field(i); {
+		case isParts(f.Type) && !seen[f.Type]:
+			seen[f.Type] = true
+			found = append(found, reflect.New(f.Type).Interface().(partsField))
+		case f.Anonymous && f.Type.Kind() == reflect.Pointer && !isParts(f.Type.Elem()):
+			found = partsIn(f.Type.Elem(), seen, found)
+		case f.Anonymous:
+			found = partsIn(f.Type, seen, found)
+		}
+	}
+	return found
 }
 
 func standsForParts(s *shape.Shape) bool {
@@ -84,21 +100,19 @@ func standsForParts(s *shape.Shape) bool {
 
 // compileParts finds the Parts fields of a game. game is a pointer to any one.
 func compileParts(plan *bind.Plan, game any, types []bind.Type) (partsOfGame, error) {
-	var first partsField
+	gameType := reflect.TypeOf(game).Elem()
 	for _, m := range plan.Shape().Members {
 		for s := range m.Shape.All() {
 			if s != m.Shape && standsForParts(s) {
-				return nil, fmt.Errorf("%s holds a Parts; make that a field of %v itself", m.Name, reflect.TypeOf(game).Elem())
+				return nil, fmt.Errorf("%s holds a Parts; make that a field of %v itself", m.Name, gameType)
 			}
 		}
-		if first == nil && standsForParts(m.Shape) {
-			first = plan.FieldAt(game, m.Name).(partsField)
-		}
 	}
-	if first == nil {
+	found := partsIn(gameType, map[reflect.Type]bool{}, nil)
+	if len(found) == 0 {
 		return &noParts{}, nil
 	}
-	return first.compileGame(plan, game, types)
+	return found[0].compileGame(plan, game, types)
 }
 
 // compileFields is compileParts for a game that has some.
@@ -181,7 +195,7 @@ func (g *partsFields) drafts(game any) (engine.Drafts, error) {
 	for i, c := range g.codecs {
 		draft, err := c.draft(g.field(game, i))
 		if err != nil {
-			drafts.Release()
+			drafts.ReleaseBases()
 			return nil, err
 		}
 		drafts[g.names[i]] = draft

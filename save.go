@@ -108,7 +108,7 @@ func (s *Slot[T]) encodeInto(save *engine.Save, game *T, values snapshot.Snapsho
 	encoded, err := s.saves.schema.encodeAs(game, values, true)
 	save.Snapshot, save.Drafts, save.Err = encoded.Snapshot, encoded.Drafts, inSlot(s.play.name, err)
 	if save.Drafts != nil {
-		save.Done = both(save.Done, func(error) { encoded.Drafts.Release() })
+		save.Done = both(save.Done, func(error) { encoded.Drafts.ReleaseBases() })
 	}
 }
 

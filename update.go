@@ -20,7 +20,7 @@ func (s *Saves[T]) Update(ctx context.Context, names []string, change func(games
 	release := func() {
 		for _, c := range changed {
 			if c.Drafts != nil {
-				c.Drafts.Release()
+				c.Drafts.ReleaseBases()
 			}
 		}
 	}

@@ -13,11 +13,10 @@ import (
 // memory is what one opening of the saves remembers about each slot, whichever
 // handle did the work.
 type memory struct {
+	mu sync.Mutex // held to change recent, and to use failedLoads
 	// recent may be forgotten at any time. That costs only a pin, or a place in a
 	// slot's ancestry.
 	recent cache.Map[string, recent]
-
-	mu sync.Mutex
 	// failedLoads has the slots whose last load failed, with the cause.
 	failedLoads map[string]error
 }
@@ -40,18 +39,24 @@ func (m *memory) get(slot string) recent {
 	return r
 }
 
-func (m *memory) edit(slot string, change func(*recent)) { m.recent.Edit(slot, mostRecent, change) }
+//go:noinline
+func (m *memory) edit(slot string, change func(recent) recent) {
+	m.mu.Lock()
+	m.recent.Put(slot, mostRecent, change(m.get(slot)))
+	m.mu.Unlock()
+}
 
 func (m *memory) lastWrite(slot string) backend.WriteID { return m.get(slot).wrote }
 
 func (m *memory) wrote(edits []edit) {
 	for i := range edits {
 		if e := &edits[i]; !e.unchanged {
-			m.edit(e.Slot, func(r *recent) {
+			m.edit(e.Slot, func(r recent) recent {
 				r.wrote = e.id
 				if e.lone {
 					r.lone = e.id
 				}
+				return r
 			})
 		}
 	}
@@ -59,13 +64,13 @@ func (m *memory) wrote(edits []edit) {
 
 func (m *memory) forgetWrites(slots []string) {
 	for _, slot := range slots {
-		m.edit(slot, func(r *recent) { r.wrote = backend.WriteID{} })
+		m.edit(slot, func(r recent) recent { return recent{seen: r.seen, lone: r.lone} })
 	}
 }
 
 func (m *memory) sawNewest(slot backend.Record) {
 	newest, _ := slot.Newest()
-	m.edit(slot.Slot, func(r *recent) { r.seen = ancestry.ID(newest) })
+	m.edit(slot.Slot, func(r recent) recent { return recent{wrote: r.wrote, seen: ancestry.ID(newest), lone: r.lone} })
 }
 
 func (m *memory) hasSeenNewest(slot backend.Record) bool {

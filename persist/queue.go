@@ -108,13 +108,14 @@ func (l *lines) replaceable(p *pending) *job {
 func (l *lines) enqueue(p pending, from caller) *job {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for l.queues[p.slot] != nil && l.queues[p.slot].length >= queueSize {
+	q := l.queues[p.slot]
+	for q != nil && q.length >= queueSize {
 		l.room.Wait()
+		q = l.queues[p.slot]
 	}
 	if l.closed {
 		return nil
 	}
-	q := l.queues[p.slot]
 	if q == nil {
 		q = &queue{}
 		l.queues[p.slot] = q

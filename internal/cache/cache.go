@@ -10,8 +10,6 @@ type Map[K comparable, V any] struct {
 }
 
 // Get returns an entry, if it is there.
-//
-//go:noinline
 func (c *Map[K, V]) Get(key K) (V, bool) {
 	c.mu.Lock()
 	v, ok := c.entries[key]
@@ -20,24 +18,17 @@ func (c *Map[K, V]) Get(key K) (V, bool) {
 }
 
 // Put sets an entry of a map that holds at most most.
-//
-//go:noinline
-func (c *Map[K, V]) Put(key K, most int, v V) { c.Edit(key, most, func(entry *V) { *entry = v }) }
-
-// Edit is Put for an entry that depends on the old one, which is zero if there is none.
-func (c *Map[K, V]) Edit(key K, most int, change func(*V)) {
+func (c *Map[K, V]) Put(key K, most int, v V) {
 	c.mu.Lock()
 	if c.entries == nil {
 		c.entries = map[K]V{}
 	}
-	v, known := c.entries[key]
-	if !known && len(c.entries) >= most {
+	if _, known := c.entries[key]; !known && len(c.entries) >= most {
 		for other := range c.entries { // A map's order picks one at random.
 			delete(c.entries, other)
 			break
 		}
 	}
-	change(&v)
 	c.entries[key] = v
 	c.mu.Unlock()
 }

@@ -95,8 +95,8 @@ func (all Drafts) HandOver(trees map[string]*Tree) {
 	}
 }
 
-// Release lets go of the drafts' bases.
-func (all Drafts) Release() {
+// ReleaseBases lets go of the drafts' bases.
+func (all Drafts) ReleaseBases() {
 	for _, draft := range all {
 		draft.Base.Release()
 	}

@@ -2,7 +2,6 @@ package pieces
 
 import (
 	"math/rand/v2"
-	"sync"
 
 	"github.com/klauspost/compress/s2"
 
@@ -75,24 +74,22 @@ func compressesWell(snap []byte) bool {
 
 // gear gives each byte a random number for the rolling hash. Another table would move
 // the cuts, and harm nothing but the sharing with earlier revisions.
-var gear = sync.OnceValue(func() *[256]uint64 {
-	var table [256]uint64
+var gear = func() (table [256]uint64) {
 	random := rand.NewPCG(3, 3)
 	for i := range table {
 		table[i] = random.Uint64()
 	}
-	return &table
-})
+	return table
+}()
 
 // cut returns the length of the first chunk of data. A cut depends only on the 64
 // bytes before it, so an edit moves no cut beyond the next one, even if it changes
 // the length of what it edits.
 func cut(data []byte) int {
 	data = data[:min(len(data), mostChunk)]
-	table := gear()
 	var hash uint64
 	for i := leastChunk; i < len(data); i++ {
-		hash = hash<<1 + table[data[i]]
+		hash = hash<<1 + gear[data[i]]
 		if hash&cutMask == 0 {
 			return i + 1
 		}

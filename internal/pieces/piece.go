@@ -85,6 +85,7 @@ func packLinks(prefix int, links []Link) []byte {
 	return b
 }
 
+//go:noinline
 func readLinks(b []byte) (links []Link, ok bool) {
 	if len(b) == 0 || len(b)%linkSize != 0 {
 		return nil, len(b) == 0

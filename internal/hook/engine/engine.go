@@ -134,7 +134,7 @@ type Drafts interface {
 	Equal(roots map[string]pieces.Root, key pieces.KeyID) bool
 	Store(slot parts.Slot, keys pieces.Keys, nodes *parts.Nodes) (map[string]pieces.Root, error)
 	HandOver(trees map[string]*parts.Tree)
-	Release()
+	ReleaseBases()
 }
 
 // Deletion is one request to delete.

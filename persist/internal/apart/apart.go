@@ -8,7 +8,6 @@ package apart
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -45,6 +44,22 @@ func (v *view) key(slot string) string {
 	return v.prefix + slot
 }
 
+// listed is what a [backend.Visit] was given.
+type listed struct {
+	record backend.Record
+	newest []byte
+}
+
+type listing []listed
+
+// add is a [backend.Visit].
+//
+//go:noinline
+func (l *listing) add(r backend.Record, newest []byte) error {
+	*l = append(*l, listed{r, bytes.Clone(newest)})
+	return nil
+}
+
 func (v *view) Read(ctx context.Context, slots []string, part backend.Part, visit backend.Visit) error {
 	keys := make([]string, len(slots))
 	missing := map[string]bool{}
@@ -61,15 +76,13 @@ func (v *view) Read(ctx context.Context, slots []string, part backend.Part, visi
 	if err != nil || len(missing) == 0 {
 		return err
 	}
-	unprefixed := slices.DeleteFunc(slices.Clone(slots), func(slot string) bool { return !missing[slot] })
-	var candidates []backend.Record
-	err = v.Backend.Read(ctx, unprefixed, backend.RecordOnly, func(r backend.Record, _ []byte) error {
-		candidates = append(candidates, r)
-		delete(missing, r.Slot)
-		return nil
-	})
+	var candidates listing
+	err = v.Backend.Read(ctx, sorts.Keys(missing), backend.RecordOnly, candidates.add)
 	if err != nil {
 		return err
+	}
+	for i := range candidates {
+		delete(missing, candidates[i].record.Slot)
 	}
 	for slot := range missing {
 		v.plain.Delete(slot)
@@ -78,15 +91,16 @@ func (v *view) Read(ctx context.Context, slots []string, part backend.Part, visi
 }
 
 // visitOwn visits those of the slots with plain names that are the schema's.
-func (v *view) visitOwn(ctx context.Context, candidates []backend.Record, part backend.Part, visit backend.Visit) error {
-	var own []string
-	for _, r := range candidates {
+func (v *view) visitOwn(ctx context.Context, candidates listing, part backend.Part, visit backend.Visit) error {
+	own := map[string]bool{}
+	for i := range candidates {
+		r := &candidates[i].record
 		isOwn, err := v.isOwn(ctx, r)
 		if err != nil {
 			return err
 		}
 		if isOwn {
-			own = append(own, r.Slot)
+			own[r.Slot] = true
 			v.plain.Store(r.Slot, true)
 		} else {
 			v.plain.Delete(r.Slot)
@@ -95,16 +109,16 @@ func (v *view) visitOwn(ctx context.Context, candidates []backend.Record, part b
 	if len(own) == 0 {
 		return nil
 	}
-	return v.Backend.Read(ctx, own, part, visit)
+	return v.Backend.Read(ctx, sorts.Keys(own), part, visit)
 }
 
 // isOwn judges a slot that has no owner by its newest revision that can be read.
-func (v *view) isOwn(ctx context.Context, r backend.Record) (bool, error) {
+func (v *view) isOwn(ctx context.Context, r *backend.Record) (bool, error) {
 	if r.Schema != "" {
 		return r.Schema == v.schema, nil
 	}
-	for _, e := range slices.Backward(r.Entries) {
-		snap, err := v.read(ctx, r.Slot, e.Number)
+	for i := len(r.Entries) - 1; i >= 0; i-- {
+		snap, err := v.read(ctx, r.Slot, r.Entries[i].Number)
 		if err == nil {
 			return v.recognises(snap), nil
 		}
@@ -150,7 +164,7 @@ func (v *view) Commit(ctx context.Context, writes []backend.Write) error {
 	for i := range stored {
 		stored[i].Record.Slot = v.key(stored[i].Record.Slot)
 	}
-	sorts.Func(stored, func(a, b backend.Write) int { return cmp.Compare(a.Record.Slot, b.Record.Slot) })
+	sorts.Func(stored, func(a, b backend.Write) int { return strings.Compare(a.Record.Slot, b.Record.Slot) })
 	err := v.Backend.Commit(ctx, stored)
 	if len(writes) == 1 {
 		writes[0].Record.Stamp = stored[0].Record.Stamp
@@ -160,35 +174,27 @@ func (v *view) Commit(ctx context.Context, writes []backend.Write) error {
 
 // ListPrefix gives all the slots as one page, since they come from two ranges of names.
 func (v *view) ListPrefix(ctx context.Context, prefix, after string, part backend.Part, visit backend.Visit) (more bool, err error) {
-	type listed struct {
-		record backend.Record
-		newest []byte
-	}
-	var page []listed
-	prefixed := map[string]bool{}
-	keep := func(r backend.Record, newest []byte) error {
-		page = append(page, listed{r, bytes.Clone(newest)})
-		return nil
-	}
-	err = v.listAll(ctx, v.prefix+prefix, v.prefix+after, part, func(r backend.Record, newest []byte) error {
-		r.Slot = strings.TrimPrefix(r.Slot, v.prefix)
-		prefixed[r.Slot] = true
-		return keep(r, newest)
-	})
+	var page, candidates listing
+	err = v.listAll(ctx, v.prefix+prefix, v.prefix+after, part, page.add)
 	if err != nil {
 		return false, err
 	}
-	var candidates []backend.Record
+	prefixed := map[string]bool{}
+	for i := range page {
+		r := &page[i].record
+		r.Slot = strings.TrimPrefix(r.Slot, v.prefix)
+		prefixed[r.Slot] = true
+	}
 	err = v.listAll(ctx, prefix, after, backend.RecordOnly, func(r backend.Record, _ []byte) error {
 		if !prefixed[r.Slot] && !strings.HasPrefix(r.Slot, v.prefix) && (r.Schema == "" || r.Schema == v.schema) {
-			candidates = append(candidates, r)
+			return candidates.add(r, nil)
 		}
 		return nil
 	})
 	if err == nil {
-		err = v.visitOwn(ctx, candidates, part, keep)
+		err = v.visitOwn(ctx, candidates, part, page.add)
 	}
-	sorts.Func(page, func(a, b listed) int { return cmp.Compare(a.record.Slot, b.record.Slot) })
+	sorts.Func(page, func(a, b listed) int { return strings.Compare(a.record.Slot, b.record.Slot) })
 	for i := 0; i < len(page) && err == nil; i++ {
 		err = visit(page[i].record, page[i].newest)
 	}
