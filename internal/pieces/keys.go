@@ -1,10 +1,8 @@
 package pieces
 
 import (
-	"cmp"
 	"crypto/aes"
 	"crypto/cipher"
-	"crypto/hkdf"
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
@@ -53,8 +51,8 @@ func (k Keys) add(secret []byte) (KeyID, error) {
 	return id, err
 }
 
-// derive makes a key's ID and its cipher from separate outputs of HKDF, so that the
-// ID says nothing about the cipher's key.
+// derive makes a key's ID and its cipher from separate outputs of the one-step key
+// derivation of NIST SP 800-56C, so that the ID says nothing about the cipher's key.
 func derive(secret []byte) (KeyID, cipher.AEAD, error) {
 	if secret == nil {
 		return 0, nil, nil
@@ -62,16 +60,20 @@ func derive(secret []byte) (KeyID, cipher.AEAD, error) {
 	if len(secret) != KeySize {
 		return 0, nil, fmt.Errorf("a key is %d bytes, and this one is %d", KeySize, len(secret))
 	}
-	derived, err := hkdf.Key(sha256.New, secret, nil, "carryover 3", KeySize+8)
-	if err != nil {
-		return 0, nil, err
-	}
-	block, err := aes.NewCipher(derived[:KeySize])
+	const info = "carryover 3"
+	var input [4 + KeySize + len(info)]byte // a counter, the secret and info
+	copy(input[4:], secret)
+	copy(input[4+KeySize:], info)
+	input[3] = 1
+	key := sha256.Sum256(input[:])
+	input[3] = 2
+	id := sha256.Sum256(input[:])
+	block, err := aes.NewCipher(key[:])
 	if err != nil {
 		return 0, nil, err
 	}
 	sealer, err := cipher.NewGCMWithRandomNonce(block)
-	return KeyID(cmp.Or(binary.BigEndian.Uint64(derived[KeySize:]), 1)), sealer, err
+	return KeyID(max(binary.BigEndian.Uint64(id[:]), 1)), sealer, err
 }
 
 // Current returns the ID of the key that seals.

@@ -2,7 +2,10 @@ package pieces
 
 import (
 	"bytes"
+	"crypto/aes"
+	"crypto/cipher"
 	"encoding/binary"
+	"encoding/hex"
 	"errors"
 	"math/rand/v2"
 	"slices"
@@ -115,6 +118,20 @@ func TestAPieceIsRefusedIfItIsAlteredMisplacedOrTooLarge(t *testing.T) {
 func decodeErr(k Keys, id ID, data []byte) error {
 	_, _, err := k.Decode(nil, id, data)
 	return err
+}
+
+// The expected bytes are the SHA-256 of the input that docs/pieces.md gives.
+func TestKeysAreDerivedAsDocumented(t *testing.T) {
+	k := must(NewKeys(bytes.Repeat([]byte{1}, KeySize), nil))
+	if k.Current() != 0xbf255d1583145779 {
+		t.Errorf("the key's id is %016x", k.Current())
+	}
+	key := must(hex.DecodeString("90464731ed2510250fb8e1e6966f24487756c2537e4fb483120848b58c77d9d0"))
+	gcm := must(cipher.NewGCM(must(aes.NewCipher(key))))
+	sealed := k.Seal(nil, []byte("plain"), nil)
+	if plain := must(gcm.Open(nil, sealed[:12], sealed[12:], nil)); string(plain) != "plain" {
+		t.Errorf("it opens as %q", plain)
+	}
 }
 
 func TestMinusAgreesWithSets(t *testing.T) {
