@@ -3,7 +3,6 @@ module github.com/carryover-go/carryover
 go 1.26.0
 
 require (
-	github.com/go-json-experiment/json v1.27.2
 	github.com/jackc/pgx/v5 v5.13.0
 	github.com/klauspost/compress v1.21.0
 	github.com/rivo/uniseg v0.4.7

@@ -57,7 +57,16 @@ type Schema[T any] struct {
 // marshal to JSON.
 func (s Schema[T]) Declarations() (*decl.Set, error) {
 	c, err := s.compile()
-	return c.decls, err
+	if err != nil {
+		return nil, err
+	}
+	return decl.New(c.spec)
+}
+
+// declarations builds the declarations that the library uses for itself.
+func declarations(spec *decl.Spec) (*decl.Set, error) {
+	set, err := hook.Declare(*spec)
+	return set.(*decl.Set), err
 }
 
 // Encode returns a game as a snapshot, for bytes that go elsewhere than a slot.
@@ -139,14 +148,14 @@ func (c *compiled[T]) declare() (err error) {
 	if spec.Steps, err = c.steps(); err != nil {
 		return err
 	}
-	if c.also, err = decl.New(spec); err != nil {
+	if c.also, err = declarations(&spec); err != nil {
 		return err
 	}
 	for i, m := range c.plan.Shape().Members {
 		spec.Variables = append(spec.Variables, decl.Variable{Name: m.Name, Default: coerce.Value(defaults[i]),
 			Definition: decl.Definition(m.Shape.Ref()), Merge: m.Merge})
 	}
-	c.decls, err = decl.New(spec)
+	c.decls, err = declarations(&spec)
 	c.spec = spec
 	if err != nil || !c.plan.MayHaveAliases() {
 		return err
@@ -319,7 +328,7 @@ func (c *compiled[T]) ownDefaults(game *T, report migrate.Report) (*decl.Set, er
 	if !differs {
 		return nil, nil
 	}
-	return decl.New(spec)
+	return declarations(&spec)
 }
 
 // encodeLegacy returns the fields of a struct that [Schema.Legacy] has decoded from data.

@@ -2,7 +2,6 @@ package carryover_test
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -151,7 +150,7 @@ func TestGuessesNeedRealLikeness(t *testing.T) {
 		now := must(current.Declarations())
 		var steps []string
 		for _, step := range migrate.Suggest(now, migrate.Check(now, must(released.Declarations()))) {
-			steps = append(steps, step.String())
+			steps = append(steps, step.JSON())
 		}
 		return steps
 	}
@@ -186,7 +185,10 @@ func TestAFixForARemovedMemberHarmsNothingElse(t *testing.T) {
 		now := parse("2", c.now)
 		findings := migrate.Check(now, parse("1", c.was))
 		findings = slices.DeleteFunc(findings, func(f migrate.Finding) bool { return f.Rule != migrate.RuleMemberRemoved })
-		got := strings.Trim(fmt.Sprint(migrate.Suggest(now, findings)), "[]")
+		got := ""
+		for _, step := range migrate.Suggest(now, findings) {
+			got += step.JSON()
+		}
 		if len(findings) != 1 || !strings.Contains(got, c.want) || c.want == "" && got != "" {
 			t.Errorf("%s of %s: %d findings, and the steps %s", c.typ, c.was, len(findings), got)
 		}

@@ -14,7 +14,10 @@ import (
 
 // builder turns a [Spec] into a [Set], whether JSON or Go gave it. It notes each
 // problem and goes on, so that one run finds them all.
-type builder struct{ problems []Problem }
+type builder struct {
+	problems []Problem
+	write    func(*Set) []byte // for the Set's field of that name
+}
 
 // source says where a file, or one step in it, has each of its parts. Declarations
 // that were written in Go have only a start.
@@ -55,7 +58,7 @@ func (b *builder) result(s *Set) (*Set, error) {
 
 // set takes over spec.Variables. steps is nil for declarations that were written in Go.
 func (b *builder) set(spec *Spec, file *source, steps []*source) *Set {
-	s := &Set{game: spec.Game, formerly: slices.Clone(spec.Formerly), source: *file}
+	s := &Set{game: spec.Game, formerly: slices.Clone(spec.Formerly), source: *file, write: b.write}
 	if spec.Game != "" || file.has("game") {
 		b.name(file.value("game"), spec.Game)
 	}

@@ -25,7 +25,7 @@ func Load(path string) (*Set, error) {
 
 func parse(file string, data []byte) (*Set, error) {
 	r := reader{file: file}
-	var b builder
+	b := builder{write: write}
 	var s *Set
 	root, faults := jsonfile.Parse(data)
 	r.Faults = faults

@@ -24,10 +24,15 @@ type Set struct {
 	steps    []Step
 	source   source
 	timeline history.Timeline
+
+	// write does the work of MarshalJSON. The linker keeps every method of that name,
+	// so it is set only for a Set that a user can hold, and other games leave it out.
+	write func(*Set) []byte
 }
 
 func init() {
 	hook.Sorted = func(decls any) []hook.Signature { return decls.(*Set).sorted }
+	hook.Declare = func(spec any) (any, error) { return declare(&builder{}, spec.(Spec)) }
 }
 
 func (s *Set) sort() {

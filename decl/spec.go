@@ -16,8 +16,9 @@ type Spec struct {
 }
 
 // New checks declarations as [Parse] does, and gives the same kind of error.
-func New(spec Spec) (*Set, error) {
-	var b builder
+func New(spec Spec) (*Set, error) { return declare(&builder{write: write}, spec) }
+
+func declare(b *builder, spec Spec) (*Set, error) {
 	spec.Variables = slices.Clone(spec.Variables)
 	for i := range spec.Variables {
 		b.checkVariable(&spec.Variables[i])

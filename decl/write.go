@@ -1,6 +1,7 @@
 package decl
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -15,6 +16,13 @@ import (
 // MarshalJSON writes declarations that [Parse] reads back the same, but for the
 // code of Go functions. Called directly, it lays them out as a person would.
 func (s *Set) MarshalJSON() ([]byte, error) {
+	if s.write == nil {
+		return nil, errors.New("a decl.Set must come from Parse, Load or New")
+	}
+	return s.write(s), nil
+}
+
+func write(s *Set) []byte {
 	var w typedef.Writer
 	var vars, steps, parts typedef.List
 	for i := range s.vars {
@@ -41,7 +49,7 @@ func (s *Set) MarshalJSON() ([]byte, error) {
 	}
 	parts.Add(`"variables": [` + vars.Lines("  ") + "]")
 	parts.Add(`"migrations": [` + steps.Lines("  ") + "]")
-	return []byte("{" + parts.Lines("") + "}\n"), nil
+	return []byte("{" + parts.Lines("") + "}\n")
 }
 
 // syntax is how JSON or Go writes a step's parts.
@@ -112,8 +120,8 @@ func (in *syntax) step(s *StepSpec) typedef.List {
 	return w.parts
 }
 
-// String writes the step as JSON, on one line.
-func (s StepSpec) String() string { return stepJSON(&s, new(typedef.Writer)) }
+// JSON writes the step as an element of a declarations file's migrations, on one line.
+func (s StepSpec) JSON() string { return stepJSON(&s, new(typedef.Writer)) }
 
 func stepJSON(s *StepSpec, w *typedef.Writer) string {
 	parts := jsonSyntax.step(s)
@@ -128,9 +136,9 @@ func stepJSON(s *StepSpec, w *typedef.Writer) string {
 	return parts.Braces()
 }
 
-// GoString writes the step as an element of a schema's Steps. It gives a Func
+// Go writes the step as an element of a schema's Steps. It gives a Func
 // by its name alone.
-func (s StepSpec) GoString() string {
+func (s StepSpec) Go() string {
 	parts := goSyntax.step(&s)
 	if s.Func != nil {
 		parts.Add(fmt.Sprintf("Func: carryover.Func(%q, …)", s.Func.Name))

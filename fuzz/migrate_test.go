@@ -245,7 +245,7 @@ func FuzzDeclarations(f *testing.F) {
 			t.Fatalf("declarations differ from themselves: %v", findings)
 		}
 		for _, spec := range migrate.Suggest(decls, migrate.Check(decls, first)) {
-			step := strings.ReplaceAll(spec.String(), "* FACTOR", "* 100")
+			step := strings.ReplaceAll(spec.JSON(), "* FACTOR", "* 100")
 			if _, err := decl.Parse(fmt.Appendf(nil, `{"version": 2147483647, "variables": [], "migrations": [%s]}`, step)); err != nil {
 				t.Fatalf("the suggested step %s is invalid: %v", step, err)
 			}

@@ -82,7 +82,7 @@ func (c *checker) add(step int, f Finding) {
 		if f.step.Version <= c.latest && f.step.Amended == "" {
 			f.step.Amended = "say why"
 		}
-		f.Fix = f.step.String()
+		f.Fix = f.step.JSON()
 	}
 	key := findingKey{f.Rule, f.Name, f.Path, step}
 	if i, ok := c.seen[key]; !ok {

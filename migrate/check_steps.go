@@ -70,7 +70,7 @@ func (c *checker) checkReleasedSteps(release *decl.Set) {
 		f.Message += fmt.Sprintf(`; put it back and make the change in step %d, or give a new reason in "amended"`, c.nextVersion())
 		var texts []string
 		for _, step := range was {
-			texts = append(texts, step.Spec().String())
+			texts = append(texts, step.Spec().JSON())
 		}
 		f.Fix = strings.Join(texts, ", ")
 		c.add(version, f)

@@ -114,7 +114,7 @@ func TestSuggestedStepsPassTheCheck(t *testing.T) {
 // suggested returns the steps that the release check suggests, as JSON.
 func suggested(current *decl.Set, findings []migrate.Finding) (steps []string) {
 	for _, step := range migrate.Suggest(current, findings) {
-		steps = append(steps, step.String())
+		steps = append(steps, step.JSON())
 	}
 	return steps
 }

@@ -62,7 +62,7 @@ type Finding struct {
 	checker *checker // which found it
 }
 
-// Step returns Fix as a step, if it is one. Its GoString is what a schema needs.
+// Step returns Fix as a step, if it is one. Its Go method gives what a schema needs.
 func (f Finding) Step() (decl.StepSpec, bool) {
 	if f.step == nil {
 		return decl.StepSpec{}, false

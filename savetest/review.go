@@ -221,7 +221,7 @@ func (s *suite) writeSteps(text *strings.Builder, title string, steps []decl.Ste
 
 func (s *suite) spell(step decl.StepSpec) string {
 	if s.isGo() {
-		return step.GoString()
+		return step.Go()
 	}
-	return step.String()
+	return step.JSON()
 }

@@ -2,12 +2,12 @@ package convert
 
 import (
 	"encoding/json"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/carryover-go/carryover/internal/change"
+	"github.com/carryover-go/carryover/internal/deep"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/sorts"
@@ -181,7 +181,7 @@ func (p *place) unread(stored any, keys []*jsonKey) []*jsonKey {
 		return nil
 	}
 	whole := p.rewriteWithout(stored, nil)
-	if reflect.DeepEqual(p.rewriteWithout(stored, keys), whole) {
+	if deep.Equal(p.rewriteWithout(stored, keys), whole) {
 		return keys
 	}
 	// Each place is tried once, for all the elements that have it.
@@ -196,7 +196,7 @@ func (p *place) unread(stored any, keys []*jsonKey) []*jsonKey {
 		if group := byPlace[key.place]; group != nil && tries < mostTries {
 			tries++
 			delete(byPlace, key.place)
-			if reflect.DeepEqual(p.rewriteWithout(stored, group), whole) {
+			if deep.Equal(p.rewriteWithout(stored, group), whole) {
 				unread = append(unread, group...)
 			}
 		}
@@ -218,7 +218,7 @@ func (r *jsonReview) compare(p *place, index []int, stored, today, defaults any)
 		for _, name := range sorts.Keys(stored) {
 			old := stored[name]
 			switch now, isWritten := today[name]; {
-			case isWritten && !reflect.DeepEqual(now, old):
+			case isWritten && !deep.Equal(now, old):
 				r.compare(p.insideJSON(named, name), index, old, now, defaults[name])
 			case isObject && !isWritten && !isZeroJSON(old):
 				r.unwritten = p.appendKey(r.unwritten, index, stored, name, old)

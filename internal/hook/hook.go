@@ -19,6 +19,9 @@ type Signature struct {
 // must not change the result.
 var Sorted func(decls any) []Signature
 
+// Declare is decl.New for a *decl.Set that no user sees, which cannot be written as JSON.
+var Declare func(spec any) (any, error)
+
 // StoreValues reads a store's live values, and keeps neither the store nor its
 // listeners reachable.
 type StoreValues struct {

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/pack"
@@ -152,7 +150,4 @@ func (e Error) Error() string {
 }
 
 // Quote writes valid UTF-8 as a JSON string.
-func Quote(text string) string {
-	quoted, _ := jsontext.AppendQuote(nil, text)
-	return string(quoted)
-}
+func Quote(text string) string { return string(value.AppendJSONString(nil, text)) }

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tailscale/hujson"
 	"golang.org/x/text/transform"
 
@@ -164,12 +163,29 @@ func (p *parser) literal(n *Node, lit hujson.Literal) {
 			p.fail(n.Pos, "not valid JSON: "+notLiteral(n.Text))
 		}
 	case '"':
-		text, err := jsontext.AppendUnquote(nil, lit)
-		if err != nil {
+		n.Kind, n.Text = String, unquote(lit)
+		if strings.Contains(n.Text, replacement) && !isUnicode(lit) {
 			p.fail(n.Pos, "this text is not valid Unicode; save the file as UTF-8")
 		}
-		n.Kind, n.Text = String, string(text)
 	}
+}
+
+// replacement is what encoding/json makes of a bad byte, or of half a surrogate pair.
+const replacement = "\uFFFD"
+
+func unquote(lit hujson.Literal) string {
+	if bytes.IndexByte(lit, '\\') < 0 && utf8.Valid(lit) {
+		return string(lit[1 : len(lit)-1])
+	}
+	return lit.String()
+}
+
+// isUnicode reports whether each replacement character in a string's value is one
+// that its author wrote. It hides those, in both spellings, and looks for another.
+func isUnicode(lit hujson.Literal) bool {
+	hidden := strings.ReplaceAll(strings.ToLower(string(lit)), "fffd", "fffc")
+	hidden = strings.ReplaceAll(hidden, replacement, "?")
+	return utf8.Valid(lit) && !strings.Contains(unquote([]byte(hidden)), replacement)
 }
 
 // syntaxError restates an error of hujson, which gives its position only in

@@ -24,7 +24,7 @@ func (v Value) String() string {
 // AppendJSON appends the value as compact JSON, in which NaN and the
 // infinities are strings.
 func (v Value) AppendJSON(b []byte, view View) []byte {
-	p := printer{b: b, comma: ",", colon: ":", quote: appendJSONString, finiteOnly: true}
+	p := printer{b: b, comma: ",", colon: ":", quote: AppendJSONString, finiteOnly: true}
 	p.print(string(v.AppendView(nil, view)))
 	return p.b
 }
@@ -99,9 +99,9 @@ func (p *printer) print(data string) (rest string) {
 //go:noinline
 func (p *printer) write(text string) { p.b = append(p.b, text...) }
 
-// appendJSONString quotes s as encoding/json does when it is told not to escape HTML.
+// AppendJSONString quotes s as encoding/json does when it is told not to escape HTML.
 // That takes a json.Encoder, which is slow to make for each string, and large in wasm.
-func appendJSONString(b []byte, s string) []byte {
+func AppendJSONString(b []byte, s string) []byte {
 	const short, letters = "\"\\\b\f\n\r\t", `"\bfnrt`
 	b = append(b, '"')
 	for s != "" {

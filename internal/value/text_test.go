@@ -18,7 +18,7 @@ func TestJSONStringsAreThoseOfEncodingJSON(t *testing.T) {
 		if err := enc.Encode(text); err != nil {
 			t.Fatal(err)
 		}
-		if got := string(appendJSONString(nil, text)); got+"\n" != want.String() {
+		if got := string(AppendJSONString(nil, text)); got+"\n" != want.String() {
 			t.Errorf("%q is written %s; want %s", text, got, &want)
 		}
 	}

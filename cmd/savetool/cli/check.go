@@ -66,9 +66,9 @@ func (a *app) check(against []string, format string) (err error) {
 		return err
 	} else {
 		findings = migrate.Check(current, released...)
-		spell := decl.StepSpec.String
+		spell := decl.StepSpec.JSON
 		if a.usesSchema() && format != "json" {
-			spell = decl.StepSpec.GoString
+			spell = decl.StepSpec.Go
 		}
 		for _, step := range migrate.Suggest(current, findings) {
 			steps = append(steps, spell(step))
