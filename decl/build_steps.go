@@ -1,10 +1,10 @@
 package decl
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
-	"sort"
 	"strings"
 	"unicode/utf8"
 
@@ -44,7 +44,7 @@ func (b *builder) steps(specs []StepSpec, sources []*source, current int) []Step
 				step.Version, current)
 		}
 	}
-	sort.SliceStable(steps, func(i, j int) bool { return steps[i].Version < steps[j].Version })
+	sorts.ByIndex(steps, func(i, j int) int { return cmp.Compare(steps[i].Version, steps[j].Version) })
 	return steps
 }
 

@@ -1,13 +1,14 @@
 package migrate
 
 import (
-	"sort"
+	"strings"
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
+	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/internal/value"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -90,6 +91,6 @@ func (m *migration) finishGraph() error {
 		ofSteps = len(m.steps.Changes)
 	}
 	rest := m.changes[ofSteps:]
-	sort.SliceStable(rest, func(i, j int) bool { return rest[i].Name < rest[j].Name })
+	sorts.ByIndex(rest, func(i, j int) int { return strings.Compare(rest[i].Name, rest[j].Name) })
 	return nil
 }

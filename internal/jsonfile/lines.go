@@ -2,6 +2,7 @@ package jsonfile
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/tailscale/hujson"
 )
@@ -10,7 +11,7 @@ import (
 // nil if the first line is not a whole object, and then the text is of another kind.
 func (p *parser) lines(text []byte) (list *Node) {
 	for start, end := 0, 0; start < len(text); start = end + 1 {
-		end = start + bytes.IndexAny(text[start:], "\r\n") // The text ends with a line break.
+		end = start + lineBreak(text[start:]) // The text ends with a line break.
 		line := text[start : end+1]
 		if trimmed := bytes.TrimSpace(line); len(trimmed) == 0 || bytes.HasPrefix(trimmed, []byte("//")) {
 			continue
@@ -41,10 +42,17 @@ func (p *parser) lines(text []byte) (list *Node) {
 func blankFence(text []byte) {
 	const fence = "```"
 	text = bytes.TrimSpace(text)
-	firstLine := bytes.IndexAny(text, "\r\n")
+	firstLine := lineBreak(text)
 	if firstLine < 0 || !bytes.HasPrefix(text, []byte(fence)) || !bytes.HasSuffix(text[firstLine:], []byte(fence)) {
 		return
 	}
-	copy(text, bytes.Repeat([]byte(" "), firstLine))
+	for i := range firstLine {
+		text[i] = ' '
+	}
 	copy(text[len(text)-len(fence):], "   ")
+}
+
+// lineBreak returns the index of the first line break of either kind, or -1.
+func lineBreak(text []byte) int {
+	return slices.IndexFunc(text, func(c byte) bool { return c == '\r' || c == '\n' })
 }

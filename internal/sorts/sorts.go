@@ -4,6 +4,7 @@
 package sorts
 
 import (
+	"reflect"
 	"runtime"
 	"slices"
 	"sort"
@@ -15,7 +16,7 @@ const shareCode = runtime.GOARCH == "wasm"
 // Func is slices.SortFunc.
 func Func[E any](s []E, compare func(a, b E) int) {
 	if shareCode {
-		sort.Slice(s, func(i, j int) bool { return compare(s[i], s[j]) < 0 })
+		ByIndex(s, func(i, j int) int { return compare(s[i], s[j]) })
 		return
 	}
 	slices.SortFunc(s, compare)
@@ -24,10 +25,46 @@ func Func[E any](s []E, compare func(a, b E) int) {
 // Stable is slices.SortStableFunc.
 func Stable[E any](s []E, compare func(a, b E) int) {
 	if shareCode {
-		sort.SliceStable(s, func(i, j int) bool { return compare(s[i], s[j]) < 0 })
+		ByIndex(s, func(i, j int) int { return compare(s[i], s[j]) })
 		return
 	}
 	slices.SortStableFunc(s, compare)
+}
+
+// ByIndex sorts a slice of any type. It puts the elements' indexes in order, and then
+// moves the elements. Of two that compare equal, the earlier stays first.
+func ByIndex(slice any, compare func(i, j int) int) {
+	list := reflect.ValueOf(slice)
+	n := list.Len()
+	if n < 2 {
+		return
+	}
+	r := ranking{make([]int, n), compare}
+	for i := range r.indexes {
+		r.indexes[i] = i
+	}
+	sort.Sort(&r)
+	sorted := reflect.MakeSlice(list.Type(), n, n)
+	for to, from := range r.indexes {
+		sorted.Index(to).Set(list.Index(from))
+	}
+	for i := range n {
+		list.Index(i).Set(sorted.Index(i))
+	}
+}
+
+type ranking struct {
+	indexes []int
+	compare func(i, j int) int
+}
+
+func (r *ranking) Len() int      { return len(r.indexes) }
+func (r *ranking) Swap(a, b int) { r.indexes[a], r.indexes[b] = r.indexes[b], r.indexes[a] }
+
+func (r *ranking) Less(a, b int) bool {
+	i, j := r.indexes[a], r.indexes[b]
+	order := r.compare(i, j)
+	return order < 0 || order == 0 && i < j
 }
 
 // Strings sorts s in byte order.

@@ -1,8 +1,8 @@
 package snapshot
 
 import (
-	"bytes"
 	"encoding/base64"
+	"strings"
 
 	"github.com/carryover-go/carryover/internal/frame"
 )
@@ -20,7 +20,7 @@ func (s Snapshot) MarshalText() ([]byte, error) {
 // UnmarshalText is [Snapshot.UnmarshalBinary] for what [Snapshot.MarshalText] returns.
 // White space, which pasting adds, makes no difference.
 func (s *Snapshot) UnmarshalText(text []byte) error {
-	data, err := base64.StdEncoding.AppendDecode(nil, bytes.Join(bytes.Fields(text), nil))
+	data, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(string(text)), ""))
 	if err != nil {
 		return frame.Damaged("%v", err)
 	}

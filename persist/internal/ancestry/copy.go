@@ -2,7 +2,7 @@ package ancestry
 
 import (
 	"fmt"
-	"strings"
+	"unicode/utf8"
 
 	"github.com/carryover-go/carryover/internal/limit"
 )
@@ -13,5 +13,9 @@ func CopyName(slot string, n int) string {
 	if n > 1 {
 		suffix = fmt.Sprintf(" (conflicted copy %d)", n)
 	}
-	return strings.ToValidUTF8(slot[:min(len(slot), limit.Name-len(suffix))], "") + suffix
+	end := min(len(slot), limit.Name-len(suffix))
+	for end < len(slot) && end > 0 && !utf8.RuneStart(slot[end]) {
+		end-- // A character is not cut in half.
+	}
+	return slot[:end] + suffix
 }

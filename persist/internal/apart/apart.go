@@ -27,21 +27,35 @@ type view struct {
 	keys       pieces.Keys
 	recognises func(snapshot.Snapshot) bool
 	// plain has the names of the slots that were last found without the prefix.
-	plain sync.Map
+	plain map[string]bool
+	mu    sync.Mutex // guards plain
 }
 
 // New returns the schema's view of b. recognises reports whether a save in a slot
 // with no owner is the schema's.
 func New(b backend.Backend, schema string, keys pieces.Keys, recognises func(snapshot.Snapshot) bool) backend.Backend {
-	return &view{Backend: b, schema: schema, prefix: "[" + schema + "] ", keys: keys, recognises: recognises}
+	return &view{Backend: b, schema: schema, prefix: "[" + schema + "] ", keys: keys, recognises: recognises, plain: map[string]bool{}}
 }
 
 // key returns the name under which a slot that has been read is stored.
 func (v *view) key(slot string) string {
-	if _, isPlain := v.plain.Load(slot); isPlain {
+	v.mu.Lock()
+	isPlain := v.plain[slot]
+	v.mu.Unlock()
+	if isPlain {
 		return slot
 	}
 	return v.prefix + slot
+}
+
+func (v *view) setPlain(slot string, isPlain bool) {
+	v.mu.Lock()
+	if isPlain {
+		v.plain[slot] = true
+	} else {
+		delete(v.plain, slot)
+	}
+	v.mu.Unlock()
 }
 
 // listed is what a [backend.Visit] was given.
@@ -70,7 +84,7 @@ func (v *view) Read(ctx context.Context, slots []string, part backend.Part, visi
 	err := v.Backend.Read(ctx, keys, part, func(r backend.Record, newest []byte) error {
 		r.Slot = strings.TrimPrefix(r.Slot, v.prefix)
 		delete(missing, r.Slot)
-		v.plain.Delete(r.Slot)
+		v.setPlain(r.Slot, false)
 		return visit(r, newest)
 	})
 	if err != nil || len(missing) == 0 {
@@ -85,7 +99,7 @@ func (v *view) Read(ctx context.Context, slots []string, part backend.Part, visi
 		delete(missing, candidates[i].record.Slot)
 	}
 	for slot := range missing {
-		v.plain.Delete(slot)
+		v.setPlain(slot, false)
 	}
 	return v.visitOwn(ctx, candidates, part, visit)
 }
@@ -101,10 +115,8 @@ func (v *view) visitOwn(ctx context.Context, candidates listing, part backend.Pa
 		}
 		if isOwn {
 			own[r.Slot] = true
-			v.plain.Store(r.Slot, true)
-		} else {
-			v.plain.Delete(r.Slot)
 		}
+		v.setPlain(r.Slot, isOwn)
 	}
 	if len(own) == 0 {
 		return nil
