@@ -145,7 +145,7 @@ func (c *compiled[T]) declare() (err error) {
 		spec.Oldest = max(c.Oldest, c.Also.Oldest())
 	}
 	// The store gets the steps too, since it carries a save's history from a load to a save.
-	if spec.Steps, err = c.steps(); err != nil {
+	if spec.Steps, err = declareSteps(c.Steps, c.types, c.Also, c.Version); err != nil {
 		return err
 	}
 	if c.also, err = declarations(&spec); err != nil {

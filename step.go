@@ -3,10 +3,10 @@ package carryover
 import (
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/bind"
 )
 
 // Step is what happens to a save on its way up to one version. Its parts run in
@@ -35,39 +35,55 @@ type Step struct {
 	Repairs int
 }
 
-// steps returns the schema's own steps, and then those of Also.
-func (c *compiled[T]) steps() (specs []decl.StepSpec, err error) {
-	for i, s := range c.Steps {
-		spec := decl.StepSpec{Version: s.Version, In: s.In, Rename: s.Rename, Move: s.Move, Set: s.Set, Keep: s.Keep, Drop: s.Drop, Amended: s.Amended, Repairs: s.Repairs}
+// declareSteps returns a schema's own steps, and then those of its Also, which may be nil.
+func declareSteps(steps []Step, types []bind.Type, also *decl.Set, version int) (specs []decl.StepSpec, err error) {
+	specs = make([]decl.StepSpec, len(steps))
+	for i := range steps {
+		s := &steps[i]
+		specs[i] = decl.StepSpec{Version: s.Version, In: s.In, Rename: s.Rename, Move: s.Move, Set: s.Set, Keep: s.Keep, Drop: s.Drop, Amended: s.Amended, Repairs: s.Repairs}
 		if s.Func != nil && s.Func.bind != nil {
-			if spec.Func, err = s.Func.bind(c.types); err != nil {
+			if specs[i].Func, err = s.Func.bind(types); err != nil {
 				return nil, fmt.Errorf("in Steps[%d]: %w", i, err)
 			}
 		}
-		specs = append(specs, spec)
 	}
-	if c.Also == nil {
+	if also == nil {
 		return specs, nil
 	}
-	if c.Also.Version() > c.Version {
-		return nil, fmt.Errorf("a save has one version, and that of Also is %d, above the schema's %d; raise Version", c.Also.Version(), c.Version)
+	if also.Version() > version {
+		return nil, fmt.Errorf("a save has one version, and that of Also is %d, above the schema's %d; raise Version", also.Version(), version)
 	}
-	for _, step := range c.Also.Steps() {
-		spec := step.Spec()
-		// A version has one plain step, so the two become one.
-		i := slices.IndexFunc(specs, func(own decl.StepSpec) bool { return own.Version == spec.Version && own.IsPlain() && spec.IsPlain() })
-		if i < 0 {
+	theirs := also.Steps()
+	for j := range theirs {
+		spec := theirs[j].Spec()
+		i := plainStepOf(specs, spec.Version)
+		if i < 0 || !spec.IsPlain() {
 			specs = append(specs, spec)
-			continue
-		}
-		own, names := specs[i], len(spec.Rename)+len(spec.Set)
-		maps.Copy(spec.Rename, own.Rename)
-		maps.Copy(spec.Set, own.Set)
-		if len(spec.Rename)+len(spec.Set) < names+len(own.Rename)+len(own.Set) {
+		} else if !joinSteps(&specs[i], &spec) {
 			return nil, fmt.Errorf("both Steps[%d] and step %d of Also rename or set the same name; leave it in one", i, spec.Version)
 		}
-		spec.Drop, spec.Amended = append(spec.Drop, own.Drop...), strings.TrimSpace(spec.Amended+" "+own.Amended)
-		specs[i] = spec
 	}
 	return specs, nil
+}
+
+// plainStepOf returns the index of a version's plain step, or -1.
+func plainStepOf(specs []decl.StepSpec, version int) int {
+	for i := range specs {
+		if specs[i].Version == version && specs[i].IsPlain() {
+			return i
+		}
+	}
+	return -1
+}
+
+// joinSteps adds another plain step to own, since a version has only one. It takes over
+// the other's maps, and reports false if the two rename or set the same name.
+func joinSteps(own, other *decl.StepSpec) bool {
+	names := len(own.Rename) + len(own.Set) + len(other.Rename) + len(other.Set)
+	maps.Copy(other.Rename, own.Rename)
+	maps.Copy(other.Set, own.Set)
+	own.Rename, own.Set = other.Rename, other.Set
+	own.Drop = append(other.Drop, own.Drop...)
+	own.Amended = strings.TrimSpace(other.Amended + " " + own.Amended)
+	return len(own.Rename)+len(own.Set) == names
 }

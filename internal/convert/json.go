@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tailscale/hujson"
+
 	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/deep"
 	"github.com/carryover-go/carryover/internal/pack"
@@ -25,11 +27,42 @@ func ParseJSON(text string) (value.Value, bool) {
 	return value.Packed(shape.Any.Shape(), string(b)), ok
 }
 
+// decodeJSON is json.Unmarshal into an any, but keeps each number as a json.Number.
 func decodeJSON(text string) (tree any, ok bool) {
-	d := json.NewDecoder(strings.NewReader(text))
-	d.UseNumber()
-	err := d.Decode(&tree)
-	return tree, err == nil
+	data := []byte(text)
+	if !json.Valid(data) { // This also bounds the depth, which hujson does not.
+		return nil, false
+	}
+	parsed, err := hujson.Parse(data)
+	return treeOf(parsed.Value), err == nil
+}
+
+func treeOf(v hujson.ValueTrimmed) any {
+	switch v := v.(type) {
+	case *hujson.Array:
+		list := make([]any, len(v.Elements))
+		for i := range list {
+			list[i] = treeOf(v.Elements[i].Value)
+		}
+		return list
+	case *hujson.Object:
+		object := make(map[string]any, len(v.Members))
+		for i := range v.Members {
+			member := &v.Members[i]
+			object[member.Name.Value.(hujson.Literal).String()] = treeOf(member.Value.Value)
+		}
+		return object
+	case hujson.Literal:
+		switch v.Kind() {
+		case 't', 'f':
+			return v.Bool()
+		case '0':
+			return json.Number(v)
+		case '"':
+			return v.String()
+		}
+	}
+	return nil
 }
 
 // appendTree appends decoded JSON as an any. A number that it cannot hold is written as text.

@@ -2,6 +2,7 @@ package formula
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -90,11 +91,7 @@ func export(v any) any {
 	case c.object != nil:
 		return map[string]any{} // no scalar can be made of it, and it may be a cycle
 	case len(c.items) == 0 && c.elem != 0:
-		t := c.elem.List()
-		if c.isMap {
-			t = c.elem.Map()
-		}
-		return t.Zero().Any()
+		return emptyOf(c.elem, c.isMap)
 	case c.isMap:
 		m := make(map[string]any, len(c.items))
 		for i, key := range c.keys {
@@ -108,6 +105,16 @@ func export(v any) any {
 	}
 	return list
 }
+
+// emptyOf returns an empty list, or an empty map, of a scalar type.
+func emptyOf(elem coerce.Type, isMap bool) any {
+	if isMap {
+		return reflect.MakeMap(reflect.MapOf(reflect.TypeFor[string](), reflect.TypeOf(lists[elem]).Elem())).Interface()
+	}
+	return lists[elem]
+}
+
+var lists = [...]any{coerce.Int: []int64{}, coerce.Float: []float64{}, coerce.Bool: []bool{}, coerce.String: []string{}}
 
 // describe names a value in an error, briefly and safely for a terminal.
 func describe(v any) string {
@@ -214,5 +221,5 @@ func convertTo(t coerce.Type, v any) (any, error) {
 	if err != nil {
 		return nil, &coerce.Error{Type: t, Value: describe(v)}
 	}
-	return out.Any(), nil
+	return bare(load(out)), nil
 }

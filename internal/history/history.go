@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
-	"io"
 	"slices"
 )
 
@@ -107,8 +106,8 @@ func (t *Timeline) Add(version int, canonical string, amended bool) {
 // extend returns the digest of some steps and one more. That of no steps is 0.
 func extend(sum uint64, canonical string) uint64 {
 	h := fnv.New64a()
-	fmt.Fprintf(h, "%016x ", sum)
-	io.WriteString(h, canonical) //nolint:errcheck // a hash cannot fail
+	text := fmt.Sprintf("%016x %s", sum, canonical)
+	h.Write([]byte(text))
 	return h.Sum64()
 }
 

@@ -134,9 +134,12 @@ func (n *Node) Equal(other *Node) bool {
 
 // Int returns the value as an int, if package coerce takes it for one.
 func (n *Node) Int() (int, bool) {
-	v, _ := coerce.To(coerce.Int, n.Any())
-	i, err := coerce.As[int](v)
-	return i, err == nil
+	v, err := coerce.To(coerce.Int, n.Any())
+	i := value.Value(v).Int()
+	if err != nil || int64(int(i)) != i {
+		return 0, false
+	}
+	return int(i), true
 }
 
 // Error is one fault in the text.

@@ -2,11 +2,12 @@ package shape
 
 import (
 	"errors"
-	"hash/fnv"
 	"runtime"
 	"strings"
 	"sync"
 	"weak"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/carryover-go/carryover/internal/pack"
 )
@@ -254,7 +255,6 @@ func (g *graph) walkKey(start int, class []int) string {
 }
 
 func digest(b []byte) string {
-	h := fnv.New128a()
-	h.Write(b)
-	return string(h.Sum(nil))
+	sum := xxh3.Hash128(b).Bytes()
+	return string(sum[:])
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/internal/jsonfile"
+	"github.com/carryover-go/carryover/internal/value"
 )
 
 // yarnColumn is one pair of Yarn Spinner's parallel arrays.
@@ -71,11 +72,17 @@ func (r *reader) yarnColumn(root *jsonfile.Node, c yarnColumn) error {
 				return faultAt(&value, "%q in %q: %v", key.Text, c.values, err)
 			}
 			value.Kind = c.kind
-			value.Text, _ = coerce.As[string](v)
+			value.Text = textOf(v)
 		}
 		if err := r.walk(name, &value); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// textOf returns the bare text of a scalar.
+func textOf(scalar coerce.Value) string {
+	text, _ := coerce.To(coerce.String, scalar)
+	return value.Value(text).Text()
 }
