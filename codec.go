@@ -5,18 +5,8 @@ import (
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
-func init() {
-	hook.CodecOf = func(schema any) (hook.Codec, error) {
-		return schema.(interface{ codec() (hook.Codec, error) }).codec()
-	}
-}
-
 // codec is for savetest, which loads and saves thousands of games.
-func (s Schema[T]) codec() (hook.Codec, error) {
-	c, err := s.compile()
-	if err != nil {
-		return hook.Codec{}, err
-	}
+func (c *compiled[T]) codec() hook.Codec {
 	empty := c.newStore().Snapshot()
 	return hook.Codec{
 		Encode: func(game any) (snapshot.Snapshot, error) { return c.encode(game.(*T), empty) },
@@ -24,5 +14,5 @@ func (s Schema[T]) codec() (hook.Codec, error) {
 			game, _, _, err := c.decode(snap)
 			return game, err
 		},
-	}, nil
+	}
 }

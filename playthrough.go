@@ -3,6 +3,7 @@ package carryover
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 	"weak"
 
 	"github.com/carryover-go/carryover/internal/history"
@@ -17,6 +18,9 @@ type playthrough struct {
 	name   string
 	store  *store.Store
 	values hook.StoreValues // of store
+	// set is the store's Set method, from when the game asks for the store. Until then no
+	// variable can have been set, and a game that never asks does not link that code.
+	set atomic.Pointer[func(*store.Store, string, any) error]
 
 	mu sync.Mutex // never held while the store's listeners run, since they may use the Slot
 	holding
@@ -146,7 +150,8 @@ func (p *playthrough) passEditsTo(owner *playthrough) (err error) {
 		owner.setAttachment(name, data)
 	}
 	for name, v := range own.variables {
-		err = errors.Join(err, owner.store.Set(name, v.Value))
+		set := *p.set.Load()
+		err = errors.Join(err, set(owner.store, name, v.Value))
 	}
 	p.mu.Lock()
 	p.unsaved = edits{}

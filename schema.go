@@ -60,7 +60,11 @@ func (s Schema[T]) Declarations() (*decl.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	return decl.New(c.spec)
+	decls, err := decl.New(c.spec)
+	if err == nil {
+		*hook.CodecOf(decls) = c.codec()
+	}
+	return decls, err
 }
 
 // declarations builds the declarations that the library uses for itself.

@@ -92,7 +92,12 @@ func succeeded(err error) bool { return err == nil || errors.Is(err, persist.Err
 
 // Store returns the variables of [Schema.Also] and of scripts, which are loaded
 // and saved with the game. It is the same store for the life of s.
-func (s *Slot[T]) Store() *store.Store { return s.play.store }
+func (s *Slot[T]) Store() *store.Store {
+	s.play.set.Store(&setVariable)
+	return s.play.store
+}
+
+var setVariable = (*store.Store).Set
 
 // SetLabel sets text for a load menu, from the next save on. "" removes it.
 func (s *Slot[T]) SetLabel(name, text string) { s.play.setLabel(name, text) }

@@ -24,6 +24,7 @@ type Set struct {
 	steps    []Step
 	source   source
 	timeline history.Timeline
+	codec    hook.Codec
 
 	// write does the work of MarshalJSON. The linker keeps every method of that name,
 	// so it is set only for a Set that a user can hold, and other games leave it out.
@@ -32,6 +33,7 @@ type Set struct {
 
 func init() {
 	hook.Sorted = func(decls any) []hook.Signature { return decls.(*Set).sorted }
+	hook.CodecOf = func(decls any) *hook.Codec { return &decls.(*Set).codec }
 	hook.Declare = func(spec any) (any, error) { return declare(&builder{}, spec.(Spec)) }
 }
 

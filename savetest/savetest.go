@@ -43,11 +43,7 @@ func Check[T any](t testing.TB, schema carryover.Schema[T], dir string, options 
 		t.Error(err)
 		return
 	}
-	s := &suite{decls: decls, root: rootOf(decls, reflect.TypeFor[T]()), types: schema.Types}
-	if s.codec, err = hook.CodecOf(schema); err != nil {
-		t.Error(err)
-		return
-	}
+	s := &suite{decls: decls, root: rootOf(decls, reflect.TypeFor[T]()), types: schema.Types, codec: *hook.CodecOf(decls)}
 	if schema.Legacy != nil {
 		s.legacy = schema.Import
 	}

@@ -9,5 +9,5 @@ type Codec struct {
 	Decode func(snapshot.Snapshot) (game any, err error)
 }
 
-// CodecOf returns the Codec of a carryover.Schema.
-var CodecOf func(schema any) (Codec, error)
+// CodecOf returns the place where a *decl.Set has the Codec of the schema that made it.
+var CodecOf func(decls any) *Codec
