@@ -45,7 +45,7 @@ func Check[T any](t testing.TB, schema carryover.Schema[T], dir string, options 
 	}
 	s := &suite{decls: decls, root: rootOf(decls, reflect.TypeFor[T]()), types: schema.Types, codec: *hook.CodecOf(decls)}
 	if schema.Legacy != nil {
-		s.legacy = schema.Import
+		useLegacy(s, schema)
 	}
 	s.run(t, dir, options)
 }
@@ -69,6 +69,8 @@ type suite struct {
 	types  []carryover.Type
 	legacy func([]byte) (snapshot.Snapshot, []foreign.Note, error)
 	source *constants.Source
+	// legacyIsRaw is true once Legacy has returned plain JSON in place of a struct.
+	legacyIsRaw bool
 
 	bounds       []*bound
 	expectations []expectation
@@ -164,6 +166,7 @@ func (s *suite) failures() (failures []error) {
 	add(s.checkOptionsWereUsed())
 	add(errors.Join(s.checkReleasedSteps()...))
 	s.checkGaps()
+	s.checkLegacyStruct()
 	add(s.checkEarlySteps())
 	if declared == nil { // until then it is not known where values go
 		s.checkTypes()
