@@ -21,6 +21,9 @@ import (
 
 var shots = flag.String("shots", "", "a folder for screenshots")
 
+// isListed is true once the page's script has unpacked the saves.
+const isListed = `document.querySelector("#found .save")`
+
 // reader has a page open.
 type reader struct {
 	chromium.Tab
@@ -30,7 +33,9 @@ type reader struct {
 func open(t *testing.T, dir string) reader {
 	server := httptest.NewServer(http.FileServer(http.Dir(dir)))
 	t.Cleanup(server.Close)
-	return reader{chromium.Start(t, chromium.NewProfile(t)).Open(server.URL + "/" + report), t}
+	r := reader{chromium.Start(t, chromium.NewProfile(t)).Open(server.URL + "/" + report), t}
+	r.Await(isListed)
+	return r
 }
 
 func (r reader) want(expression, want string) {
@@ -126,6 +131,7 @@ func TestThePage(t *testing.T) {
 	t.Run("on a phone", func(t *testing.T) {
 		r := reader{r.In(t), t}
 		r.Do(chromedp.EmulateViewport(360, 740), chromedp.Reload())
+		r.Await(isListed)
 		r.Eval(`for (const card of document.querySelectorAll("article")) card.style.contentVisibility = "visible"`)
 		r.find(hoarder)
 		r.want(`(() => {

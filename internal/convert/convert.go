@@ -194,10 +194,9 @@ func (p *place) report(kind change.Kind, old string, now []byte, why string) {
 	if c.strict && !lossy || c.err != nil {
 		return
 	}
-	row := &change.Change{Kind: kind, Count: 1, Lossy: lossy}
+	row := &change.Change{Kind: kind, Pattern: p.pattern(), Count: 1, Lossy: lossy}
 	if !c.Itemize {
 		// The levels of a recursive shape are different places with one pattern.
-		row.Pattern = p.pattern()
 		g := group{row.Pattern.String(), kind}
 		earlier := c.grouped[g]
 		if earlier != nil {

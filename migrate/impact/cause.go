@@ -84,6 +84,12 @@ func causeOfRefusal(err error) causeKey {
 	return causeKey{heading: failedCheck, verb: text}
 }
 
+// plainReasons has a designer's words for the reasons that a report gives in a programmer's.
+var plainReasons = map[string]string{
+	"not declared":    "the update no longer has it",
+	"not in the save": "the update adds it",
+}
+
 // causeOfChange says whether a change helps or harms a player, and why it happens.
 // read has the names that the save's formulas mention.
 func causeOfChange(c migrate.Change, read map[string]bool) causeKey {
@@ -100,6 +106,9 @@ func causeOfChange(c migrate.Change, read map[string]bool) causeKey {
 		if !strings.HasPrefix(c.Reason, "step ") && strings.Contains(c.Reason, " is not ") {
 			key.reason = "the saved value does not fit the new type"
 		}
+	}
+	if plain, ok := plainReasons[key.reason]; ok {
+		key.reason = plain
 	}
 	switch {
 	case c.Lossy && c.Kind == migrate.FellBack:

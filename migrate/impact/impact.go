@@ -161,7 +161,7 @@ func (p *Page) addChange(s *save, key causeKey, change migrate.Change) {
 	}
 	if len(part.Rows) < mostValues {
 		r := row{change.Where(), valueText(change.Old), valueText(change.New)}
-		if change.Reason != key.reason {
+		if change.Reason != key.reason && plainReasons[change.Reason] == "" {
 			r[3] = change.Reason
 		}
 		s.addRow(part, r)

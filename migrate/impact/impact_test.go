@@ -1,8 +1,12 @@
 package impact_test
 
 import (
+	"compress/gzip"
+	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"html"
+	"io"
 	"math"
 	"regexp"
 	"strings"
@@ -23,6 +27,25 @@ func write(t *testing.T, page *impact.Page) string {
 		t.Fatal(err)
 	}
 	return out.String()
+}
+
+// savesOf returns the JSON that a page has for its script to list.
+func savesOf(t *testing.T, out string) string {
+	t.Helper()
+	_, rest, _ := strings.Cut(out, `id="save-data">`)
+	var packed string
+	if err := json.NewDecoder(strings.NewReader(rest)).Decode(&packed); err != nil {
+		t.Fatal(err)
+	}
+	unpacked, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(packed)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	saves, err := io.ReadAll(unpacked)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(saves)
 }
 
 // wantInOrder checks what a page says before its script has run.
@@ -115,6 +138,22 @@ func TestEachCauseHasACardThatCountsSavesAndValues(t *testing.T) {
 		"1 of 3 saves: Scores[] goes down", "2 values", "Gained", "1 of 3 saves: Scores[] goes up", "1 value")
 }
 
+func TestAFieldThatChangesTypeHasOneCardForAllElements(t *testing.T) {
+	type oldHero struct{ Luck float64 }
+	type before struct {
+		Party    []oldHero
+		Tutorial bool
+	}
+	type after struct{ Party []struct{ Luck int } }
+	page := update(t, declare[after](t),
+		before{Party: []oldHero{{0.5}}},
+		before{Party: []oldHero{{1}, {1.5}, {2.5}}, Tutorial: true},
+		before{Party: []oldHero{{1}, {2}, {3.5}}})
+	wantInOrder(t, page, "3 of 3 saves: Party[].Luck goes back to its default", "4 values",
+		"3 of 3 saves: Tutorial is lost", "the update no longer has it", "In player-1: true",
+		"2 of 3 saves: Party[].Luck has a new type", "3 values")
+}
+
 func changeOf(t *testing.T, name string, old, now float64) migrate.Change {
 	before, err := coerce.From(old)
 	after, err2 := coerce.From(now)
@@ -140,7 +179,8 @@ func TestNoLimitHidesALossOrAName(t *testing.T) {
 	wantInOrder(t, page, "1,001 lose something", "leaves out the values before and after", "--json",
 		"1,000 of 1,001 saves: lowered99 goes down", "1 of 1,001 saves: rare goes down", "In last", "100 more causes")
 	out := write(t, page)
-	if cards, names := strings.Count(out, " <bdi>goes down"), strings.Count(out, `"n":"`+folder); cards != 301 || names != 1000 || len(out) > 6<<20 {
+	saves := savesOf(t, out)
+	if cards, names := strings.Count(out, " <bdi>goes down"), strings.Count(saves, `"n":"`+folder); cards != 301 || names != 1000 || len(out)+len(saves) > 6<<20 {
 		t.Errorf("it has %d cards of losses and %d names, in %d bytes", cards, names, len(out))
 	}
 }
@@ -159,7 +199,7 @@ func TestAnyNumbersCanBeCharted(t *testing.T) {
 	for _, x := range []float64{5e-324, 0, -1e-300, 1, math.MaxFloat64, -math.MaxFloat64, math.NaN(), math.Inf(1)} {
 		page.Add(bulk.Result{Slot: "a", Report: migrate.Report{Changes: []migrate.Change{changeOf(t, "x", x, -x/2+1)}}})
 	}
-	if out := write(t, page); strings.Count(out, "<rect") < 4 || !strings.Contains(out, `"n":"a"`) {
+	if out := write(t, page); strings.Count(out, "<rect") < 4 || !strings.Contains(savesOf(t, out), `"n":"a"`) {
 		t.Errorf("got %s", out)
 	}
 }

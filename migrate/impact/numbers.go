@@ -33,6 +33,9 @@ func measure(c migrate.Change) (amount, share float64) {
 	old, isNumber := number(c.Old)
 	if !isNumber {
 		count := 1.0
+		if isEmpty(c.Old) && c.Lossy {
+			return 0, 1 // A card's example should be a save that held something.
+		}
 		if kind := value.Value(c.Old).Kind(); kind == shape.List || kind == shape.Map {
 			count = float64(max(c.Old.Len(), 1))
 		}

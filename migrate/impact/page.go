@@ -2,10 +2,15 @@ package impact
 
 import (
 	"cmp"
+	"compress/gzip"
 	_ "embed"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
 	"html/template"
 	"io"
 	"slices"
+	"strings"
 )
 
 var (
@@ -35,9 +40,9 @@ type view struct {
 	Trimmed, Unnamed int
 
 	Sections []section
-	// Causes and Saves are for the script.
+	// Causes and Saves are for the script. Saves is what packSaves returns.
 	Causes []causeText
-	Saves  []*save
+	Saves  string
 }
 
 type section struct {
@@ -66,10 +71,14 @@ type card struct {
 // WriteHTML writes the page, which needs no other file and no network.
 func (p *Page) WriteHTML(w io.Writer) error {
 	p.rank()
+	saves, err := packSaves(p.saves)
+	if err != nil {
+		return err
+	}
 	v := view{
 		Title: p.Title, Style: template.CSS(pageStyle), Script: template.JS(pageScript),
 		Losing: p.fates[losesSomething], Unreadable: p.fates[cannotLoad], Changing: p.fates[changesOnly], Untouched: p.fates[untouched],
-		Refused: p.refused, NotReached: p.NotReached, Unnamed: max(0, p.harmless-mostHarmless), Saves: p.saves,
+		Refused: p.refused, NotReached: p.NotReached, Unnamed: max(0, p.harmless-mostHarmless), Saves: saves,
 	}
 	v.Total = v.Losing + v.Unreadable + v.Changing + v.Untouched
 	for _, s := range p.saves {
@@ -85,6 +94,16 @@ func (p *Page) WriteHTML(w io.Writer) error {
 		return err
 	}
 	return page.Execute(w, v)
+}
+
+// packSaves returns the saves as JSON, compressed with gzip, in base64. A browser reads
+// the text of a page slowly, and this is about a fifth as long as the JSON.
+func packSaves(saves []*save) (string, error) {
+	var text strings.Builder
+	encoder := base64.NewEncoder(base64.StdEncoding, &text)
+	compressor := gzip.NewWriter(encoder)
+	err := errors.Join(json.NewEncoder(compressor).Encode(saves), compressor.Close(), encoder.Close())
+	return text.String(), err
 }
 
 // addCauses gives each cause a card under its heading, with the commonest first.

@@ -2,8 +2,20 @@
 // The lists of saves are built here, a few at a time, so that the page opens quickly.
 // The types save and part in impact.go say what each short key means.
 const causes = JSON.parse(document.getElementById("cause-data").textContent) ?? [];
-const saves = JSON.parse(document.getElementById("save-data").textContent) ?? [];
+let saves = [];
+const absent = "–";
 const fates = ["loses something", "cannot load", "changes, and loses nothing", "untouched"];
+
+// unpackSaves undoes packSaves, of page.go.
+async function unpackSaves() {
+  const text = atob(JSON.parse(document.getElementById("save-data").textContent));
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) {
+    bytes[i] = text.charCodeAt(i);
+  }
+  const json = new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"));
+  return await new Response(json).json() ?? [];
+}
 
 // element takes text and elements as children. Text is never read as markup.
 function element(tag, className, ...children) {
@@ -19,7 +31,9 @@ function count(n, noun) {
 
 function rowView([place, before, after, message]) {
   const line = element("li", "");
-  if (place) {
+  if (place && before === absent && after === absent) {
+    line.append(element("code", "", place), " ");
+  } else if (place) {
     line.append(element("code", "", place), " ", element("bdi", "value", before), " → ", element("bdi", "value", after), " ");
   }
   line.append(element("bdi", "", message));
@@ -118,15 +132,6 @@ function listSavesOf(card) {
 }
 
 const cards = document.querySelectorAll("article");
-for (const card of cards) {
-  const details = card.querySelector("details");
-  if (details.open) {
-    listSavesOf(card);
-  } else {
-    details.addEventListener("toggle", () => listSavesOf(card), {once: true});
-  }
-}
-
 document.getElementById("filter").addEventListener("input", event => {
   const wanted = fold(event.target.value.trim());
   for (const card of cards) {
@@ -135,5 +140,18 @@ document.getElementById("filter").addEventListener("input", event => {
   }
 });
 
-document.getElementById("find").addEventListener("input", findSaves);
-findSaves();
+unpackSaves().then(unpacked => {
+  saves = unpacked;
+  for (const card of cards) {
+    const details = card.querySelector("details");
+    if (details.open) {
+      listSavesOf(card);
+    } else {
+      details.addEventListener("toggle", () => listSavesOf(card), {once: true});
+    }
+  }
+  document.getElementById("find").addEventListener("input", findSaves);
+  findSaves();
+}).catch(error => {
+  document.getElementById("found").textContent = `The list of saves cannot be read: ${error.message}`;
+});
