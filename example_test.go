@@ -102,10 +102,13 @@ func ExampleSchema_legacy() {
 	oldFolder := filepath.Dir(path)
 	check(os.WriteFile(filepath.Join(oldFolder, "slot1.json"), []byte(`{"Gold": 40}`), 0o600))
 
+	// A copy of Game, and of every struct in it, as the last JSON release had them. Never edit it.
+	type jsonGame struct{ Gold, Lives int }
+
 	schema := carryover.Schema[Game]{
 		Game: "lantern", Version: 1, New: NewGame,
 		Legacy: func(data []byte) (any, int, error) {
-			old := NewGame() // once Game changes, a copy of it and its defaults as they were
+			old := &jsonGame{Lives: 3} // Decode just as that release did.
 			err := json.Unmarshal(data, old)
 			return old, 1, err
 		},

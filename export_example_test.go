@@ -49,6 +49,30 @@ func ExampleSlot_Export() {
 	// Output: cut short: true
 }
 
+func ExampleSlot_Import_refusals() {
+	other, closeOther := openTemp(carryover.Schema[Hero]{Game: "glade", Version: 1}, carryover.Options{})
+	defer closeOther()
+	check(other.Slot("slot1").Save(&Hero{Gold: 40}))
+	code := must(other.Slot("slot1").ExportText())
+
+	saves, done := openTemp(heroes, carryover.Options{})
+	defer done()
+	for _, pasted := range []string{"hello", code[:len(code)/2], code} {
+		switch _, err := saves.Slot("slot1").Import([]byte(pasted)); {
+		case errors.Is(err, carryover.ErrNotExport):
+			fmt.Println("That is not a save.")
+		case errors.Is(err, carryover.ErrCutShort):
+			fmt.Println("Copy all of the code.")
+		case errors.Is(err, carryover.ErrOtherGame):
+			fmt.Println("That save is not for this game.")
+		}
+	}
+	// Output:
+	// That is not a save.
+	// Copy all of the code.
+	// That save is not for this game.
+}
+
 func ExampleSlot_ExportText() {
 	saves, done := openTemp(heroes, carryover.Options{})
 	defer done()

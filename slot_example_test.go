@@ -85,6 +85,72 @@ func ExampleOptions_key() {
 	// Output: true
 }
 
+// A game that shipped without a key gains one, and its players' saves still load.
+func ExampleOptions_oldKeys() {
+	path, remove := tempPath()
+	defer remove()
+	saves := must(carryover.Open(heroes, &carryover.Options{Path: path}))
+	check(saves.Slot("slot1").Save(&Hero{Gold: 100}))
+	check(saves.Close())
+
+	key := bytes.Repeat([]byte{7}, 32) // A real key is random.
+	saves = must(carryover.Open(heroes, &carryover.Options{Path: path, Key: key, OldKeys: [][]byte{nil}}))
+	defer saves.Close()
+	hero, _, err := saves.Slot("slot1").Load()
+	fmt.Println(hero.Gold, err)
+	// Output: 100 <nil>
+}
+
+// A database can fail during a save in a way that hides whether it was stored. Saving
+// the same game again is safe, because that adds no revision if the slot already has it.
+func ExampleSlot_Save_uncertain() {
+	saves, done := openTemp(heroes, carryover.Options{})
+	defer done()
+	slot, hero := saves.Slot("wren"), &Hero{Gold: 100}
+
+	err := slot.Save(hero)
+	if errors.Is(err, carryover.ErrUncertain) {
+		err = slot.Save(hero)
+	}
+	fmt.Println(len(must(slot.History())), "revision;", err)
+	// Output: 1 revision; <nil>
+}
+
+func ExampleSlot_Revision() {
+	saves, done := openTemp(heroes, carryover.Options{})
+	defer done()
+	slot := saves.Slot("wren")
+	for _, gold := range []int{100, 125, 125} { // The last save changes nothing.
+		check(slot.Save(&Hero{Gold: gold}))
+		fmt.Println(slot.Revision())
+	}
+	// Output:
+	// 1
+	// 2
+	// 2
+}
+
+// A beta and the main release each shipped a version 2 of their own.
+func ExampleSlot_Load_otherHistory() {
+	path, remove := tempPath()
+	defer remove()
+	withStep := func(formula string) carryover.Schema[Hero] {
+		return carryover.Schema[Hero]{Game: "lantern", Version: 2, Steps: []carryover.Step{{Version: 2, Set: map[string]string{"Gold": formula}}}}
+	}
+	for _, schema := range []carryover.Schema[Hero]{heroes, withStep("$Gold * 10"), withStep("$Gold + 50")} {
+		saves := must(carryover.Open(schema, &carryover.Options{Path: path}))
+		slot := saves.Slot("slot1")
+		if hero, _, err := slot.LoadOrNew(); errors.Is(err, carryover.ErrOtherHistory) {
+			fmt.Println("Open this save in the beta.")
+		} else {
+			check(err)
+			check(slot.Save(hero))
+		}
+		check(saves.Close())
+	}
+	// Output: Open this save in the beta.
+}
+
 func ExampleSaves_Update() {
 	saves, done := openTemp(heroes, carryover.Options{})
 	defer done()
