@@ -36,7 +36,8 @@ func (a *app) loadDecls() (*decl.Set, error) {
 	}
 	decls, err := decl.Load(a.declPath)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there are no declarations at %s; name them with --decl, or start some with savetool init", quotePath(a.declPath))
+		return nil, fmt.Errorf("there are no declarations at %s; name them with --decl, or start some with savetool init. "+
+			"A game in Go has them in the folder that savetest records, as vN/declarations.json", quotePath(a.declPath))
 	}
 	return decls, err
 }
