@@ -12,8 +12,8 @@
 //
 // A field that an update adds gets its default, and one that changes type is
 // converted if that loses nothing. A [Step] says the rest, such as a rename. The
-// [Report] lists all that a load changed, and package savetest proves in CI that an
-// update loses nothing.
+// [Report] lists all that a load changed, and package savetest fails a test if an
+// update would lose a value. [Schema.Legacy] takes over saves from before Carryover.
 //
 // Shared pointers and cycles load as they were saved. A slot keeps its recent
 // revisions, and pins any that a new game, an import or a merge replaces, so no call
@@ -25,6 +25,8 @@
 //   - Two slices that share an array load as separate slices.
 //   - Nothing may change a game during a call that saves it.
 //   - A save without its Parts is at most 256 MiB.
+//   - It is tested on Linux, under Wine and in Chromium, and not on macOS, iOS, an
+//     Android device or Windows itself.
 //   - [Options.Key] deters casual editing. It does not stop a player who has the game.
 //
 // docs/concepts.md begins the manual.

@@ -50,6 +50,7 @@ type Schema[T any] struct {
 	Also *decl.Set
 	// Legacy decodes a save from before Carryover, as the game then did, and says
 	// which Version it matches. old is a struct, or else JSON as a json.RawMessage.
+	// Decode into a copy of the structs as they were, which later updates leave alone.
 	Legacy func(data []byte) (old any, version int, err error)
 }
 
