@@ -22,7 +22,7 @@ import (
 var shots = flag.String("shots", "", "a folder for screenshots")
 
 // isListed is true once the page's script has unpacked the saves.
-const isListed = `document.querySelector("#found .save")`
+const isListed = `document.querySelector("#found:not([aria-busy]) .save")`
 
 // reader has a page open.
 type reader struct {

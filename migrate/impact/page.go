@@ -27,6 +27,8 @@ const (
 	mostHarmlessCards = 200
 	// mostCharts is how many cards of a section have charts.
 	mostCharts = 50
+	// mostAtFirst is how many saves the page lists before it has unpacked them all.
+	mostAtFirst = 10
 )
 
 // view is what the template reads.
@@ -40,8 +42,10 @@ type view struct {
 	Trimmed, Unnamed int
 
 	Sections []section
-	// Causes and Saves are for the script. Saves is what packSaves returns.
+	// The rest is for the script. First has the most harmed saves, and Saves is what
+	// packSaves returns for all of them.
 	Causes []causeText
+	First  []*save
 	Saves  string
 }
 
@@ -78,7 +82,8 @@ func (p *Page) WriteHTML(w io.Writer) error {
 	v := view{
 		Title: p.Title, Style: template.CSS(pageStyle), Script: template.JS(pageScript),
 		Losing: p.fates[losesSomething], Unreadable: p.fates[cannotLoad], Changing: p.fates[changesOnly], Untouched: p.fates[untouched],
-		Refused: p.refused, NotReached: p.NotReached, Unnamed: max(0, p.harmless-mostHarmless), Saves: saves,
+		Refused: p.refused, NotReached: p.NotReached, Unnamed: max(0, p.harmless-mostHarmless),
+		First: p.saves[:min(len(p.saves), mostAtFirst)], Saves: saves,
 	}
 	v.Total = v.Losing + v.Unreadable + v.Changing + v.Untouched
 	for _, s := range p.saves {

@@ -2,7 +2,7 @@
 // The lists of saves are built here, a few at a time, so that the page opens quickly.
 // The types save and part in impact.go say what each short key means.
 const causes = JSON.parse(document.getElementById("cause-data").textContent) ?? [];
-let saves = [];
+let saves = JSON.parse(document.getElementById("first-data").textContent) ?? [];
 const absent = "–";
 const fates = ["loses something", "cannot load", "changes, and loses nothing", "untouched"];
 
@@ -140,8 +140,8 @@ document.getElementById("filter").addEventListener("input", event => {
   }
 });
 
-unpackSaves().then(unpacked => {
-  saves = unpacked;
+function showAllSaves(all) {
+  saves = all;
   for (const card of cards) {
     const details = card.querySelector("details");
     if (details.open) {
@@ -152,6 +152,14 @@ unpackSaves().then(unpacked => {
   }
   document.getElementById("find").addEventListener("input", findSaves);
   findSaves();
-}).catch(error => {
-  document.getElementById("found").textContent = `The list of saves cannot be read: ${error.message}`;
-});
+}
+
+// The page is drawn with its first few saves. Only then does it unpack the rest, which
+// takes longer the more there are.
+const ranking = document.getElementById("found");
+showList(ranking, saves, save => saveView(save));
+new Promise(drawn => requestAnimationFrame(() => setTimeout(drawn)))
+  .then(unpackSaves)
+  .then(showAllSaves)
+  .catch(error => ranking.append(element("p", "", `The rest of the saves cannot be read: ${error.message}`)))
+  .finally(() => ranking.removeAttribute("aria-busy"));
