@@ -1,6 +1,8 @@
 package carryover_test
 
 import (
+	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/carryover-go/carryover"
@@ -127,4 +129,45 @@ func TestAnUpdateThatNeedsTheWholeMapGetsIt(t *testing.T) {
 	keyed := carryover.Schema[renamedKeys]{Version: 2}
 	_, report := load(t, open(t, keyed, carryover.Options{Backend: b}).Slot("s"))
 	wantEqual(t, report.Lossy(), true)
+}
+
+func TestAWorldIsNotInMemoryAfterItsUpdateIsSaved(t *testing.T) {
+	const plots, nameSize = 1000, 16 << 10
+	path := newPath(t)
+	old := open(t, lands, carryover.Options{Path: path})
+	game := new(land)
+	for x := range plots {
+		game.Plots.Put(spot{x, 0}, &plot{Name: strings.Repeat("a", nameSize)})
+		game.Plots.Release(spot{x, 0})
+	}
+	check(old.Slot("s").Save(game))
+	check(old.Close())
+
+	type titledPlot struct {
+		Title string
+		Tiles []int16
+	}
+	type titledLand struct {
+		Gold  int
+		Plots carryover.Parts[spot, titledPlot]
+	}
+	schema := carryover.Schema[titledLand]{Game: "lantern", Version: 2,
+		Steps: []carryover.Step{{Version: 2, In: "Plots[]", Rename: map[string]string{"Name": "Title"}}}}
+	slot := open(t, schema, carryover.Options{Path: path}).Slot("s")
+	before := liveHeap()
+	updated, _ := load(t, slot)
+	check(slot.Save(updated))
+	if grown := liveHeap() - before; grown > plots*nameSize/10 {
+		t.Errorf("a world of %d bytes has left %d in memory", plots*nameSize, grown)
+	}
+	wantEqual(t, len(must(updated.Plots.Get(spot{7, 0})).Title), nameSize)
+}
+
+// liveHeap returns the bytes in use. The second collection empties the pools.
+func liveHeap() int64 {
+	runtime.GC()
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
 }

@@ -41,7 +41,7 @@ func (a *addition) header() snapshot.Header {
 
 // mostPerCommit is about how many bytes of pieces one commit holds. It bounds the
 // memory of a save that writes a whole world.
-const mostPerCommit = 8 << 20
+const mostPerCommit = 4 << 20
 
 // packer turns one edit into the write that stores it. It works out which pieces the
 // slot gains and loses by comparing the trees of its revisions, so nothing is counted

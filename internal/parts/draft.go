@@ -212,7 +212,8 @@ func (b *builder) leaf(old []Entry, changes []*Change) (entries []Entry, err err
 	write := func(c *Change) error {
 		id := pieces.NewID()
 		entries = append(entries, Entry{c.Key, id, c.Hash})
-		return b.slot.Put(id, nil, b.keys.Encode(id, nil, c.Content))
+		// The piece waits for its commit, without the spare room that compression needed.
+		return b.slot.Put(id, nil, slices.Clone(b.keys.Encode(id, nil, c.Content)))
 	}
 	if b.rewritesAll {
 		err = b.Base.Parts(kept, func(parts []Part) error {

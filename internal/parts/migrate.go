@@ -213,7 +213,8 @@ func (c *Conversion) Apply(parts []Part) ([]Part, error) {
 		if err != nil {
 			return nil, err
 		}
-		converted[i] = Part{e.Key.Packed(), content}
+		// The key goes into the index, and must not keep the whole batch in memory.
+		converted[i] = Part{strings.Clone(e.Key.Packed()), content}
 	}
 	return converted, nil
 }
