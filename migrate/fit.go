@@ -110,7 +110,7 @@ func (m *migration) fitDeclared(saved *snapshot.Variable) error {
 		return m.convert(d, value.Value(c.Old))
 	default:
 		// One of the twelve types fits another whole, or not at all.
-		if v, err := d.Coerce(c.Old); err != nil {
+		if v, err := typedef.To(d.Name, d.Type, c.Old); err != nil {
 			c.Kind, c.Reason, c.Lossy = FellBack, typedef.Explain(err), true
 		} else {
 			c.Kind, c.New, c.Reason = Converted, v, "from "+c.Old.Type().String()+" to "+d.Type.String()

@@ -4,16 +4,14 @@
 package jsonfile
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
-	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/internal/value"
 )
 
@@ -121,15 +119,7 @@ func (n *Node) appendInput(b []byte) []byte {
 // Equal reports whether two values are written alike, but for layout and the
 // order of keys.
 func (n *Node) Equal(other *Node) bool {
-	if n.Kind != other.Kind || n.Text != other.Text {
-		return false
-	}
-	inOrder := func(items []Node) []Node {
-		items = slices.Clone(items)
-		sorts.Stable(items, func(a, b Node) int { return strings.Compare(a.Key, b.Key) })
-		return items
-	}
-	return slices.EqualFunc(inOrder(n.Items), inOrder(other.Items), func(a, b Node) bool { return a.Key == b.Key && a.Equal(&b) })
+	return bytes.Equal(n.appendInput(nil), other.appendInput(nil))
 }
 
 // Int returns the value as an int, if package coerce takes it for one.

@@ -14,10 +14,7 @@ import (
 // loss. A refusal is a [*coerce.Error] with that name.
 func Coerce(name string, s *shape.Shape, v any) (value.Value, error) {
 	if given, _ := v.(coerce.Value); s.Type != shape.Other && value.Value(given).Kind() != shape.Input {
-		out, err := coerce.To(coerce.Type(s.Type), v)
-		if refusal, ok := errors.AsType[*coerce.Error](err); ok {
-			refusal.Name = name
-		}
+		out, err := To(name, coerce.Type(s.Type), v)
 		return value.Value(out), err
 	}
 	refusal := &coerce.Error{Name: name, Type: coerce.Type(s.Type), Wanted: s.WithArticle(), Value: "that Go value"}
@@ -30,6 +27,15 @@ func Coerce(name string, s *shape.Shape, v any) (value.Value, error) {
 	if cause, ok := errors.AsType[*convert.Refusal](err); ok {
 		refusal.Value, refusal.Detail = in.Describe(), cause.Detail()
 		return value.Value{}, refusal
+	}
+	return out, err
+}
+
+// To is [coerce.To] for a variable, which a refusal names.
+func To(name string, t coerce.Type, v any) (coerce.Value, error) {
+	out, err := coerce.To(t, v)
+	if refusal, ok := errors.AsType[*coerce.Error](err); ok {
+		refusal.Name = name
 	}
 	return out, err
 }
