@@ -21,6 +21,7 @@ type Set struct {
 	vars     []Variable
 	index    map[string]int // into vars
 	sorted   []hook.Signature
+	keeper   any // see hook.Keeper
 	steps    []Step
 	source   source
 	timeline history.Timeline
@@ -34,6 +35,7 @@ type Set struct {
 func init() {
 	hook.Sorted = func(decls any) []hook.Signature { return decls.(*Set).sorted }
 	hook.CodecOf = func(decls any) *hook.Codec { return &decls.(*Set).codec }
+	hook.Keeper = func(decls any) any { return decls.(*Set).keeper }
 	hook.Declare = func(spec any) (any, error) { return declare(&builder{}, spec.(Spec)) }
 }
 
@@ -42,6 +44,9 @@ func (s *Set) sort() {
 	for i := range s.vars {
 		v := &s.vars[i]
 		s.sorted[i] = hook.Signature{Name: v.Name, Type: v.Type}
+		if of := v.Definition.shape(); of != nil && of.Keeper != nil {
+			s.keeper = of.Keeper
+		}
 	}
 	sorts.Func(s.sorted, func(a, b hook.Signature) int { return strings.Compare(a.Name, b.Name) })
 	// Every resume reads the names in this order, so they go side by side in memory.

@@ -8,6 +8,7 @@ import (
 	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/hook"
+	"github.com/carryover-go/carryover/internal/kept"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
@@ -55,6 +56,9 @@ func (m *migration) fit() (err error) {
 	for ; next < count && err == nil; next++ {
 		err = m.fitDeclared(&snapshot.Variable{Name: sorted[next].Name})
 	}
+	if err == nil && m.unknowns != nil {
+		err = m.unknowns.finish()
+	}
 	if err == nil {
 		err = m.finishGraph()
 	}
@@ -87,6 +91,7 @@ func (m *migration) fitDeclared(saved *snapshot.Variable) error {
 	declared, _ := m.decls.Lookup(saved.Name)
 	d := &declared
 	n := m.node(d.Name)
+	m.hasOtherShapes = m.hasOtherShapes || saved.Value.Shape() != d.Shape
 	if v := m.withLinks(saved); !v.IsZero() {
 		return m.convertLinked(d, v)
 	}
@@ -97,6 +102,9 @@ func (m *migration) fitDeclared(saved *snapshot.Variable) error {
 	switch {
 	case n.Failure() != "":
 		c.Kind, c.Reason, c.Lossy = FellBack, n.Failure(), true
+	case c.Old.IsZero() && kept.IsEmpty(value.Value(d.Default)):
+		m.set(d.Name, d.Default, false)
+		return nil
 	case c.Old.IsZero():
 		c.Kind, c.Reason = Added, "not in the save"
 	case c.Old.Shape() == d.Shape && !m.reviews(d):
@@ -129,7 +137,7 @@ func (m *migration) reviews(d *decl.Variable) bool {
 func shapeOf(v decl.Variable) *shape.Shape { return shape.Ref(v.Definition).Shape() }
 
 func (m *migration) converter(d *decl.Variable) *convert.Converter {
-	converter := &convert.Converter{Path: paths.Of(d.Name), To: shape.Ref(d.Definition).Shape(), Default: value.Value(d.Default).Tree().Packed(), Itemize: m.itemize, Review: m.review}
+	converter := &convert.Converter{Path: paths.Of(d.Name), To: shape.Ref(d.Definition).Shape(), Default: value.Value(d.Default).Tree().Packed(), Itemize: m.itemize, Review: m.review, Keeper: m.keeper}
 	if m.steps != nil {
 		converter.Embedded = &m.steps.Embedded
 	}
@@ -156,6 +164,7 @@ func (m *migration) reportInner(changes []*change.Change) {
 
 func (m *migration) fitUndeclared(saved *snapshot.Variable) error {
 	n := m.node(saved.Name)
+	m.hasOtherShapes = m.hasOtherShapes || !saved.Undeclared
 	c := Change{Kind: Dropped, Name: saved.Name, Old: m.shown(saved), Reason: "not declared", Lossy: true}
 	switch {
 	case n.Failure() != "":
@@ -173,7 +182,10 @@ func (m *migration) fitUndeclared(saved *snapshot.Variable) error {
 	case saved.Undeclared:
 		m.set(saved.Name, c.Old, true)
 		return limit.CheckName(saved.Name)
-	case value.Value(c.Old).Inner().IsZero(), n != nil && !n.Computed && isHollow(m.steps, n):
+	case m.unknowns != nil:
+		m.unknowns.keep(saved.Name)
+		return nil
+	case value.Value(c.Old).Inner().IsZero(), kept.IsEmpty(value.Value(c.Old)), n != nil && !n.Computed && isHollow(m.steps, n):
 		m.set(saved.Name, coerce.Value{}, false)
 		return nil
 	}

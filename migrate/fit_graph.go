@@ -86,11 +86,16 @@ func (m *migration) finishGraph() error {
 		m.reportInner(v.converter.Changes)
 		m.set(v.converter.Path[0].Name, coerce.Value(values[i]), v.undeclared)
 	}
+	m.sortChanges()
+	return nil
+}
+
+// sortChanges puts the changes that follow those of the steps in name order.
+func (m *migration) sortChanges() {
 	ofSteps := 0
 	if m.steps != nil {
 		ofSteps = len(m.steps.Changes)
 	}
 	rest := m.changes[ofSteps:]
 	sorts.ByIndex(rest, func(i, j int) int { return strings.Compare(rest[i].Name, rest[j].Name) })
-	return nil
 }

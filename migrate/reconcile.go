@@ -97,24 +97,49 @@ type migration struct {
 
 	graph  *convert.Graph // nil unless shared objects must be converted
 	linked []linkedVariable
+
+	// hasOtherShapes means that the save's names or types are not those declared.
+	hasOtherShapes bool
+	// The rest is nil unless the migration meets an Unknown; see [keeping].
+	keeper   convert.Keeper
+	restore  func(*steps.Run) error
+	unknowns unknownVariables
 }
 
 func (m *migration) run() error {
-	m.review = shape.ReviewPlaceholders
-	if !m.trustIDs {
-		m.review = shape.ReviewIDs
-	}
-	if m.snap.Version() < m.decls.Version() {
-		m.review = shape.ReviewIDs | shape.ReviewJSON
-		if err := m.runSteps(m.decls.Steps()); err != nil {
+	saved := m.snap
+	keeper, _ := hook.Keeper(m.decls).(convert.Keeper)
+	if saved.Version() == m.decls.Version() {
+		m.review = shape.ReviewPlaceholders
+		if !m.trustIDs {
+			m.review = shape.ReviewIDs
+		}
+		err := m.fit()
+		if !m.hasOtherShapes || !meetsUnknown(keeper, &saved) {
 			return err
 		}
+		// A mod that is turned on or off changes the shapes but not the version. Values may
+		// have to enter or leave an Unknown, so this starts over as an update does.
+	} else if !meetsUnknown(keeper, &saved) {
+		return m.update()
+	}
+	k := &keeping{migration{decls: m.decls, snap: saved, itemize: m.itemize, keeper: keeper}}
+	err := k.run()
+	*m = k.m
+	return err
+}
+
+// update runs the steps that the save has not had, if any, and then fits it to the declarations.
+func (m *migration) update() error {
+	m.review = shape.ReviewIDs | shape.ReviewJSON
+	if err := m.runSteps(m.decls.Steps()); err != nil {
+		return err
 	}
 	return m.fit()
 }
 
 func (m *migration) runSteps(all []decl.Step) (err error) {
-	if m.steps, err = steps.Apply(&m.snap, m.withoutNeedlessRepairs(all), m.itemize); err != nil {
+	if m.steps, err = steps.Apply(&m.snap, m.withoutNeedlessRepairs(all), m.itemize, m.restore); err != nil {
 		return err
 	}
 	for i := range m.steps.Changes {

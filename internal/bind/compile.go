@@ -42,6 +42,7 @@ type compiler struct {
 
 	path      paths.Pattern
 	field     *reflect.StructField // the one that path lies in, if any
+	unknown   unknownField         // nil unless the plan has an Unknown
 	kindsOnly bool                 // marshalers are ignored
 }
 
@@ -69,6 +70,9 @@ func (c *compiler) finish(root *node) (*Plan, error) {
 			if n.maker != nil {
 				n.maker.takeShape(c, n)
 			}
+		}
+		if c.unknown != nil {
+			c.unknown.check(c)
 		}
 	}
 	if len(c.problems) > 0 {
@@ -222,6 +226,9 @@ func (c *compiler) byRule(n *node) {
 	switch {
 	case rule != nil && rule.compile != nil:
 		rule.compile(c, n)
+	case unknownIn(t) != nil:
+		c.unknown = unknownIn(t)
+		c.unknown.compile(n)
 	case isDefinedAs(t, valueType):
 		c.refuseOrSkip(n, "a %v cannot be saved in a field; use the Go type that it holds")
 	case c.role(t) == byFields, c.kindsOnly, via == 0 && err == nil:

@@ -137,7 +137,7 @@ func (d *decoder) other(n *node, a address, data string) (rest string) {
 		return d.pointer(n.elem, as[address](a), data)
 	case opAny:
 		*as[any](a), rest = readAny(data)
-	case opUnion, opTable, opStandIn:
+	case opUnion, opTable, opStandIn, opUnknown:
 		return n.codec.decode(d, n, a, data)
 	default:
 		text, rest = pack.Text(data)

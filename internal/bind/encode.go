@@ -137,7 +137,7 @@ func (e *encoder) other(b []byte, n *node, a address, depth int) []byte {
 		return e.pointer(b, n.shape, n.elem, *as[address](a), depth)
 	case opAny:
 		return e.any(appendGoType(b, *as[any](a)), *as[any](a), depth)
-	case opUnion, opTable, opStandIn:
+	case opUnion, opTable, opStandIn, opUnknown:
 		return n.codec.encode(e, b, n, a, depth)
 	}
 	return e.marshaled(b, n, a)

@@ -180,7 +180,7 @@ func (r *rules) savedName(f *reflect.StructField) (name string, tagged bool) {
 // its type is unexported.
 func (r *rules) isVisible(f *reflect.StructField) bool {
 	t := pointee(f.Type)
-	return f.IsExported() || f.Anonymous && (r.role(t) == replaced || r.role(f.Type) == definitions || t.Kind() == reflect.Struct && !r.isOpaque(t))
+	return f.IsExported() || unknownIn(t) != nil || f.Anonymous && (r.role(t) == replaced || r.role(f.Type) == definitions || t.Kind() == reflect.Struct && !r.isOpaque(t))
 }
 
 // promotes returns the embedded struct whose fields count as its holder's, or
@@ -188,7 +188,7 @@ func (r *rules) isVisible(f *reflect.StructField) bool {
 // an empty struct, which has no field to show whether it is nil.
 func (r *rules) promotes(f *reflect.StructField) reflect.Type {
 	t := pointee(f.Type)
-	if !f.Anonymous || t.Kind() != reflect.Struct || isDefinedAs(t, timeType) || t != f.Type && t.Size() == 0 {
+	if !f.Anonymous || t.Kind() != reflect.Struct || isDefinedAs(t, timeType) || unknownIn(t) != nil || t != f.Type && t.Size() == 0 {
 		return nil
 	}
 	if name, tagged := r.savedName(f); name == "" || tagged || r.role(t) == replaced || r.role(f.Type) == definitions {

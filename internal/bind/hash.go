@@ -41,12 +41,12 @@ func (n *node) isPlainData(seen map[*node]bool) bool {
 		}
 		return true
 	}
-	return n.op <= opString || n.op == opBytes || n.op == opTime
+	return n.op <= opString || n.op == opBytes || n.op == opTime || n.op == opUnknown
 }
 
 // isFlat reports whether all that is saved of plain data lies in its own bytes.
 func (n *node) isFlat() bool {
-	return !n.within(func(n *node) bool { return n.op == opString || n.op == opSlice || n.op == opBytes })
+	return !n.within(func(n *node) bool { return n.op == opString || n.op == opSlice || n.op == opBytes || n.op == opUnknown })
 }
 
 // MemoryHasher hashes values of plain data as they lie in memory, which is far quicker
@@ -87,7 +87,7 @@ func (h *MemoryHasher) follow(n *node, first address, count int) {
 	for i := 0; i < count && !flat; i++ {
 		a := first.plus(uintptr(i) * n.size)
 		switch n.op {
-		case opString:
+		case opString, opUnknown:
 			_, _ = h.hash.WriteString(*as[string](a))
 		case opBytes:
 			_, _ = h.hash.Write(*as[[]byte](a))

@@ -35,6 +35,7 @@ const (
 	opMarshaler
 	opTable
 	opStandIn
+	opUnknown
 )
 
 // node is the plan for one Go type.

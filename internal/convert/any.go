@@ -92,8 +92,7 @@ func appendToken(b []byte, input string) (_ []byte, rest, why string) {
 func (e *Embeddings) cutGoType(input string) (goType, rest string, ok bool) {
 	if e != nil && isEmbedded(input) {
 		i, rest := pack.Int(input[len(embedMark):])
-		goType = e.list[i].goType
-		return goType, rest, goType != ""
+		return e.list[i].goType, rest, e.list[i].isMark()
 	}
 	after, ok := strings.CutPrefix(input, value.GoTypeInJSON)
 	if !ok || pack.ClassOf(after[0]) != pack.String {
@@ -103,14 +102,15 @@ func (e *Embeddings) cutGoType(input string) (goType, rest string, ok bool) {
 	return goType, rest, goType == "" || value.IsGoType(goType)
 }
 
-// AppendGoType begins a value that is to have this Go type if it becomes an any.
+// AppendMark begins a value that is to have this Go type if it becomes an any. was is the
+// shape that it had before steps changed it, which an Unknown keeps. Either may be zero.
 //
 //go:noinline
-func (e *Embeddings) AppendGoType(b []byte, goType string) []byte {
-	return e.appendMark(b, &embedding{shape: shape.Input.Shape(), goType: goType})
+func (e *Embeddings) AppendMark(b []byte, goType string, was *shape.Shape) []byte {
+	return e.appendMark(b, &embedding{shape: shape.Input.Shape(), goType: goType, was: was})
 }
 
-// withoutGoType passes over what AppendGoType wrote, if data begins with that.
+// withoutGoType passes over what AppendMark wrote, if data begins with that.
 func (e *Embeddings) withoutGoType(data string) string {
 	if isEmbedded(data) {
 		if _, rest, ok := e.cutGoType(data); ok {

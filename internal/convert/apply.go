@@ -47,7 +47,7 @@ func (p *place) settle(b []byte, start int, data string, outcome Outcome) []byte
 func (p *place) add(b []byte) []byte {
 	start := len(b)
 	b = p.appendDefault(b)
-	if !p.counts(change.Added) {
+	if p.to.Via != shape.Unknown && !p.counts(change.Added) {
 		p.report(change.Added, "", b[start:], "not in the save")
 	}
 	return b
@@ -62,7 +62,9 @@ func (p *place) drop(data, why string) (rest string) {
 			return rest
 		}
 	}
-	if p.run.strict || p.to != nil || !p.run.Embedded.IsHollow(p.from, data) {
+	if p.parent.keeps != nil {
+		p.run.Keeper.setAside(p, data)
+	} else if p.run.strict || p.to != nil || !p.run.Embedded.IsHollow(p.from, data) {
 		if !p.counts(change.Dropped) {
 			p.report(change.Dropped, data, nil, why)
 		}
@@ -100,6 +102,9 @@ func (p *place) convert(b []byte, data string) (_ []byte, rest string, _ Outcome
 		if b, rest, outcome, done := p.unmarshal(b, data); done {
 			return b, rest, outcome
 		}
+	}
+	if p.keeps != nil {
+		return p.run.Keeper.convert(p, b, data)
 	}
 	return p.method.function()(p, b, data)
 }

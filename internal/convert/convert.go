@@ -35,6 +35,8 @@ type Converter struct {
 	Graph *Graph
 	// Review says what must be looked at although its shape has not changed.
 	Review shape.Review
+	// Keeper is set if what is not declared may go to an Unknown.
+	Keeper Keeper
 	// Changes are in the order in which each first happened.
 	Changes []*change.Change
 

@@ -1,6 +1,9 @@
 package convert
 
 import (
+	"strings"
+
+	"github.com/carryover-go/carryover/internal/kept"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
@@ -23,8 +26,12 @@ type Embeddings struct {
 type embedding struct {
 	shape   *shape.Shape // nil if a failure has no value
 	failure string
-	goType  string // see AppendGoType
+	goType  string       // see AppendMark
+	was     *shape.Shape // likewise
 }
+
+// isMark reports whether it only says something about the Input that follows.
+func (e *embedding) isMark() bool { return e.goType != "" || e.was != nil }
 
 const embedMark = "\xdc\x00\x02"
 
@@ -50,7 +57,7 @@ func (e *Embeddings) appendMark(b []byte, of *embedding) []byte {
 func (e *Embeddings) number(of *embedding) int {
 	// Most saves embed a handful of shapes, and a search beats a map there.
 	for i := range e.list[:min(len(e.list), 16)] {
-		if known := &e.list[i]; known.shape == of.shape && known.failure == of.failure && known.goType == of.goType {
+		if known := &e.list[i]; known.shape == of.shape && known.failure == of.failure && known.goType == of.goType && known.was == of.was {
 			return i
 		}
 	}
@@ -129,15 +136,17 @@ func holdsInput(s *shape.Shape) bool {
 }
 
 // IsHollow reports whether nothing is lost with the first value of data: it is
-// an empty optional, or an object from which steps have moved everything.
+// an empty optional or Unknown, or an object from which steps have moved everything.
 func (e *Embeddings) IsHollow(s *shape.Shape, data string) bool {
 	switch {
+	case s.Via == shape.Unknown:
+		return strings.HasPrefix(data, kept.Empty)
 	case e == nil || s.Kind != shape.Input:
 	case e.withoutGoType(data) != data:
 		return e.IsHollow(s, e.withoutGoType(data))
 	case isEmbedded(data):
 		v, failure, _ := e.read(data, e.Objects)
-		return failure == "" && v.Inner().IsZero()
+		return failure == "" && (v.Inner().IsZero() || kept.IsEmpty(v))
 	case pack.ClassOf(data[0]) == pack.Map:
 		n, data := pack.Len(data)
 		for range n {

@@ -32,6 +32,9 @@ type Graph struct {
 
 	copying     map[int]bool
 	copiedAgain int
+
+	// unknowns is a *sharing, if a value with links has entered an Unknown.
+	unknowns interface{ finish() error }
 }
 
 // form is a source object as one shape.
@@ -84,6 +87,11 @@ func (g *Graph) Finish(roots []value.Object) ([]value.Value, error) {
 		}
 	}
 	g.running = job{}
+	if g.unknowns != nil {
+		if err := g.unknowns.finish(); err != nil {
+			return nil, err
+		}
+	}
 	values, err := g.draft.Link(roots)
 	if err == nil && len(g.homed) > 0 && g.Current != nil {
 		// A step can move a value into itself, by way of a pointer to it.
@@ -163,7 +171,7 @@ func (p *place) convertObject(f form, source value.Value, to *shape.Shape, isHom
 	g, data := p.run.Graph, source.Packed()
 	r := result{n: g.draft.Add(value.Object{Shape: f.to})}
 	g.converted[f] = r
-	isRecord := to.Kind == shape.Record && (source.Kind() == shape.Record || source.Kind() == shape.Input && pack.ClassOf(data[0]) == pack.Map)
+	isRecord := to.Kind == shape.Record && (source.Kind() == shape.Record || source.Kind() == shape.Input && pack.ClassOf(p.run.Embedded.withoutGoType(data)[0]) == pack.Map)
 	if !isHome && !to.Kind.IsScalar() && (isRecord || source.Shape() == f.to || g.depth >= maxNested) {
 		waiting := job{place: p.folded().object(source.Shape(), to), path: p.pathOfObject(), data: data, n: r.n}
 		if waiting.place.inArray {

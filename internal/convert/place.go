@@ -51,6 +51,8 @@ func choose(from, to *shape.Shape, json bool) method {
 		return unwrap
 	case to.Kind == shape.Optional && !onlyOptionals(to):
 		return wrap
+	case from.Via == shape.Unknown, to.Via == shape.Unknown && (!json || from.Kind != shape.String):
+		return never
 	case to.Via != 0 && (to.Recode != nil || from.Via != 0 || json && to.Via == shape.JSON):
 		return recode
 	case from.Via != 0 && to.Recode != nil: // The type is now saved by its fields, or as another.
@@ -121,6 +123,7 @@ type place struct {
 	preset     string      // its default, once that is known to be the same each time
 	key        value.Value // if element: the current one's index or key
 	fault      keyFault    // if a key: the current one's
+	keeps      any         // an *unknownPlace if it can keep what is not declared
 
 	children []*place
 	inner    map[*shape.Shape]*place // by what an any holds
@@ -161,6 +164,9 @@ func (p *place) choose() *place {
 		p.method = alikeMethods[p.from.Kind]
 	case p.run.Graph != nil && alikeMethods[p.from.Kind] != never:
 		p.method, p.isAlike = alikeMethods[p.from.Kind], true
+	}
+	if p.run.Keeper != nil {
+		p.run.Keeper.prepare(p)
 	}
 	return p
 }

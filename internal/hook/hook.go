@@ -41,3 +41,6 @@ var ReconcileTrustingIDs func(snap snapshot.Snapshot, decls any) (snapshot.Snaps
 
 // ImportLegacy is foreign.Import for JSON from before Carryover, and returns its notes.
 var ImportLegacy func(data []byte, decls any, version int) (snapshot.Snapshot, any, error)
+
+// Keeper returns the convert.Keeper of a *decl.Set that has an Unknown, or else nil.
+var Keeper func(decls any) any

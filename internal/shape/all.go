@@ -23,3 +23,16 @@ func (s *Shape) all() []*Shape {
 	}
 	return all
 }
+
+// HoldsUnknown reports whether s is an Unknown or has one inside it.
+func (s *Shape) HoldsUnknown() bool {
+	known := &s.Stored.hash.holdsUnknown
+	if known.Load() == 0 {
+		answer := uint32(1)
+		if slices.Contains(s.Stored.all(), Unknown.Shape()) {
+			answer = 2
+		}
+		known.Store(answer)
+	}
+	return known.Load() == 2
+}

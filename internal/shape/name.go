@@ -16,7 +16,7 @@ var kindNames = [...]string{
 	List: "list", Array: "array", Map: "map", Optional: "optional", Record: "record", Enum: "enum", Union: "union",
 }
 
-var marshalerNames = [...]string{Binary: "bytes<binary>", Gob: "bytes<gob>", Text: "string<text>", JSON: "string<json>"}
+var marshalerNames = [...]string{Binary: "bytes<binary>", Gob: "bytes<gob>", Text: "string<text>", JSON: "string<json>", Unknown: "bytes<unknown>"}
 
 func (k Kind) String() string { return kindNames[k] }
 
@@ -27,7 +27,7 @@ func Primitive(name string) *Shape {
 			return k.Shape()
 		}
 	}
-	for via := Binary; via <= JSON; via++ {
+	for via := Binary; via <= Unknown; via++ {
 		if marshalerNames[via] == name {
 			return via.Shape()
 		}

@@ -45,7 +45,7 @@ func Resolve(roots ...*Shape) error {
 		return &Fault{recursive[0], err}
 	}
 	for _, s := range r.order {
-		s.Type = s.Stored.Type
+		s.Type, s.Keeper = s.Stored.Type, r.keeper
 	}
 	spreadReviews(r.order)
 	return nil
@@ -83,9 +83,13 @@ type resolver struct {
 	seen    map[*Shape]bool
 	order   []*Shape // each after its parts, except around a cycle
 	members int
+	keeper  any
 }
 
 func (r *resolver) visit(s *Shape) error {
+	if s.Keeper != nil {
+		r.keeper = s.Keeper
+	}
 	if s.Stored != nil || r.seen[s] {
 		return nil
 	}

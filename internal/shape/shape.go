@@ -13,6 +13,7 @@ import (
 	"sort"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // Kind is the family of a shape.
@@ -58,6 +59,8 @@ const (
 	Gob
 	Text
 	JSON
+	// Unknown is no method of the game's. It marks the bytes of a carryover.Unknown; see package kept.
+	Unknown
 )
 
 // Review is a set of things that the game can change without changing a stored shape.
@@ -115,6 +118,9 @@ type Shape struct {
 	IDs   func() []string
 	// KeepsIDs means that an id which the table lacks is kept, in a placeholder.
 	KeepsIDs bool
+	// Keeper is a convert.Keeper. It is set on a declared Unknown, and [Resolve] gives it
+	// to every shape that it resolves along with one.
+	Keeper any
 	// Reviews says what a declared shape is or holds that may need a look.
 	Reviews Review
 
@@ -128,6 +134,8 @@ type Shape struct {
 type lazyHash struct {
 	once sync.Once
 	sum  uint64
+	// holdsUnknown is 0 until it is known, and then 1 for no or 2 for yes.
+	holdsUnknown atomic.Uint32
 }
 
 // Carrying returns a copy of a stored shape whose Objects field is set.
@@ -157,7 +165,7 @@ type Member struct {
 
 var (
 	primitives [List]*Shape
-	marshaled  [JSON + 1]*Shape
+	marshaled  [Unknown + 1]*Shape
 	twelve     [Other]*Shape
 )
 
@@ -165,9 +173,9 @@ func init() {
 	for k := Int; k < List; k++ {
 		primitives[k] = intern(&Shape{Kind: k})
 	}
-	for via := Binary; via <= JSON; via++ {
+	for via := Binary; via <= Unknown; via++ {
 		k := Bytes
-		if via >= Text {
+		if via == Text || via == JSON {
 			k = String
 		}
 		marshaled[via] = intern(&Shape{Kind: k, Via: via})
@@ -200,6 +208,9 @@ func ListOf(elem *Shape) *Shape { return intern(&Shape{Kind: List, Elem: elem}) 
 //
 //go:noinline
 func MapOf(key, elem *Shape) *Shape { return intern(&Shape{Kind: Map, Key: key, Elem: elem}) }
+
+// EmptyRecord returns the stored shape of a record with no fields.
+func EmptyRecord() *Shape { return intern(&Shape{Kind: Record}) }
 
 // IsInt reports whether k is an int of any width.
 func (k Kind) IsInt() bool { return k == Int || Int8 <= k && k <= Uint64 }

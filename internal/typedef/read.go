@@ -109,7 +109,7 @@ func (t *Types) copyAlias(s *shape.Shape, aliases map[*shape.Shape]*shape.Shape)
 		}
 	}
 	s.Kind, s.Via, s.Len, s.Key, s.Elem, s.Members = of.Kind, of.Via, of.Len, of.Key, of.Elem, of.Members
-	s.Table = of.Table
+	s.Table, s.Keeper = of.Table, of.Keeper
 }
 
 func (t *Types) record(s *shape.Shape, n *jsonfile.Node) {
@@ -173,6 +173,9 @@ func (t *Types) parse(n *jsonfile.Node) *shape.Shape {
 		s, err := shape.Parse(n.Text, func(name string) *shape.Shape { return t.named[name] })
 		if err != nil {
 			t.r.Fail(n.Pos, "%v", err)
+		}
+		if s == shape.Unknown.Shape() {
+			s = convert.DeclareUnknown(new(shape.Shape))
 		}
 		t.byText[n.Text] = s
 	}

@@ -68,6 +68,9 @@ func (g *GraphChecker) Check(s *shape.Shape) Value {
 	return g.t.addRoot(s, data)
 }
 
+// Objects returns the table that has been read.
+func (g *GraphChecker) Objects() *Objects { return g.t }
+
 // Finish refuses an object that lives inside itself, or too deep inside others.
 func (g *GraphChecker) Finish() {
 	const following = -1

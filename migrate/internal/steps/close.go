@@ -108,13 +108,28 @@ func (r *Run) appendNode(b []byte, n *Node) []byte {
 	case !n.Dirty && !n.Computed:
 		return r.Embedded.Append(b, n.Value, "")
 	}
-	if goType := n.goType(); goType != "" {
-		b = r.Embedded.AppendGoType(b, goType)
+	var was *shape.Shape
+	if r.FormerShape != nil {
+		was = r.FormerShape(n)
+	}
+	if goType := n.goType(); goType != "" || was != nil {
+		b = r.Embedded.AppendMark(b, goType, was)
 	}
 	if n.Dirty {
 		return r.appendKids(b, n)
 	}
 	return n.Value.Append(b)
+}
+
+// FormerShape returns the shape that n had before steps changed it, or nil if it had none.
+func FormerShape(n *Node) *shape.Shape {
+	switch {
+	case n.Computed:
+		return n.read().storedShape
+	case n.Value.IsZero(): // A move has made it.
+		return shape.EmptyRecord()
+	}
+	return n.Value.Shape()
 }
 
 // goType returns the Go type that n is to keep if it stays an any, or "". n may be nil.

@@ -13,15 +13,15 @@ import (
 // A like(P) picks every value that has the stored shape of the places that P picks. One save
 // may have no such place, as when P is in an empty list, so a run on samples finds the shape.
 
-// resolveLikes sets r.Likes for the steps above a version. names has the run's variables.
-func (r *Run) resolveLikes(names map[string]bool, steps []decl.Step, above int) error {
+// resolveLikes sets r.Likes for the steps above a version.
+func (r *Run) resolveLikes(steps []decl.Step, above int) error {
 	for len(steps) > 0 && !hasLike(&steps[len(steps)-1], above) {
 		steps = steps[:len(steps)-1]
 	}
 	if len(steps) == 0 {
 		return nil
 	}
-	samples := newRun(names)
+	samples := newRun(r.names)
 	r.Likes = samples.Likes
 	return samples.runOnSamples(steps, above, true, func(name string) *shape.Shape { return r.field(r.root, name).Value.Shape() })
 }
@@ -54,7 +54,7 @@ func hasNamedValues(s *shape.Shape) bool {
 func (r *Run) pickLike(like string, root *scope) []*scope {
 	read := Read{Step: r.index, Name: like}
 	shapes := r.Likes[read]
-	if r.onSamples {
+	if r.onSamples || r.hasRestored {
 		for _, s := range r.pickExamples(like, root) {
 			if of := s.node.storedShape(); of != nil && !slices.Contains(shapes, of) {
 				addShape(&shapes, of)

@@ -142,8 +142,8 @@ func (r *Run) copyHomes(v value.Value) value.Value {
 		if r.runner.Exhausted() {
 			return v
 		}
-		n = r.number(n)
 		copied := r.Objects.Add(r.Objects.At(n))
+		n = r.number(n)
 		pack.AppendLink(b[:at], pack.Home, copied)
 		contents := r.object(n)
 		if kind == pack.Home {

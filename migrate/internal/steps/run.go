@@ -25,11 +25,16 @@ type Run struct {
 	Embedded convert.Embeddings
 	// Likes has the shapes that each like(…) stands for, by its step and its inner path.
 	Likes map[Read][]*shape.Shape
+	// FormerShape is nil, or [FormerShape] if an Unknown may keep what [Run.Close] gives.
+	FormerShape func(*Node) *shape.Shape
 	graph
 
 	root    *Node
+	names   map[string]bool // of root's kids
 	runner  *formula.Runner
 	itemize bool
+	// hasRestored means that values have come out of an Unknown, which no shape of the save shows.
+	hasRestored bool
 	// onSamples means that the save is made of samples, and so stands for many.
 	onSamples bool
 	round     int   // of those samples
@@ -57,12 +62,13 @@ type Run struct {
 }
 
 // Apply runs the steps above the snapshot's version. With itemize, each element
-// gets changes of its own. It reads only the variables that the steps name.
-func Apply(snap *snapshot.Snapshot, steps []decl.Step, itemize bool) (*Run, error) {
+// gets changes of its own. It reads only the variables that the steps name, unless
+// it is given [Restore], which it then calls first.
+func Apply(snap *snapshot.Snapshot, steps []decl.Step, itemize bool, restore func(*Run) error) (*Run, error) {
 	names, all := Names(steps, snap.Version())
 	for v := range snap.Variables() {
 		// A step on one variable can change an object that another has too.
-		if all || value.Value(v.Value).Objects() != nil {
+		if all || restore != nil || value.Value(v.Value).Objects() != nil {
 			names[v.Name] = true
 		}
 	}
@@ -76,14 +82,19 @@ func Apply(snap *snapshot.Snapshot, steps []decl.Step, itemize bool) (*Run, erro
 		size += n.Value.Size()
 	}
 	r.runner, r.itemize = formula.NewRunner(size+r.Objects.Size()), itemize
-	if err := r.resolveLikes(names, steps, snap.Version()); err != nil {
+	if restore != nil {
+		if err := restore(r); err != nil {
+			return nil, err
+		}
+	}
+	if err := r.resolveLikes(steps, snap.Version()); err != nil {
 		return nil, err
 	}
 	return r, r.all(steps, snap.Version())
 }
 
 func newRun(names map[string]bool) *Run {
-	r := &Run{root: &Node{Form: Record, Dirty: true}, rows: map[rowKey]int{}, loaded: map[*Node]formula.Datum{}, Likes: map[Read][]*shape.Shape{}, twins: map[int]map[*Node]bool{}}
+	r := &Run{root: &Node{Form: Record, Dirty: true}, names: names, rows: map[rowKey]int{}, loaded: map[*Node]formula.Datum{}, Likes: map[Read][]*shape.Shape{}, twins: map[int]map[*Node]bool{}}
 	r.Objects = new(value.Objects)
 	r.Embedded.Objects = r.Objects
 	r.makeKids(r.root, len(names))
