@@ -207,6 +207,9 @@ func (g *generator) elements(at spot, s *shape.Shape, l limits) (parts []value.P
 }
 
 func (g *generator) scalar(at spot, s *shape.Shape, l limits, fallback value.Value) value.Value {
+	if s.Via == shape.Unknown { // What a recorded one keeps may point to that save's other records.
+		return value.Packed(s, s.Default())
+	}
 	if known := g.known[at.site]; known != nil && !l.isRanged {
 		return pick(g, known...)
 	}

@@ -96,7 +96,7 @@ func (s *suite) describeTypes() *goTypes {
 		if p.isDuration() {
 			types.Durations = append(types.Durations, pattern(p.pattern))
 		}
-		if p.shape.Via == 0 || p.shape.GoType == nil {
+		if p.shape.Via == 0 || p.shape.Via == shape.Unknown || p.shape.GoType == nil {
 			continue
 		}
 		if marshaled[p.shape] == nil {

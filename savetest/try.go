@@ -36,6 +36,11 @@ func (s *suite) try(save found) (err error) {
 		if c.Lossy && (!save.generated || !s.acceptsFallback(c, old.Version())) {
 			return fmt.Errorf("it loses a value: %v", c)
 		}
+		// A player's own save may have a mod's values. No release declares those of a
+		// Legacy save, so only this can find a rename that was forgotten there.
+		if c.Reason == convert.KeptReason && (save.generated || save.legacy) {
+			return fmt.Errorf("it has a value that is no longer declared: %v", c)
+		}
 	}
 	if save.cyclic { // the game may have no cycles, and its own code may never return from one
 		return nil
@@ -101,7 +106,7 @@ func (s *suite) roundTrip(snap snapshot.Snapshot) error {
 // value, as when it writes a map in any order.
 func (s *suite) holdTheSame(d change.Change) bool {
 	at, ok := s.root.at(d.Path.Pattern())
-	if !ok || at.shape.Via == 0 || at.shape.GoType == nil || d.Old.IsZero() || d.New.IsZero() {
+	if !ok || at.shape.Via == 0 || at.shape.Via == shape.Unknown || at.shape.GoType == nil || d.Old.IsZero() || d.New.IsZero() {
 		return false
 	}
 	before, err := decodeAs(at.shape.GoType, d.Old)

@@ -64,7 +64,7 @@ func (u *unknown) writeObjects() (table, states []byte) {
 		table = u.appendRef(pack.AppendList(table, 2), o.to)
 		states = pack.AppendInt(states, id)
 		if !source.IsZero() && source.Shape() == o.to && !pack.IsLink(source.Packed()) {
-			table = append(table, u.renumber(source.Packed())...)
+			table, _ = u.appendRenumbered(table, source.Packed())
 			states = pack.AppendNil(states)
 		} else {
 			table = o.to.AppendDefault(table)
@@ -109,8 +109,7 @@ func (u *unknown) appendChanged(b []byte, mark *embedding) []byte {
 // is kept in that state, since it has no shape until something declares it.
 func (u *unknown) appendValue(b []byte, s *shape.Shape, data string) (_ []byte, rest string) {
 	if s.Kind != shape.Input {
-		data, rest = pack.Cut(data)
-		return u.appendStored(b, s, data), rest
+		return u.appendStored(b, s, data)
 	}
 	if !isEmbedded(data) {
 		return u.appendContent(u.appendChanged(b, &embedding{}), data)
@@ -154,41 +153,65 @@ func (u *unknown) appendContent(b []byte, data string) (_ []byte, rest string) {
 	return b, rest
 }
 
-func (u *unknown) appendStored(b []byte, s *shape.Shape, data string) []byte {
+// appendStored appends the first value of data, which no step has changed.
+func (u *unknown) appendStored(b []byte, s *shape.Shape, data string) (_ []byte, rest string) {
 	b = pack.AppendList(b, 3)
 	if !pack.IsLink(data) {
-		b = u.appendRef(pack.AppendInt(b, kept.Stored), s)
-		return append(b, u.renumber(data)...)
+		return u.appendRenumbered(u.appendRef(pack.AppendInt(b, kept.Stored), s), data)
 	}
 	// Some kinds of link cannot stand alone, but a variant may be any.
 	wrapper := &shape.Shape{Kind: shape.Union, Members: []shape.Member{{Name: "link", Shape: s}}}
 	if err := shape.Resolve(wrapper); err != nil {
 		u.run.err = err
-		return b
+		return b, pack.Skip(data, 1)
 	}
 	b = u.appendRef(pack.AppendInt(b, kept.Linked), wrapper.Stored)
-	return append(value.AppendVariant(b, 0), u.renumber(data)...)
+	return u.appendRenumbered(value.AppendVariant(b, 0), data)
 }
 
-// renumber returns data with its links leading into the Unknown's own table.
-func (u *unknown) renumber(data string) []byte {
-	g := u.run.Graph
-	return pack.ReplaceLinks(nil, data, func(b []byte, at int) []byte {
-		kind, n := pack.LinkAt(data, at)
-		f := form{u.sharing.number(n), g.Objects.At(n).Shape}
-		number, ok := u.numbers[f]
-		if !ok {
-			if u.numbers == nil {
-				u.numbers = map[form]int{}
-			}
-			number = len(u.objects)
-			u.numbers[f], u.objects = number, append(u.objects, keptObject{form: f, from: u.current})
+// appendRenumbered appends the first value of data, with its links leading into the
+// Unknown's own table. Keys that hold links must then be put in order again.
+func (u *unknown) appendRenumbered(b []byte, data string) (_ []byte, rest string) {
+	if pack.IsLink(data) {
+		kind, n, rest := pack.ReadLink(data)
+		return u.appendLink(b, kind, n), rest
+	}
+	count, rest := pack.Step(data)
+	b = append(b, data[:len(data)-len(rest)]...)
+	if pack.ClassOf(data[0]) != pack.Map {
+		for range count {
+			b, rest = u.appendRenumbered(b, rest)
 		}
-		o := &u.objects[number]
-		if kind == pack.Home && o.hasHome { // The game has copied the struct that kept it.
-			kind = pack.Alias
+		return b, rest
+	}
+	var entries []pack.Entry
+	for range count / 2 {
+		from := len(b)
+		b, rest = u.appendRenumbered(b, rest)
+		b, rest = u.appendRenumbered(b, rest)
+		entries = pack.AddEntry(entries, from, len(b))
+	}
+	if pack.SortMap(b, entries) != "" {
+		u.run.err = fmt.Errorf("%v has two keys that have become one object", u.current.path)
+	}
+	return b, rest
+}
+
+// appendLink appends a link to source object n, which it adds to the table if it is new.
+func (u *unknown) appendLink(b []byte, kind pack.LinkKind, n int) []byte {
+	f := form{u.sharing.number(n), u.run.Graph.Objects.At(n).Shape}
+	number, ok := u.numbers[f]
+	if !ok {
+		if u.numbers == nil {
+			u.numbers = map[form]int{}
 		}
-		o.hasHome = o.hasHome || kind == pack.Home
-		return pack.AppendLink(b, kind, number)
-	})
+		number = len(u.objects)
+		u.numbers[f], u.objects = number, append(u.objects, keptObject{form: f, from: u.current})
+	}
+	o := &u.objects[number]
+	if kind == pack.Home && o.hasHome { // The game has copied the struct that kept it.
+		kind = pack.Alias
+	}
+	o.hasHome = o.hasHome || kind == pack.Home
+	return pack.AppendLink(b, kind, number)
 }

@@ -54,3 +54,26 @@ func Variant(data string) string {
 func IsReceiver(s *shape.Shape) bool {
 	return s != nil && s.Kind == shape.Record && len(s.Members) == 1 && s.Members[0].Name == Embedded && s.Members[0].Shape.Via == shape.Unknown
 }
+
+// Describe says what an Unknown's bytes keep, for a person. They need not have been checked.
+func Describe(data string) string {
+	if name := Variant(data); name != "" {
+		return "keeps the variant " + name
+	}
+	r := pack.Reader{Rest: data}
+	r.Skip(3)                    // the magic, the empty name and the shapes
+	r.Skip(3 * r.Len(pack.List)) // the objects, and the id and state of each
+	r.Len(pack.List)
+	r.Skip(3) // what comes before the content of a changed value
+	var names []string
+	for count := r.Len(pack.Map); len(names) < count && r.Err == nil; r.Skip(1) {
+		names = append(names, r.Text())
+	}
+	switch {
+	case data != "" && r.Err != nil:
+		return "is malformed"
+	case names == nil:
+		return "keeps nothing"
+	}
+	return "keeps " + strings.Join(names, ", ")
+}

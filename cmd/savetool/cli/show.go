@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/internal/kept"
 	"github.com/carryover-go/carryover/internal/parts"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
@@ -91,7 +92,14 @@ func addTree(t *table, name, typeName string, variable value.Value) {
 		}
 		isRow := len(path) == deepest || len(path) == 0 && v.Shape().Type != shape.Other || inner.IsZero() || inner.Kind().IsScalar() ||
 			(inner.Kind() == shape.List || inner.Kind() == shape.Array) && inner.Shape().Elem.Kind.IsScalar()
-		if _, _, isReference := v.Link(); isRow || isReference || v.Size() <= longest && len(v.String()) <= longest {
+		_, _, isReference := v.Link()
+		if v.Shape().Via == shape.Unknown && !isReference {
+			t.add(plain, name, typeName, kept.Describe(v.Text()))
+			return false
+		}
+		// The bytes of an Unknown say nothing to a person, so each gets a row.
+		isShort := v.Size() <= longest && len(v.String()) <= longest && !keepsAnything(v)
+		if isRow || isReference || isShort {
 			t.add(plain, name, typeName, v.String())
 			isInside = false
 			return false
@@ -103,6 +111,10 @@ func addTree(t *table, name, typeName string, variable value.Value) {
 		t.add(plain, name, typeName, summary)
 		return true
 	})
+}
+
+func keepsAnything(v value.Value) bool {
+	return v.Shape().HoldsUnknown() && strings.Contains(v.Packed(), kept.Magic)
 }
 
 func (a *app) showJSON(s stored, trees []value.Variable, attachments map[string]int) error {

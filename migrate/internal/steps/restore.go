@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -47,7 +48,7 @@ func Restore(r *Run) error {
 		s := u.queue[i]
 		u.visit(s)
 		if u.Err != nil {
-			return fmt.Errorf("what an Unknown keeps in the save is malformed, at %q: %w", s.path().String(), u.Err)
+			return fmt.Errorf("what an Unknown keeps in %s is malformed: %w", cmp.Or(s.path().String(), "the save"), u.Err)
 		}
 	}
 	return nil
