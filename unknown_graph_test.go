@@ -1,9 +1,15 @@
 package carryover_test
 
 import (
+	"encoding/json"
 	"testing"
 
 	"github.com/carryover-go/carryover"
+	"github.com/carryover-go/carryover/decl"
+	"github.com/carryover-go/carryover/internal/combine"
+	"github.com/carryover-go/carryover/migrate"
+	"github.com/carryover-go/carryover/migrate/foreign"
+	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 // A mod gives each scout a rival and a guild, and the game a favourite.
@@ -24,11 +30,13 @@ type (
 	}
 	patrol[U any] struct {
 		Units []U
+		Miles int
 		carryover.Unknown
 	}
 	modPatrol[U any] struct {
 		Units     []U
 		Favourite *modScout
+		Miles     int
 	}
 )
 
@@ -43,7 +51,7 @@ func joinGuild(a, b, c *modScout) {
 func newPatrol() *modPatrol[*modScout] {
 	a, b, c := new(modScout), new(modScout), new(modScout)
 	joinGuild(a, b, c)
-	return &modPatrol[*modScout]{[]*modScout{a, b, c}, c}
+	return &modPatrol[*modScout]{Units: []*modScout{a, b, c}, Favourite: c}
 }
 
 func wantGuild(t *testing.T, a, b *modScout) {
@@ -68,7 +76,7 @@ func TestKeptPointersKeepTheirIdentity(t *testing.T) {
 		on, off := release[modPatrol[modScout]](1), release[patrol[scout]](1)
 		units := make([]modScout, 3)
 		joinGuild(&units[0], &units[1], &units[2])
-		game := carry(t, on, off, &modPatrol[modScout]{units, &units[2]}, keptOfPatrol)
+		game := carry(t, on, off, &modPatrol[modScout]{Units: units, Favourite: &units[2]}, keptOfPatrol)
 		game.Units = append([]scout{{HP: 9}}, game.Units...)
 		back := carry(t, off, on, game, "added Units[0].Guild, added Units[0].Rival")
 		wantGuild(t, &back.Units[1], &back.Units[2])
@@ -154,4 +162,55 @@ func TestCopiesForManyUnknownsAreBounded(t *testing.T) {
 	}
 	_, _, err := release[patrol[scout]](1).Decode(must(release[patrol[struct{ Atlas *atlas }]](1).Encode(game)))
 	wantText(t, err, "].Atlas is not declared", "over the limit of 32 MiB")
+}
+
+func TestToolsWorkOnKeptValues(t *testing.T) {
+	step := carryover.Step{Version: 2, In: "Units[].Guild", Set: map[string]string{"Dues": "$Dues * 10"}}
+	on, off := release[modPatrol[*modScout]](2, step), release[patrol[*scout]](2, step)
+	first := must(release[modPatrol[*modScout]](1).Encode(newPatrol()))
+	wantReturn := func(t *testing.T, save snapshot.Snapshot) *modPatrol[*modScout] {
+		t.Helper()
+		back, _, err := on.Decode(save)
+		check(err)
+		wantGuild(t, back.Units[0], back.Units[1])
+		wantEqual(t, back.Units[0].Guild.Dues, 50)
+		return back
+	}
+	played := func(play func(*patrol[*scout])) snapshot.Snapshot {
+		game, _, err := off.Decode(first)
+		check(err)
+		play(game)
+		return must(off.Encode(game))
+	}
+	untouched := played(func(*patrol[*scout]) {})
+	decls := must(decl.Parse(must(json.Marshal(must(off.Declarations())))))
+
+	t.Run("JSON declarations keep what the game would", func(t *testing.T) {
+		save, report, err := migrate.Reconcile(first, decls)
+		check(err)
+		wantEqual(t, report.Lossy(), false)
+		wantEqual(t, migrate.Compare(untouched, save), nil)
+		wantReturn(t, save)
+		again, report, err := migrate.Reconcile(save, decls)
+		check(err)
+		wantEqual(t, again.Equal(save) && len(report.Changes) == 0, true)
+	})
+	t.Run("an export", func(t *testing.T) {
+		save, _, err := foreign.Import(must(foreign.Export(untouched)), decls, nil)
+		check(err)
+		wantReturn(t, save)
+	})
+	t.Run("a diff", func(t *testing.T) {
+		differences := migrate.Compare(untouched, played(func(g *patrol[*scout]) { g.Units[2].HP++ }))
+		wantEqual(t, len(differences), 1)
+		wantEqual(t, differences[0].Path, "Units[2].HP")
+	})
+	t.Run("a merge", func(t *testing.T) {
+		ours, theirs := played(func(g *patrol[*scout]) { g.Miles = 8 }), played(func(g *patrol[*scout]) { g.Units[1].HP = 9 })
+		merged, conflicts, err := combine.Snapshots(decls, ours, theirs, untouched)
+		check(err)
+		wantEqual(t, len(conflicts), 0)
+		back := wantReturn(t, merged)
+		wantEqual(t, []int{back.Miles, back.Units[0].Rival.HP}, []int{8, 9})
+	})
 }
