@@ -174,3 +174,33 @@ func TestABurstOfSavesOfAGameFromElsewherePinsOnce(t *testing.T) {
 	autosave(slot, game)
 	wantEqual(t, pinnedGold(slot), []int{5000})
 }
+
+func TestAnEarlierLoadPinsASaveThatIsStillOnItsWay(t *testing.T) {
+	saves, b := openStalling(t)
+	slot := saves.Slot("slow")
+	first, _ := load(t, slot)
+	second, _ := load(t, slot)
+	second.Gold = 4000
+	slot.SaveAsync(second)
+	<-b.entered
+	second.Gold = 5000
+	slot.SaveAsync(second)
+	slot.SaveAsync(first)
+	close(b.release)
+	autosave(slot, first)
+	wantEqual(t, pinnedGold(slot), []int{5000})
+}
+
+func TestOnErrorHearsOfASaveAsyncAfterClose(t *testing.T) {
+	heard := make(chan error, 1)
+	saves := open(t, purses, carryover.Options{Path: newPath(t), OnError: func(_ string, err error) { heard <- err }})
+	slot, game := playTo(t, saves, "s", 1)
+	check(saves.Close())
+	slot.SaveAsync(game)
+	select {
+	case err := <-heard:
+		wantErr(t, err, persist.ErrClosed)
+	case <-time.After(10 * time.Second):
+		t.Fatal("the save was lost, and OnError was not called")
+	}
+}

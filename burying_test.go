@@ -285,3 +285,51 @@ func TestGoingBackToAnEarlierGamePinsTheOneBetween(t *testing.T) {
 	autosave(slot, first)
 	wantEqual(t, pinnedGold(slot), []int{1, 5000})
 }
+
+func TestALateSaveOfTheOldGamePinsTheNewOne(t *testing.T) {
+	for _, through := range []string{"the same Slot", "a fresh Slot"} {
+		t.Run(through, func(t *testing.T) {
+			saves := openNew(t, purses)
+			slot, old := playTo(t, saves, "s", 1)
+			check(slot.Overwrite(&purse{Gold: 5000}))
+			if through == "a fresh Slot" {
+				slot = saves.Slot("s")
+			}
+			autosave(slot, old)
+			wantEqual(t, pinnedGold(slot), []int{1, 5000})
+		})
+	}
+}
+
+func TestTwoLoadsOfOneRevisionAreTwoGames(t *testing.T) {
+	slot, first := playTo(t, openNew(t, purses), "s", 1)
+	second, _ := load(t, slot)
+	first.Gold = 5000
+	check(slot.Save(first))
+	autosave(slot, second)
+	wantEqual(t, pinnedGold(slot), []int{5000})
+}
+
+func TestAFreshSlotPinsForAGameWhoseFirstSaveFailed(t *testing.T) {
+	saves := openNew(t, purses)
+	slot, _ := playTo(t, saves, "s", 5000)
+	_, game := playTo(t, saves, "other", 1)
+	game.Note = "\xff"
+	wantText(t, slot.Save(game), "Note")
+	game.Note = ""
+	autosave(saves.Slot("s"), game)
+	wantEqual(t, pinnedGold(slot), []int{5000})
+}
+
+func TestAGameWhoseSaveFailedIsStillFromElsewhereLater(t *testing.T) {
+	saves := openNew(t, purses)
+	slot, own := playTo(t, saves, "s", 5000)
+	_, game := playTo(t, saves, "other", 1)
+	game.Note = "\xff"
+	wantText(t, slot.Save(game), "Note")
+	game.Note = ""
+	own.Gold = 6000
+	check(slot.Save(own))
+	autosave(slot, game)
+	wantEqual(t, slices.Contains(pinnedGold(slot), 6000), true)
+}

@@ -30,7 +30,7 @@ type companion struct {
 	variables func() snapshot.Snapshot
 	extras    snapshot.Snapshot // its labels and attachments, which change only under the owner's lock too
 	// handle has the revision that the game continues. It is nil if the game was
-	// never loaded.
+	// never loaded, or has been overwritten.
 	handle engine.Handle
 }
 
@@ -60,6 +60,7 @@ func (c *companion) setExtras(extras snapshot.Snapshot) {
 	c.mu.Unlock()
 }
 
+//go:noinline
 func (c *companion) markForeign() {
 	flag := new(atomic.Bool)
 	flag.Store(true)

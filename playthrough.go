@@ -1,7 +1,7 @@
 package carryover
 
 import (
-	"errors"
+	"cmp"
 	"sync"
 	"sync/atomic"
 	"weak"
@@ -37,6 +37,8 @@ type holding struct {
 	lastUsed engine.Handle
 	// looked is set once handle has tried to load, or has changed the slot on purpose.
 	looked bool
+	// hasSaved is set once a save has begun since then.
+	hasSaved bool
 	// ownsGame is set once the Slot has loaded a game or begun one.
 	ownsGame  bool
 	companion *companion
@@ -79,6 +81,7 @@ func (p *playthrough) use(handle engine.Handle) {
 	p.handle = handle
 	p.lastUsed = handle
 	p.looked = true
+	p.hasSaved = false
 	p.mu.Unlock()
 }
 
@@ -111,6 +114,17 @@ func (p *playthrough) become(game *origin, rest snapshot.Snapshot) (err error) {
 		err = p.store.Restart()
 	}
 	return err
+}
+
+// switchTo goes on with a game from elsewhere, and keeps the Slot's store, labels and
+// attachments. The game that the Slot held is from now on one from elsewhere too.
+func (p *playthrough) switchTo(game *origin) {
+	p.mu.Lock()
+	if p.game.companion() == p.companion {
+		p.game.settle(frozenCompanion(p.name, p.companion.values()))
+	}
+	p.game = game
+	p.mu.Unlock()
 }
 
 // ownEdits returns what has been set on this Slot itself.
@@ -151,7 +165,7 @@ func (p *playthrough) passEditsTo(owner *playthrough) (err error) {
 	}
 	for name, v := range own.variables {
 		set := *p.set.Load()
-		err = errors.Join(err, set(owner.store, name, v.Value))
+		err = cmp.Or(err, set(owner.store, name, v.Value))
 	}
 	p.mu.Lock()
 	p.unsaved = edits{}
@@ -167,6 +181,7 @@ func (p *playthrough) markSaved(game *origin, handle engine.Handle) {
 	p.mu.Lock()
 	p.game = game
 	p.lastUsed = handle
+	p.hasSaved = true
 	if p.ownsGame || game.companion() == p.companion {
 		p.unsaved = edits{}
 	}

@@ -36,6 +36,7 @@ func (s *Slot[T]) prepare(game *T) (engine.Handle, engine.Save) {
 	from := s.originOf(game, held)
 	home := from.companion()
 	handle := held.handle
+	keeper := held.companion // It knows whether a save through handle has yet to pin.
 	save := s.request(from, held)
 	save.Err = s.refuseAfterImport(home, held.companion)
 	switch {
@@ -46,12 +47,12 @@ func (s *Slot[T]) prepare(game *T) (engine.Handle, engine.Save) {
 	case home == held.companion:
 		from.settle(home)
 	case held.ownsGame:
-		if from != held.game && !sameRevision(home, p.name, handle) {
-			held.companion.markForeign()
-			// The game that the Slot held is from now on one from elsewhere too.
-			if old := held.game; old.companion() == held.companion {
-				old.settle(frozenCompanion(p.name, held.companion.values()))
+		if from != held.game {
+			// A save by this Slot may still be on its way, so the revisions alone prove nothing.
+			if held.hasSaved || !sameRevision(home, p.name, handle) {
+				held.companion.markForeign()
 			}
+			p.switchTo(from)
 		}
 		from.settle(held.companion)
 	default:
@@ -63,6 +64,7 @@ func (s *Slot[T]) prepare(game *T) (engine.Handle, engine.Save) {
 		if source := home.source(); source != nil && home.slot == p.name && !held.looked {
 			// The game came from this slot, so the save is not blind after all.
 			handle = source
+			keeper = home
 			if owner := home.owner.Value(); owner != nil && owner.now().companion == home {
 				save.Err = cmp.Or(save.Err, p.passEditsTo(owner))
 			}
@@ -71,7 +73,7 @@ func (s *Slot[T]) prepare(game *T) (engine.Handle, engine.Save) {
 	if held.ownsGame {
 		held.companion.setSource(handle)
 	}
-	if foreign := held.companion.foreign.Load(); foreign != nil && foreign.Load() {
+	if foreign := keeper.foreign.Load(); foreign != nil && foreign.Load() {
 		save.Foreign = foreign
 		save.Done = both(save.Done, func(err error) { foreign.CompareAndSwap(true, err != nil) })
 	}
@@ -193,6 +195,7 @@ func (s *Slot[T]) Overwrite(game *T) error {
 	from.failedIn.Store(nil)
 	p.use(held.handle)
 	if !keepsStore {
+		held.companion.setSource(nil) // The handle now has a revision that the old game does not continue.
 		return errors.Join(err, p.become(from, values))
 	}
 	p.change(func(h *holding) { h.ownsGame = true })

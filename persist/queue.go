@@ -52,7 +52,9 @@ func (f *File) saveAsync(p pending) <-chan error {
 	}
 	j := f.lines.enqueue(p, from)
 	if j == nil {
-		from.result <- finish([]pending{p}, f.named(closed()))
+		err := finish([]pending{p}, f.named(closed()))
+		from.result <- err
+		go f.tellOnError(p.slot, err)
 		return from.result
 	}
 	go f.WithContext(context.WithoutCancel(f.ctx)).run(j)
@@ -152,6 +154,11 @@ func (f *File) run(j *job) {
 		j.callers[0].result <- err
 	}
 	f.lines.dequeue(j)
+	f.tellOnError(slot, err)
+}
+
+//go:noinline
+func (f *File) tellOnError(slot string, err error) {
 	if err != nil && f.options.OnError != nil {
 		f.options.OnError(slot, err)
 	}
