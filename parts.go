@@ -164,6 +164,10 @@ func (p *Parts[K, V]) Release(key K) {
 	if h == nil {
 		return
 	}
+	if s.codec == nil && !h.leaving {
+		// No schema has seen this game, so a copy stands in for the encoding.
+		h.value = parts.Detach(h.value)
+	}
 	if s.codec == nil || s.flush(key, h) != nil {
 		h.leaving = true
 		return

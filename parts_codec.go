@@ -51,8 +51,7 @@ func (partsMap[K, V]) standsForParts() {}
 func (*Parts[K, V]) rule() bind.Type {
 	return bind.As(func(p Parts[K, V]) (partsMap[K, V], error) { return p.state.asMap() }, func(m partsMap[K, V]) (p Parts[K, V], _ error) {
 		for key, part := range m {
-			p.Put(key, &part)
-			p.Release(key)
+			p.use().held[key] = &heldPart[V]{value: &part, leaving: true}
 		}
 		return p, nil
 	})

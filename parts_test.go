@@ -349,3 +349,50 @@ func TestPartsThatCannotBeKeptAreRefusedAtOpen(t *testing.T) {
 	_, err = carryover.Open(carryover.Schema[pointerKeys]{Version: 1}, &carryover.Options{Path: newPath(t)})
 	wantText(t, err, "Dens", "key")
 }
+
+// A game that makes its first world may fill one buffer again and again, before any
+// schema has seen that world.
+func TestAPartReleasedBeforeTheFirstSaveIsNoLongerPartOfTheGame(t *testing.T) {
+	generate := func() *land {
+		game := new(land)
+		buffer := make([]int16, 1)
+		for x := range 3 {
+			buffer[0] = int16(x)
+			part := &plot{Name: "kept", Tiles: buffer}
+			game.Plots.Put(spot{x, 0}, part)
+			game.Plots.Release(spot{x, 0})
+			part.Name = "too late"
+		}
+		return game
+	}
+	schema := lands
+	schema.New = generate
+	saves := openNew(t, schema)
+	fromNew, _ := load(t, saves.Slot("empty"))
+	for name, game := range map[string]*land{"from New": fromNew, "made by the game": generate()} {
+		check(saves.Slot(name).Save(game))
+		loaded, _ := load(t, saves.Slot(name))
+		for x := range 3 {
+			wantEqual(t, *must(loaded.Plots.Get(spot{x, 0})), plot{"kept", []int16{int16(x)}})
+		}
+	}
+}
+
+func TestAPartReleasedBeforeTheFirstSaveKeepsItsPointers(t *testing.T) {
+	type herd struct {
+		Members []plot
+		Leader  *plot
+	}
+	type pasture struct{ Herds carryover.Parts[int, herd] }
+	game := new(pasture)
+	part := &herd{Members: make([]plot, 2)}
+	part.Leader = &part.Members[1]
+	game.Herds.Put(0, part)
+	game.Herds.Release(0)
+
+	slot := openNew(t, carryover.Schema[pasture]{Game: "lantern", Version: 1}).Slot("s")
+	check(slot.Save(game))
+	game, _ = load(t, slot)
+	part = must(game.Herds.Get(0))
+	wantEqual(t, part.Leader == &part.Members[1], true)
+}
