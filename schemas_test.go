@@ -101,3 +101,22 @@ func TestASchemaRefusesAnothersFile(t *testing.T) {
 	wantText(t, err, `the schema named "saves"`)
 	wantErr(t, slot.Overwrite(&volume{}), carryover.ErrProtected)
 }
+
+func TestAMergeRefusesAnotherSchemasFile(t *testing.T) {
+	path := newPath(t)
+	settings := open(t, volumes, carryover.Options{Path: path})
+	check(settings.Slot("wren").Save(&volume{Music: 3}))
+	check(settings.Slot("finch").Save(&volume{Music: 4}))
+	check(settings.Close())
+
+	saves := openNew(t, purses)
+	slot, _ := playTo(t, saves, "wren", 5000)
+	results := must(saves.Merge(path, true))
+	wantEqual(t, len(results), 2)
+	for _, result := range results {
+		wantEqual(t, result.Outcome, persist.Failed)
+		wantText(t, result.Err, `the schema named "settings"`)
+	}
+	wantEqual(t, len(must(saves.List())), 1)
+	wantEqual(t, len(must(slot.History())), 1)
+}

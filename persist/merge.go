@@ -142,6 +142,8 @@ func (m *merger) take(e *edit, theirs backend.Record) (Merged, error) {
 		has = ancestry.Includes
 	}
 	switch {
+	case !m.f.owns(&theirs):
+		return Merged{Slot: theirs.Slot, Outcome: Failed, Err: m.other.named(m.f.checkOwner(&theirs))}, nil
 	case e.refuseSealed() != nil:
 		return Merged{Slot: theirs.Slot, Outcome: Failed, Err: m.f.named(e.broken)}, nil
 	case errors.Is(e.broken, ErrDamaged):
