@@ -2,12 +2,15 @@ package carryover_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"os"
+	"strings"
 	"sync"
 	"testing"
 
 	"github.com/carryover-go/carryover"
+	"github.com/carryover-go/carryover/persist/backend"
 )
 
 func goldOf(t *testing.T, saves *carryover.Saves[purse], slots ...string) (gold []int) {
@@ -136,4 +139,31 @@ func TestUpdateReturnsAnErrorThatCannotBeCompared(t *testing.T) {
 	saves := openNew(t, purses)
 	playTo(t, saves, "s", 1)
 	wantText(t, saves.Update(t.Context(), []string{"s"}, func([]*purse) error { return complaints{"too poor"} }), "too poor")
+}
+
+// interrupted calls a function just before its first read of pieces.
+type interrupted struct {
+	backend.Backend
+	once      sync.Once
+	interrupt func()
+}
+
+func (b *interrupted) ReadPieces(ctx context.Context, slot string, ids []backend.PieceID, use func(int, []byte) error) error {
+	b.once.Do(b.interrupt)
+	return b.Backend.ReadPieces(ctx, slot, ids, use)
+}
+
+func TestUpdateStartsAgainIfALargeSaveGoesWhileItIsRead(t *testing.T) {
+	shared := sharedBackend(t)
+	elsewhere := open(t, purses, carryover.Options{Backend: shared}).Slot("s")
+	check(elsewhere.Save(&purse{Gold: 1, Note: strings.Repeat("long", 1<<19)}))
+	saves := open(t, purses, carryover.Options{Backend: &interrupted{Backend: shared, interrupt: func() {
+		check(elsewhere.Delete())
+		check(elsewhere.Save(&purse{Gold: 20}))
+	}}})
+	check(saves.Update(t.Context(), []string{"s"}, func(games []*purse) error {
+		games[0].Gold++
+		return nil
+	}))
+	wantEqual(t, goldOf(t, saves, "s"), []int{21})
 }

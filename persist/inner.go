@@ -135,8 +135,16 @@ func (in *inner) SaveMigrated(loaded []engine.Loaded) (written []bool, err error
 }
 
 func (in *inner) Update(names []string, change func([]engine.Stored) ([]engine.Changed, error)) error {
-	return in.f.updateTogether(names, change)
+	for {
+		err := in.f.updateTogether(names, change)
+		if !errors.Is(err, errRemoved) {
+			return err
+		}
+	}
 }
+
+// errRemoved means that another process removed a revision while it was being read.
+var errRemoved = errors.New("the slot was saved while it was being read")
 
 // updateTogether loads the slots, and commits what makeNew makes of them, all or none.
 func (f *File) updateTogether(names []string, makeNew func([]engine.Stored) ([]engine.Changed, error)) error {
@@ -152,8 +160,12 @@ func (f *File) updateTogether(names []string, makeNew func([]engine.Stored) ([]e
 				return e.broken
 			}
 			newest, _ := e.Newest()
-			if err := f.complete(e.Slot, newest.Number, e.content); err != nil {
-				return f.orConflict(e, err)
+			err := f.complete(e.Slot, newest.Number, e.content)
+			if errors.Is(err, ErrNoRevision) {
+				return errRemoved
+			}
+			if err != nil {
+				return err
 			}
 			old[i] = f.stored(e.Slot, e.content)
 		}
