@@ -22,8 +22,7 @@ func pieceID(value js.Value) (id backend.PieceID) {
 	return id
 }
 
-// piecesAfter is the range of keys of a slot's pieces, from the one after the given
-// key, or from the first if that is nil.
+// lastPieceKey is the highest key that a piece of the slot can have.
 func lastPieceKey(slot js.Value) js.Value {
 	var last backend.PieceID
 	for i := range last {

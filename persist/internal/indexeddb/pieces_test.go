@@ -9,7 +9,9 @@ import (
 	"syscall/js"
 	"testing"
 
+	"github.com/carryover-go/carryover/internal/pieces"
 	"github.com/carryover-go/carryover/persist/backend"
+	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
 func check(t *testing.T, err error) {
@@ -83,4 +85,36 @@ func TestPiecesGoThroughTheJournal(t *testing.T) {
 	check(t, d.Commit(t.Context(), []backend.Write{{Expect: second, Record: backend.Record{Slot: "a"}, DropAllPieces: true}}))
 	wantPieces(t, d, "a", 0, 0)
 	wantPieces(t, d, "a (conflicted copy)", 1, 206)
+}
+
+// A write removes the pieces that no linked revision needs, so a rebuilt record must
+// say which revisions have any.
+func TestARebuiltRecordKnowsOfLargeSaves(t *testing.T) {
+	d, err := Open(t.Name(), true)
+	check(t, err)
+	defer d.Close()
+	large, err := snapshot.Snapshot{}.WithVersion(7).WithAttachment("map", make([]byte, 512<<10)).MarshalBinary()
+	check(t, err)
+	keys, err := pieces.NewKeys(nil, nil)
+	check(t, err)
+	trees := map[string]pieces.Root{"Chunks": {Len: 1, Links: []pieces.Link{{ID: pieces.NewID(), Height: 2}}}}
+	manifest, err := keys.Pack(large, trees, nil, nil)
+	check(t, err)
+	w := backend.Write{Record: backend.Record{Slot: "a", Entries: []backend.Entry{{Version: 7, Linked: true}}}, Add: [][]byte{manifest}}
+	check(t, d.Commit(t.Context(), []backend.Write{w}))
+
+	check(t, d.run(t.Context(), writing, nil, func(tx *transaction) error {
+		value, err := tx.await(call(tx.slots, "get", slotKey("a")))
+		set(value, "record", toJS([]byte("damaged")))
+		call(tx.slots, "put", value, slotKey("a"))
+		return err
+	}))
+	var rebuilt backend.Entry
+	check(t, d.Read(t.Context(), []string{"a"}, backend.RecordOnly, func(r backend.Record, _ []byte) error {
+		rebuilt, _ = r.Newest()
+		return nil
+	}))
+	if !rebuilt.Linked || rebuilt.Version != 7 {
+		t.Errorf("the rebuilt entry is %+v, want it linked and of version 7", rebuilt)
+	}
 }

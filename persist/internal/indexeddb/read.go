@@ -10,6 +10,7 @@ import (
 	"sync"
 	"syscall/js"
 
+	"github.com/carryover-go/carryover/internal/pieces"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/ancestry"
 	"github.com/carryover-go/carryover/persist/internal/fault"
@@ -109,12 +110,12 @@ func (t *transaction) rebuildRecord(slot string) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		header, _ := snapshot.ReadHeader(fromJS(data)) // a load finds out if this is damaged too
+		header, _ := pieces.ReadHeader(fromJS(data)) // a load finds out if this is damaged too
 		number := fromNumber(key.Index(1))
 		// The times and pins are lost. The numbers keep the order, and any may have had a pin.
 		rebuilt.Entries[i] = backend.Entry{
 			Number: number, Time: int64(number), Version: header.Version, Fingerprint: header.Fingerprint,
-			Kept: true, Note: "found after damage",
+			Kept: true, Note: "found after damage", Linked: len(header.Links) > 0,
 		}
 		rebuilt.Marks = backend.MayBeOlder
 	}
