@@ -2,13 +2,12 @@ package portable
 
 import (
 	"bytes"
+	"compress/flate"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
-
-	"compress/flate"
 
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/pieces"
