@@ -204,3 +204,17 @@ func TestOnErrorHearsOfASaveAsyncAfterClose(t *testing.T) {
 		t.Fatal("the save was lost, and OnError was not called")
 	}
 }
+
+func TestANewGameAfterALoadThatReportedAnEarlierSaveBuriesNothing(t *testing.T) {
+	b := &watched{Backend: sharedBackend(t)}
+	slot, game := playTo(t, open(t, purses, carryover.Options{Backend: b}), "s", 5000)
+	b.failFrom.Store(1)
+	game.Gold++
+	slot.SaveAsync(game)
+	_, _, err := slot.Load()
+	wantErr(t, err, persist.ErrEarlierSave)
+
+	b.failFrom.Store(0)
+	autosave(slot, new(purse))
+	wantEqual(t, pinnedGold(slot), []int{5000})
+}

@@ -58,9 +58,11 @@ type loading[T any] struct {
 // run loads through a new handle, which becomes the Slot's whether or not the load
 // succeeds. The game that the Slot held keeps the old one.
 func (l *loading[T]) run() error {
-	previous := l.play.now().lastUsed
-	if previous.Wait(l.ctx) == nil {
-		if err := previous.Unreported(); err != nil {
+	held := l.play.now()
+	if held.lastUsed.Wait(l.ctx) == nil {
+		if err := held.lastUsed.Unreported(); err != nil {
+			// The game may answer a failed load by starting afresh, so its next save pins.
+			held.companion.markForeign()
 			return err
 		}
 	}

@@ -147,3 +147,12 @@ func TestBesideACachedOlderBuild(t *testing.T) {
 		wantEqual(t, old.Eval("saveTo('other', 2, 0)")+" "+current.Eval("list()"), "saved [other=2 slot1=100]")
 	})
 }
+
+func TestALostBlobCostsOnlyItsRevision(t *testing.T) {
+	url := chromium.Serve(t, chromium.Build(t, pageSource, "build"))
+	tab := ready(chromium.Start(t, chromium.NewProfile(t)).Open(url))
+	wantEqual(t, tab.Eval("save(1, 100)")+" "+tab.Eval("save(2, 2000000)"), "saved saved")
+	tab.Do(chromedp.Reload())
+	ready(tab).Eval(`void (Blob.prototype.arrayBuffer = () => Promise.reject(new DOMException("gone", "NotFoundError")))`)
+	wantEqual(t, tab.Eval("load()"), "1")
+}

@@ -66,7 +66,7 @@ func (d *DB) ReadPieces(ctx context.Context, slot string, ids []backend.PieceID,
 				continue
 			}
 			piece, err := d.pieceBytes(ctx, data)
-			if err == nil {
+			if piece != nil {
 				err = use(first+i, piece)
 			}
 			if err != nil {
@@ -97,7 +97,8 @@ func pieceSize(value js.Value) int {
 	return value.Length()
 }
 
-// pieceBytes returns the bytes of a stored piece.
+// pieceBytes returns the bytes of a stored piece. It returns neither bytes nor an error
+// if the browser has lost a Blob's file, since that piece is missing like any other.
 func (d *DB) pieceBytes(ctx context.Context, value js.Value) ([]byte, error) {
 	if !isA(value, "Blob") {
 		return fromJS(value), nil
@@ -112,10 +113,13 @@ func (d *DB) pieceBytes(ctx context.Context, value js.Value) ([]byte, error) {
 	call(call(value, "arrayBuffer"), "then", settle.Value, settle.Value)
 	select {
 	case result := <-settled:
-		if !isA(result, "ArrayBuffer") {
-			return nil, errorOf(result)
+		if isA(result, "ArrayBuffer") {
+			return fromJS(construct("Uint8Array", result)), nil
 		}
-		return fromJS(construct("Uint8Array", result)), nil
+		if result.Get("name").String() == "NotFoundError" {
+			return nil, nil
+		}
+		return nil, errorOf(result)
 	case <-d.page.leaving():
 		return nil, errLeaving
 	case <-ctx.Done():
