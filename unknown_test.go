@@ -256,6 +256,32 @@ func TestStepsRunOnKeptValues(t *testing.T) {
 	})
 }
 
+func TestALikeFindsKeptValuesOfATypeThatKeepsChanging(t *testing.T) {
+	type (
+		item1      struct{ Count int }
+		item2      struct{ Amount int }
+		item3      struct{ Amount, Weight int }
+		first      struct{ Bag, Vault []item1 }
+		last       struct{ Pack, Vault []item3 }
+		off[I any] struct {
+			Pack []I
+			carryover.Unknown
+		}
+	)
+	steps := []carryover.Step{
+		{Version: 2, Rename: map[string]string{"Bag": "Pack"}},
+		{Version: 2, In: "like(Pack[])", Rename: map[string]string{"Count": "Amount"}},
+		{Version: 3, In: "like(Pack[])", Set: map[string]string{"Amount": "$Amount * 10"}},
+		{Version: 4, In: "like(Pack[])", Set: map[string]string{"Amount": "$Amount + 1"}},
+	}
+	// The game's own list is empty, so only its shape says what an item has become.
+	second := carry(t, release[first](1), release[off[item2]](2, steps[:2]...), &first{Vault: []item1{{4}}},
+		"renamed Pack, renamed Vault[0].Amount, converted Vault")
+	third := carry(t, release[off[item2]](2, steps[:2]...), release[off[item3]](3, steps[:3]...), second, "computed Vault[0].Amount, converted Vault")
+	back := carry(t, release[off[item3]](3, steps[:3]...), release[last](4, steps...), third, "computed Vault[0].Amount, added Vault[0].Weight")
+	wantEqual(t, back.Vault, []item3{{Amount: 41}})
+}
+
 func TestARecordThatStepsEmptiedIsNotKept(t *testing.T) {
 	type old struct{ Stats struct{ Deaths int } }
 	type now struct {

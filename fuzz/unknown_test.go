@@ -33,6 +33,7 @@ type (
 		Knights  []*modKnight
 		Champion *modKnight
 		Orders   map[int]*order
+		Ghosts   []modKnight
 	}
 	modKnight struct {
 		HP, Mana int
@@ -81,6 +82,7 @@ var realmSteps = []carryover.Step{
 	{In: "Knights[].Boons[].shield", Set: formulas{"Turns": "$Turns + 1"}},
 	{In: "**", Rename: formulas{"Cost": "Range", "Range": "Cost"}},
 	{In: "like(Knights[])", Set: formulas{"Mana": "$Mana - 1"}},
+	{In: "like(Ghosts[])", Set: formulas{"HP": "$HP * 2"}},
 }
 
 func newModRealm(r *rand.Rand) *modRealm {
@@ -106,6 +108,7 @@ func newModRealm(r *rand.Rand) *modRealm {
 		}
 	}
 	game.Champion = anyKnight()
+	game.Ghosts = []modKnight{{Mana: r.IntN(9), Rival: anyKnight()}}
 	return game
 }
 

@@ -27,7 +27,10 @@ func meetsUnknown(keeper convert.Keeper, saved *snapshot.Snapshot) bool {
 // keeping is a migration that meets an Unknown. What the save keeps is first put back in
 // its place, so steps and the converter treat it as any stored value. Whatever is then
 // still not declared enters an Unknown again.
-type keeping struct{ m migration }
+type keeping struct {
+	m     migration
+	heirs map[*shape.Shape]*shape.Shape
+}
 
 func (k *keeping) run() error {
 	if alwaysRestores && k.m.keeper == nil {
@@ -41,7 +44,7 @@ func (k *keeping) UpdateKeeping() error {
 	m := &k.m
 	m.restore = func(r *steps.Run) error {
 		if m.keeper != nil {
-			r.FormerShape = steps.FormerShape
+			r.FormerShape, r.Embedded.Heir = steps.FormerShape, k.heir
 		}
 		return steps.Restore(r)
 	}
@@ -57,6 +60,17 @@ func (k *keeping) UpdateKeeping() error {
 		}
 	}
 	return m.update()
+}
+
+// heir returns the declared shape that a stored one has become, once the steps have run.
+func (k *keeping) heir(stored *shape.Shape) *shape.Shape {
+	if k.heirs == nil {
+		k.heirs = k.m.steps.Heirs(func(name string) *shape.Shape {
+			d, _ := k.m.decls.Lookup(name)
+			return shapeOf(d)
+		})
+	}
+	return k.heirs[stored]
 }
 
 // unknownVariables gathers the variables that are not declared.

@@ -123,7 +123,7 @@ func (m *migration) run() error {
 	} else if !meetsUnknown(keeper, &saved) {
 		return m.update()
 	}
-	k := &keeping{migration{decls: m.decls, snap: saved, itemize: m.itemize, keeper: keeper}}
+	k := &keeping{m: migration{decls: m.decls, snap: saved, itemize: m.itemize, keeper: keeper}}
 	err := k.run()
 	*m = k.m
 	return err

@@ -18,6 +18,9 @@ import (
 type Embeddings struct {
 	// Objects is the table that links in the embedded values lead into, or nil.
 	Objects *value.Objects
+	// Heir is set if values may enter an Unknown. It returns the declared shape that a
+	// stored one has become, or nil.
+	Heir func(*shape.Shape) *shape.Shape
 
 	list    []embedding
 	numbers map[embedding]int

@@ -99,7 +99,7 @@ func (s *sharing) object(u *unknown, o *keptObject) (id int64, source value.Valu
 	id, ok := s.ids[o.n]
 	if !ok {
 		hash := fnv.New64a()
-		fmt.Fprint(hash, s.seed, o.from.path, o.n, s.sources[o.n].Packed())
+		fmt.Fprintf(hash, "%x %v %d %s", s.seed, o.from.path, o.n, s.sources[o.n].Packed())
 		id = int64(hash.Sum64() >> 1)
 		s.ids[o.n] = id
 		if isRecord {

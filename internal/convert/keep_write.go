@@ -46,11 +46,25 @@ func (u *unknown) write(s *sharing) []byte {
 	table, states := u.writeObjects()
 
 	b := pack.AppendText([]byte(kept.Magic), u.variant)
-	b = pack.AppendList(u.shapes.Append(b), len(u.objects))
+	b = pack.AppendList(u.appendHeirs(u.shapes.Append(b)), len(u.objects))
 	if err := u.shapes.Check(); err != nil && u.run.err == nil {
 		u.run.err = fmt.Errorf("%v cannot keep what is not declared: %w", u.run.Path, err)
 	}
 	return append(append(append(b, table...), states...), content...)
+}
+
+// appendHeirs says which declared shape each of the Unknown's stands for, where they differ.
+// That lets a like find the kept values of a type that has changed since they entered.
+func (u *unknown) appendHeirs(b []byte) []byte {
+	var pairs []byte
+	count := 0
+	for _, s := range u.shapes.Shapes() {
+		if heir := u.run.Embedded.Heir(s); heir != nil && heir != s {
+			pairs = pack.AppendUint(u.shapes.AppendRef(pairs, s), heir.Hash())
+			count += 2
+		}
+	}
+	return append(pack.AppendList(b, count), pairs...)
 }
 
 // writeObjects returns the table of the objects that the values lead to. states has each

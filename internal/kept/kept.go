@@ -61,7 +61,7 @@ func Describe(data string) string {
 		return "keeps the variant " + name
 	}
 	r := pack.Reader{Rest: data}
-	r.Skip(3)                    // the magic, the empty name and the shapes
+	r.Skip(4)                    // the magic, the empty name, the shapes and their heirs
 	r.Skip(3 * r.Len(pack.List)) // the objects, and the id and state of each
 	r.Len(pack.List)
 	r.Skip(3) // what comes before the content of a changed value

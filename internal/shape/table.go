@@ -32,6 +32,9 @@ func (t *Table) Add(s *Shape) {
 	}
 }
 
+// Shapes returns those in the table, which the caller must not change.
+func (t *Table) Shapes() []*Shape { return t.shapes }
+
 // Check refuses a table that could not be read back.
 func (t *Table) Check() error { return CheckCounts(len(t.shapes), t.members) }
 

@@ -54,7 +54,7 @@ func hasNamedValues(s *shape.Shape) bool {
 func (r *Run) pickLike(like string, root *scope) []*scope {
 	read := Read{Step: r.index, Name: like}
 	shapes := r.Likes[read]
-	if r.onSamples || r.hasRestored {
+	if r.onSamples || r.withKeptShapes != nil {
 		for _, s := range r.pickExamples(like, root) {
 			if of := s.node.storedShape(); of != nil && !slices.Contains(shapes, of) {
 				addShape(&shapes, of)
@@ -64,6 +64,9 @@ func (r *Run) pickLike(like string, root *scope) []*scope {
 	}
 	if slices.Contains(shapes, shape.Any.Shape()) {
 		return r.pickExamples(like, root) // imported JSON has no shapes to tell what else is like it
+	}
+	if r.withKeptShapes != nil {
+		shapes = r.withKeptShapes(shapes)
 	}
 	f := finder{shapes: shapes, mayHold: map[*shape.Shape]bool{}, entered: map[*Node]bool{}}
 	addScope(&f.queue, root)

@@ -34,22 +34,30 @@ type restorer struct {
 
 	queue   []*scope
 	entered map[*Node]bool
-	objects map[int64]int  // by id
-	labeled map[int64]bool // the ids that a record has said are its own
-	size    int64          // of the values that only stand for their shapes
+	objects map[int64]int           // by id
+	labeled map[int64]bool          // the ids that a record has said are its own
+	heirs   map[*shape.Shape]uint64 // see readHeirs
+	size    int64                   // of the values that only stand for their shapes
 }
 
 // Restore empties every Unknown, for [Apply]. It goes breadth first, so a chain of objects
 // needs no stack.
 func Restore(r *Run) error {
 	r.movedTo = map[int]int{}
-	u := &restorer{run: r, queue: r.rootScopes(0), entered: map[*Node]bool{}, objects: map[int64]int{}, labeled: map[int64]bool{}}
+	u := &restorer{run: r, queue: r.rootScopes(0), entered: map[*Node]bool{}, objects: map[int64]int{}, labeled: map[int64]bool{}, heirs: map[*shape.Shape]uint64{}}
+	var saved []*shape.Shape
+	for _, n := range r.Variables() {
+		saved = append(saved, n.Value.Shape())
+	}
 	for i := 0; i < len(u.queue); i++ {
 		s := u.queue[i]
 		u.visit(s)
 		if u.Err != nil {
 			return fmt.Errorf("what an Unknown keeps in %s is malformed: %w", cmp.Or(s.path().String(), "the save"), u.Err)
 		}
+	}
+	if u.shapes != nil {
+		u.resolveHeirs(saved)
 	}
 	return nil
 }
@@ -67,9 +75,10 @@ func (u *restorer) visit(s *scope) {
 		if u.Err != nil || !kid.Exists() {
 			continue
 		}
-		if n.Form == Variant {
+		switch n.Form {
+		case Variant:
 			u.variant(s, kid)
-		} else if n.Form == Record {
+		case Record:
 			u.fields(s, kid)
 		}
 	}

@@ -14,11 +14,11 @@ import (
 // checked the bytes, which docs/format.md describes. It leaves the record's own id unread.
 func (u *restorer) read(data string) *Node {
 	r := u.run
-	r.hasRestored = true
 	u.Rest = data
 	u.Key(kept.Magic[1:])
 	variant := u.text()
 	u.shapes = shape.ReadTable(&u.Reader)
+	u.readHeirs()
 	u.checker = value.CheckObjects(&u.Reader, u.shapes)
 	table := u.checker.Objects()
 	for i := 0; i < table.Len() && u.Err == nil; i++ {

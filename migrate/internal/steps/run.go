@@ -33,8 +33,11 @@ type Run struct {
 	names   map[string]bool // of root's kids
 	runner  *formula.Runner
 	itemize bool
-	// hasRestored means that values have come out of an Unknown, which no shape of the save shows.
-	hasRestored bool
+	// These are set if values have come out of an Unknown, which no shape of the save shows.
+	// heirs has the shape of the save that each of theirs stands for, and withKeptShapes
+	// adds to a like's shapes the others of those types.
+	heirs          map[*shape.Shape]*shape.Shape
+	withKeptShapes func([]*shape.Shape) []*shape.Shape
 	// onSamples means that the save is made of samples, and so stands for many.
 	onSamples bool
 	round     int   // of those samples
