@@ -2,6 +2,7 @@ package carryover_test
 
 import (
 	"fmt"
+	"runtime"
 	"testing"
 	"time"
 
@@ -80,6 +81,10 @@ func TestKeptValuesReturnToAGameWithNoUnknown(t *testing.T) {
 		Tower map[int]string
 	}
 	off := carry(t, release[modCamp](1), release[baseCamp](1), newModCamp(), "converted Tower, converted Units[].Mana, converted Units[].Wand")
+	if runtime.GOARCH == "wasm" { // A web game needs an Unknown in order to read one.
+		carry(t, release[baseCamp](1), release[game](2), off, "added Tower, added Units[].Mana, dropped Units[].Mods!, dropped Unknown!")
+		return
+	}
 	back := carry(t, release[baseCamp](1), release[game](2), off, "dropped Units[0].Wand!")
 	wantEqual(t, fmt.Sprint(back), "&{[{1 7} {2 0}] map[3:library]}")
 }
