@@ -1,7 +1,6 @@
 package migrate
 
 import (
-	"runtime"
 	"slices"
 
 	"github.com/carryover-go/carryover/coerce"
@@ -15,13 +14,9 @@ import (
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
-// alwaysRestores is false for a web game, which links the code that reads an Unknown
-// only if it declares one. Without that code, an Unknown is dropped as any field is.
-const alwaysRestores = runtime.GOARCH != "wasm"
-
 // meetsUnknown reports whether values may enter or leave an Unknown. keeper is that of the declarations.
 func meetsUnknown(keeper convert.Keeper, saved *snapshot.Snapshot) bool {
-	return keeper != nil || alwaysRestores && steps.HasUnknown(saved)
+	return keeper != nil || steps.AlwaysRestores && steps.HasUnknown(saved)
 }
 
 // keeping is a migration that meets an Unknown. What the save keeps is first put back in
@@ -33,7 +28,7 @@ type keeping struct {
 }
 
 func (k *keeping) run() error {
-	if alwaysRestores && k.m.keeper == nil {
+	if steps.AlwaysRestores && k.m.keeper == nil {
 		return k.UpdateKeeping()
 	}
 	return k.m.keeper.Do(k)

@@ -120,8 +120,10 @@ func (m *migration) run() error {
 		}
 		// A mod that is turned on or off changes the shapes but not the version. Values may
 		// have to enter or leave an Unknown, so this starts over as an update does.
-	} else if !meetsUnknown(keeper, &saved) {
-		return m.update()
+	} else if keeper == nil {
+		if err := m.update(); !steps.AlwaysRestores || !errors.Is(err, steps.ErrHasUnknown) {
+			return err
+		}
 	}
 	k := &keeping{m: migration{decls: m.decls, snap: saved, itemize: m.itemize, keeper: keeper}}
 	err := k.run()

@@ -2,7 +2,9 @@ package steps
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 
 	"github.com/carryover-go/carryover/internal/change"
@@ -13,6 +15,14 @@ import (
 	"github.com/carryover-go/carryover/internal/value"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
+
+// AlwaysRestores is false for a web game, which links the code that reads an Unknown
+// only if it declares one. Without that code, an Unknown is dropped as any field is.
+const AlwaysRestores = runtime.GOARCH != "wasm"
+
+// ErrHasUnknown is how [Apply] asks for [Restore]. It looks at every variable anyway, so
+// an update needs no pass of its own to find an Unknown.
+var ErrHasUnknown = errors.New("the save has an Unknown")
 
 // HasUnknown reports whether a save has an Unknown, and so may keep values that are not in its shapes.
 func HasUnknown(snap *snapshot.Snapshot) bool {

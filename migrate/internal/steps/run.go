@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/convert"
@@ -66,10 +67,13 @@ type Run struct {
 
 // Apply runs the steps above the snapshot's version. With itemize, each element
 // gets changes of its own. It reads only the variables that the steps name, unless
-// it is given [Restore], which it then calls first.
+// it is given [Restore], which it then calls first. Without that it may return [ErrHasUnknown].
 func Apply(snap *snapshot.Snapshot, steps []decl.Step, itemize bool, restore func(*Run) error) (*Run, error) {
 	names, all := Names(steps, snap.Version())
 	for v := range snap.Variables() {
+		if AlwaysRestores && restore == nil && v.Value.Type() == coerce.Other && value.Value(v.Value).Shape().HoldsUnknown() {
+			return nil, ErrHasUnknown
+		}
 		// A step on one variable can change an object that another has too.
 		if all || restore != nil || value.Value(v.Value).Objects() != nil {
 			names[v.Name] = true
