@@ -161,6 +161,10 @@ func (t *tx) keysAround(slot string, id backend.PieceID) (before, from []byte) {
 		return nil, nil
 	}
 	prefix, c := slotPrefix(slot), packs.Cursor()
+	// bbolt's Last never returns if this transaction has emptied a bucket of several pages.
+	if first, _ := c.First(); first == nil {
+		return nil, nil
+	}
 	from, _ = c.Seek(append(prefix, id[:]...))
 	if from == nil {
 		before, _ = c.Last()
