@@ -333,3 +333,25 @@ func TestAGameWhoseSaveFailedIsStillFromElsewhereLater(t *testing.T) {
 	autosave(slot, game)
 	wantEqual(t, slices.Contains(pinnedGold(slot), 6000), true)
 }
+
+func TestABlindSlotPinsWhenItGoesBackToItsOwnGame(t *testing.T) {
+	saves := openNew(t, purses)
+	_, visitor := playTo(t, saves, "other", 5000)
+	slot, own := saves.Slot("s"), &purse{Gold: 1}
+	slot.SetLabel("hero", "Ada")
+	check(slot.Save(own))
+	check(slot.Save(visitor))
+	autosave(slot, own)
+	wantEqual(t, pinnedGold(slot), []int{1, 5000})
+	wantEqual(t, slot.Label("hero"), "Ada")
+}
+
+func TestAGameThatWasSavedAsACopyStillPinsWhenItComesBack(t *testing.T) {
+	saves := openNew(t, purses)
+	_, visitor := playTo(t, saves, "other", 5000)
+	slot, own := playTo(t, saves, "s", 1)
+	check(slot.Save(&purse{Gold: 2}))
+	check(slot.Save(visitor))
+	autosave(slot, own)
+	wantEqual(t, pinnedGold(slot), []int{2, 5000})
+}

@@ -116,15 +116,19 @@ func (p *playthrough) become(game *origin, rest snapshot.Snapshot) (err error) {
 	return err
 }
 
-// switchTo goes on with a game from elsewhere, and keeps the Slot's store, labels and
-// attachments. The game that the Slot held is from now on one from elsewhere too.
-func (p *playthrough) switchTo(game *origin) {
+// switchTo goes on with a game from elsewhere, and returns a new companion with the
+// Slot's store, labels and attachments. The game that the Slot held keeps the old one,
+// as do its copies, so they are from now on games from elsewhere too.
+func (p *playthrough) switchTo(game *origin) *companion {
 	p.mu.Lock()
-	if p.game.companion() == p.companion {
-		p.game.settle(frozenCompanion(p.name, p.companion.values()))
-	}
+	old := p.companion
+	old.freeze()
+	old.setSource(nil)
+	next := p.newCompanion(old.extras)
+	p.companion = next
 	p.game = game
 	p.mu.Unlock()
+	return next
 }
 
 // ownEdits returns what has been set on this Slot itself.

@@ -36,9 +36,13 @@ func (s *Slot[T]) prepare(game *T) (engine.Handle, engine.Save) {
 	from := s.originOf(game, held)
 	home := from.companion()
 	handle := held.handle
-	keeper := held.companion // It knows whether a save through handle has yet to pin.
 	save := s.request(from, held)
 	save.Err = s.refuseAfterImport(home, held.companion)
+	isAnother := home != held.companion && from != held.game
+	if save.Err == nil && isAnother && held.game != nil {
+		held.companion = p.switchTo(from)
+	}
+	keeper := held.companion // It knows whether a save through handle has yet to pin.
 	switch {
 	case save.Err != nil:
 	case home == held.companion && held.expect != nil && !held.looked:
@@ -47,18 +51,15 @@ func (s *Slot[T]) prepare(game *T) (engine.Handle, engine.Save) {
 	case home == held.companion:
 		from.settle(home)
 	case held.ownsGame:
-		if from != held.game {
-			// A save by this Slot may still be on its way, so the revisions alone prove nothing.
-			if held.hasSaved || !sameRevision(home, p.name, handle) {
-				held.companion.markForeign()
-			}
-			p.switchTo(from)
+		// A save by this Slot may still be on its way, so the revisions alone prove nothing.
+		if isAnother && (held.hasSaved || !sameRevision(home, p.name, handle)) {
+			held.companion.markForeign()
 		}
 		from.settle(held.companion)
 	default:
 		save.Err = p.follow(from.values(held.companion))
 		savedAnother := held.game != nil && !sameRevision(home, p.name, handle)
-		if from != held.game && (held.looked || savedAnother) {
+		if isAnother && (held.looked || savedAnother) {
 			held.companion.markForeign()
 		}
 		if source := home.source(); source != nil && home.slot == p.name && !held.looked {
