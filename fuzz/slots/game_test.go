@@ -29,12 +29,20 @@ type step struct{ Move int }
 
 func (f form) clone(g *game) *game { return f.fill(&game{Moves: slices.Clone(g.Moves)}) }
 
-// mod makes a load fail while modIsMissing is set, though the save is intact.
+// mod makes a load fail while modIsMissing is set, though the save is intact. It
+// makes a save fail while modIsBroken is set.
 type mod struct{ Installed bool }
 
-var modIsMissing atomic.Bool
+var modIsMissing, modIsBroken atomic.Bool
 
-func (mod) MarshalText() ([]byte, error) { return []byte("mod"), nil }
+var errBrokenMod = errors.New("the mod cannot write its state")
+
+func (mod) MarshalText() ([]byte, error) {
+	if modIsBroken.Load() {
+		return nil, errBrokenMod
+	}
+	return []byte("mod"), nil
+}
 
 func (*mod) UnmarshalText([]byte) error {
 	if modIsMissing.Load() {

@@ -178,6 +178,7 @@ func (m *model) actions() map[string]func(*rapid.T) {
 		{"save blindly", 3, m.saveBlindly},
 		{"save as", 2, m.saveAs},
 		{"overwrite", 3, m.overwrite},
+		{"juggle games", 4, m.juggleGames},
 		{"load", 2, m.loadAnyHandle},
 		{"fail to load", 1, m.failToLoad},
 		{"peek", 1, m.peek},
@@ -234,6 +235,7 @@ func (m *model) quit(t *rapid.T, d *device) {
 // abandon closes what a failed history left open.
 func (m *model) abandon() {
 	modIsMissing.Store(false)
+	modIsBroken.Store(false)
 	for _, d := range m.devices {
 		if d.launch != nil {
 			_ = d.saves.Close()
