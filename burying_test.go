@@ -355,3 +355,15 @@ func TestAGameThatWasSavedAsACopyStillPinsWhenItComesBack(t *testing.T) {
 	autosave(slot, own)
 	wantEqual(t, pinnedGold(slot), []int{2, 5000})
 }
+
+func TestAGameWhoseSaveFailedIsStillFromElsewhereAfterALoad(t *testing.T) {
+	saves := openNew(t, purses)
+	slot, _ := playTo(t, saves, "s", 5000)
+	_, game := playTo(t, saves, "other", 1)
+	game.Note = "\xff"
+	wantText(t, slot.Save(game), "Note")
+	game.Note = ""
+	load(t, slot)
+	autosave(slot, game)
+	wantEqual(t, pinnedGold(slot), []int{5000})
+}

@@ -67,6 +67,14 @@ func (c *companion) markForeign() {
 	c.foreign.Store(flag)
 }
 
+// pendingPin returns the foreign flag if it is set, and otherwise nil.
+func (c *companion) pendingPin() *atomic.Bool {
+	if flag := c.foreign.Load(); flag != nil && flag.Load() {
+		return flag
+	}
+	return nil
+}
+
 func (c *companion) source() engine.Handle {
 	c.mu.Lock()
 	handle := c.handle

@@ -74,7 +74,7 @@ func (s *Slot[T]) prepare(game *T) (engine.Handle, engine.Save) {
 	if held.ownsGame {
 		held.companion.setSource(handle)
 	}
-	if foreign := keeper.foreign.Load(); foreign != nil && foreign.Load() {
+	if foreign := keeper.pendingPin(); foreign != nil {
 		save.Foreign = foreign
 		save.Done = both(save.Done, func(err error) { foreign.CompareAndSwap(true, err != nil) })
 	}
@@ -130,6 +130,9 @@ func both(first, second func(error)) func(error) {
 // sameRevision reports whether a game came from the revision that handle has of a
 // slot, as when a Slot loads twice and the game goes on with the first result.
 func sameRevision(game *companion, slot string, handle engine.Handle) bool {
+	if game.pendingPin() != nil {
+		return false // It was given to a Slot that had that revision, but never saved there.
+	}
 	source := game.source()
 	return source != nil && game.slot == slot && source.SameSave(handle)
 }
