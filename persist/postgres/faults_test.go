@@ -13,6 +13,7 @@ import (
 
 	"github.com/carryover-go/carryover"
 	"github.com/carryover-go/carryover/internal/pgtest"
+	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/postgres"
 )
 
@@ -213,4 +214,30 @@ func TestAUniqueViolationThatIsNoRaceIsAnError(t *testing.T) {
 		}
 	}
 	wantGold(t, saves, "a", 1)
+}
+
+// A large save sends its first pieces in commits that add no revision. Two servers
+// that do so at once write the very same record.
+func TestALookUpTellsOurStagedPiecesFromAnothers(t *testing.T) {
+	s := newStage(t)
+	proxied := must(postgres.Open(t.Context(), s.proxy.Route(s.url)))
+	defer proxied.Close()
+	direct := must(postgres.Open(t.Context(), s.url))
+	defer direct.Close()
+	stagePiece := func(db *postgres.DB, slot string, p backend.Piece) error {
+		record := backend.Record{Slot: slot, Staged: true}
+		return db.Commit(t.Context(), []backend.Write{{Record: record, AddPieces: []backend.Piece{p}}})
+	}
+
+	s.proxy.Stage(pgtest.Fault{Marker: marker, Deliver: pgtest.Nothing, Then: func() {
+		check(stagePiece(direct, "theirs", piece(2, "another's")))
+	}})
+	if err := stagePiece(proxied, "theirs", piece(1, marker)); !errors.Is(err, backend.ErrConflict) {
+		t.Errorf("a commit that never arrived returned %v", err)
+	}
+	wantPieces(t, direct, "theirs", map[int]string{2: "another's"})
+
+	s.proxy.Stage(pgtest.Fault{Marker: marker, Deliver: pgtest.All})
+	check(stagePiece(proxied, "ours", piece(1, marker)))
+	wantPieces(t, direct, "ours", map[int]string{1: marker})
 }

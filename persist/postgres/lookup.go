@@ -69,6 +69,8 @@ func (db *DB) findWrites(ctx context.Context, writes []backend.Write) error {
 	for i := range writes {
 		stored, known := wasStored(&writes[i], current[slots[i]])
 		switch {
+		case known && stored && len(writes[i].Add) == 0:
+			return db.findPieces(ctx, &writes[i])
 		case known && stored:
 			return nil
 		case known:
@@ -76,6 +78,27 @@ func (db *DB) findWrites(ctx context.Context, writes []backend.Write) error {
 		}
 	}
 	return errors.New("later writes have left no trace of it")
+}
+
+// findPieces returns ErrConflict unless the slot has every piece that w adds. A write
+// that only stages pieces does not name its writer, so another server's has the same record.
+func (db *DB) findPieces(ctx context.Context, w *backend.Write) error {
+	if len(w.AddPieces) == 0 {
+		return nil
+	}
+	ids := make([]backend.PieceID, len(w.AddPieces))
+	for i, piece := range w.AddPieces {
+		ids[i] = piece.ID
+	}
+	found := 0
+	err := db.ReadPieces(ctx, w.Record.Slot, ids, func(int, []byte) error {
+		found++
+		return nil
+	})
+	if err == nil && found < len(ids) {
+		return backend.ErrConflict
+	}
+	return err
 }
 
 // wasStored tells from a slot's present record whether w was one of its writes.
