@@ -110,6 +110,33 @@ func TestAnOfflineMigrationKeepsPartsInParts(t *testing.T) {
 	wantTitled(t, game)
 }
 
+func TestAnOfflineMigrationWritesNoWorldThatIsTooLargeToCheck(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs a gigabyte of memory")
+	}
+	type chunk struct{ Tiles string }
+	type before struct {
+		Gold        int
+		Land, Caves carryover.Parts[int, chunk]
+	}
+	type after struct{ Land, Caves carryover.Parts[int, chunk] }
+	path := newPath(t)
+	saves := open(t, carryover.Schema[before]{Version: 1}, carryover.Options{Path: path})
+	game, tiles := &before{Gold: 5000}, strings.Repeat(".", 1<<20)
+	for i := range 129 { // Either map fits in a snapshot, and the two together do not.
+		game.Land.Put(i, &chunk{tiles})
+		game.Caves.Put(i, &chunk{tiles})
+	}
+	check(saves.Slot("s").Save(game))
+	check(saves.Close())
+
+	file := must(persist.Open(path, nil))
+	defer file.Close()
+	decls := must(carryover.Schema[after]{Version: 2}.Declarations())
+	sum := must(bulk.Migrate(t.Context(), file, decls, &bulk.Options{Check: bulk.NoLoss, SkipSurvey: true}))
+	wantEqual(t, sum, bulk.Summary{Failed: 1})
+}
+
 func TestAnUpdateThatNeedsTheWholeMapGetsIt(t *testing.T) {
 	type counted struct {
 		Gold  int

@@ -21,6 +21,9 @@ func (p *pass) reconcileParts(l *engine.Loaded) (r Result) {
 			return r
 		}
 		r, _ = reconcile(l.Slot, whole, p.decls, p.Check)
+		if r.Err != nil {
+			return r // Check has not seen the save, so it must not be written.
+		}
 	}
 	m, err := parts.Migrate(l.Snapshot, l.Trees, p.decls, func(name string) bool {
 		declared, _ := p.decls.Lookup(name)
