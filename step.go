@@ -7,6 +7,7 @@ import (
 
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/bind"
+	"github.com/carryover-go/carryover/internal/hook"
 )
 
 // Step is what happens to a save on its way up to one version. Its parts run in
@@ -53,7 +54,7 @@ func declareSteps(steps []Step, types []bind.Type, also *decl.Set, version int) 
 	if also.Version() > version {
 		return nil, fmt.Errorf("a save has one version, and that of Also is %d, above the schema's %d; raise Version", also.Version(), version)
 	}
-	theirs := also.Steps()
+	theirs := hook.Steps(also).([]decl.Step)
 	for j := range theirs {
 		spec := theirs[j].Spec()
 		i := plainStepOf(specs, spec.Version)

@@ -34,6 +34,7 @@ type Set struct {
 
 func init() {
 	hook.Sorted = func(decls any) []hook.Signature { return decls.(*Set).sorted }
+	hook.Steps = func(decls any) any { return decls.(*Set).steps }
 	hook.CodecOf = func(decls any) *hook.Codec { return &decls.(*Set).codec }
 	hook.Keeper = func(decls any) any { return decls.(*Set).keeper }
 	hook.Declare = func(spec any) (any, error) { return declare(&builder{}, spec.(Spec)) }

@@ -20,7 +20,8 @@ var (
 // withoutNeedlessRepairs leaves out each step that repairs a version which the save
 // did not run in its faulty form. If the save is too old to say, that is reported.
 func (m *migration) withoutNeedlessRepairs(all []decl.Step) []decl.Step {
-	version, kept := m.snap.Version(), 0
+	version := m.snap.Version()
+	kept, count := make([]decl.Step, len(all)), 0
 	for i := range all {
 		step, needed, known := &all[i], true, true
 		if step.Repairs != 0 && step.Version > version {
@@ -35,9 +36,9 @@ func (m *migration) withoutNeedlessRepairs(all []decl.Step) []decl.Step {
 			m.report(&c)
 		}
 		if needed {
-			all[kept] = *step
-			kept++
+			kept[count] = *step
+			count++
 		}
 	}
-	return all[:kept]
+	return kept[:count]
 }

@@ -134,7 +134,7 @@ func (m *migration) run() error {
 // update runs the steps that the save has not had, if any, and then fits it to the declarations.
 func (m *migration) update() error {
 	m.review = shape.ReviewIDs | shape.ReviewJSON
-	if err := m.runSteps(m.decls.Steps()); err != nil {
+	if err := m.runSteps(steps.Of(m.decls)); err != nil {
 		return err
 	}
 	return m.fit()

@@ -19,6 +19,10 @@ type Signature struct {
 // must not change the result.
 var Sorted func(decls any) []Signature
 
+// Steps is the Steps method of a *decl.Set, without the copy. It returns a []decl.Step,
+// which the caller must not change.
+var Steps func(decls any) any
+
 // Declare is decl.New for a *decl.Set that no user sees, which cannot be written as JSON.
 var Declare func(spec any) (any, error)
 

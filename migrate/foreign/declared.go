@@ -33,8 +33,8 @@ type fate struct {
 }
 
 func newDeclared(decls *decl.Set, version int) *declared {
-	names, all := steps.Names(decls.Steps(), version)
-	return &declared{decls, decls.Steps(), version, sorts.Keys(names), all, map[string]fate{}}
+	names, all := steps.Names(steps.Of(decls), version)
+	return &declared{decls, steps.Of(decls), version, sorts.Keys(names), all, map[string]fate{}}
 }
 
 func (d *declared) follow(name string) fate {

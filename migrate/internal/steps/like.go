@@ -88,9 +88,6 @@ func (r *Run) pickExamples(like string, root *scope) []*scope {
 //go:noinline
 func addShape(list *[]*shape.Shape, s *shape.Shape) { *list = append(*list, s) }
 
-//go:noinline
-func partsOf(s *shape.Shape) []*shape.Shape { return s.Parts() }
-
 // finder searches a save for the values of some shapes, breadth first.
 type finder struct {
 	shapes  []*shape.Shape
@@ -109,7 +106,7 @@ func (f *finder) search(s *scope) {
 	if slices.Contains(f.shapes, of) {
 		addScope(&f.found, s)
 	}
-	if !n.Dirty && (of == nil || !slices.ContainsFunc(partsOf(of), f.leadsToShapes)) || f.entered[n] || !r.open(n) {
+	if !n.Dirty && (of == nil || !slices.ContainsFunc(of.Parts(), f.leadsToShapes)) || f.entered[n] || !r.open(n) {
 		return
 	}
 	if n != s.place {
@@ -142,7 +139,7 @@ func (f *finder) leadsToShapes(s *shape.Shape) bool {
 	seen := map[*shape.Shape]bool{s: true}
 	for queue := []*shape.Shape{s}; len(queue) > 0 && !leads; queue = queue[1:] {
 		leads = slices.Contains(f.shapes, queue[0])
-		for _, part := range partsOf(queue[0]) {
+		for _, part := range queue[0].Parts() {
 			if !seen[part] {
 				seen[part] = true
 				addShape(&queue, part)

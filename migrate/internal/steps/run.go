@@ -13,6 +13,7 @@ import (
 	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/convert"
 	"github.com/carryover-go/carryover/internal/formula"
+	"github.com/carryover-go/carryover/internal/hook"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/sorts"
@@ -41,7 +42,8 @@ type Run struct {
 	withKeptShapes func([]*shape.Shape) []*shape.Shape
 	// onSamples means that the save is made of samples, and so stands for many.
 	onSamples bool
-	round     int   // of those samples
+	round     int // of those samples
+	pruning   pruning
 	notes     notes // nil except in a [Trace]
 
 	// The step that is running.
@@ -64,6 +66,11 @@ type Run struct {
 	scopes slab[scope]
 	buffer []byte
 }
+
+// Of returns the declared steps, which the caller must not change.
+//
+//go:noinline
+func Of(decls *decl.Set) []decl.Step { return hook.Steps(decls).([]decl.Step) }
 
 // Apply runs the steps above the snapshot's version. With itemize, each element
 // gets changes of its own. It reads only the variables that the steps name, unless

@@ -23,6 +23,7 @@ import (
 func (r *Run) runOnSamples(steps []decl.Step, above int, keepAll bool, shapeOf func(name string) *shape.Shape) error {
 	r.onSamples, r.runner = true, formula.NewRunner(0)
 	r.runner.KeepAll = keepAll
+	r.pruning.steps, r.pruning.first = steps, map[string]*Node{}
 	for i, n := range r.root.Kids {
 		if s := shapeOf(n.Name); s != nil {
 			r.root.Kids[i] = r.sampleNode(n.Name, s, nil, paths.One)
@@ -65,7 +66,9 @@ func (r *Run) sampleNode(name string, s *shape.Shape, outer paths.Pattern, kind 
 	m := n.mark()
 	m.Origin, m.Each = joinPaths(outer, paths.Pattern{inward}), kind == paths.Each
 	n.Value = r.sample(s, m.Origin.String())
-	r.runner.Spend(10*nodeWork + n.Value.Size()/8)
+	work := 10*nodeWork + n.Value.Size()/8
+	r.runner.Spend(work)
+	r.pruning.work += work
 	return n
 }
 
@@ -118,20 +121,6 @@ func clone(n *Node) *Node {
 		addNode(&c.Kids, clone(kid))
 	}
 	return &c
-}
-
-// repeats ends a walk of any depth at the third level of a recursive shape.
-func (s *scope) repeats() bool {
-	levels := 0
-	for outer := s.parent; outer != nil; outer = outer.parent {
-		if held := s.node.Value.Shape(); held != nil && outer.node.Value.Shape() == held {
-			levels++
-		}
-	}
-	if levels >= 2 && s.node.Form == Closed {
-		s.node.mark().Repeats = true
-	}
-	return s.node.read().Repeats
 }
 
 // use marks a sample that a step reads, replaces or drops. n may be nil.
