@@ -3,10 +3,10 @@ package carryover
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"reflect"
 
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/hook"
 	"github.com/carryover-go/carryover/migrate/foreign"
 	"github.com/carryover-go/carryover/persist/snapshot"
@@ -24,18 +24,18 @@ func (s Schema[T]) Import(data []byte) (snapshot.Snapshot, []foreign.Note, error
 
 func (c *compiled[T]) readLegacy(data []byte) (snap snapshot.Snapshot, _ []foreign.Note, err error) {
 	if c.Legacy == nil {
-		return snap, nil, fmt.Errorf("%w: the schema has no Legacy decoder", errors.ErrUnsupported)
+		return snap, nil, errs.Errorf("%w: the schema has no Legacy decoder", errors.ErrUnsupported)
 	}
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("the Legacy decoder panicked: %v", cause)
+			err = errs.Errorf("the Legacy decoder panicked: %v", cause)
 		}
 	}()
 	old, version, err := c.Legacy(data)
 	if err != nil {
 		return snap, nil, err
 	} else if version < 1 {
-		return snap, nil, fmt.Errorf("the Legacy decoder gave version %d, and versions start at 1", version)
+		return snap, nil, errs.Errorf("the Legacy decoder gave version %d, and versions start at 1", version)
 	}
 	if raw, ok := old.(json.RawMessage); ok {
 		snap, notes, err := hook.ImportLegacy(raw, c.decls, version)
@@ -43,7 +43,7 @@ func (c *compiled[T]) readLegacy(data []byte) (snap snapshot.Snapshot, _ []forei
 	}
 	held := reflect.Indirect(reflect.ValueOf(old))
 	if held.Kind() != reflect.Struct {
-		return snap, nil, fmt.Errorf("the Legacy decoder gave %T; it must give a struct, a pointer to one, or a json.RawMessage", old)
+		return snap, nil, errs.Errorf("the Legacy decoder gave %T; it must give a struct, a pointer to one, or a json.RawMessage", old)
 	}
 	vars, err := c.encodeLegacy(held, data)
 	if err != nil {
@@ -64,7 +64,7 @@ func (s *Saves[T]) findLegacy(slot string) (snap snapshot.Snapshot, notes []fore
 		snap, notes, err = s.schema.readLegacy(data)
 	}
 	if err != nil {
-		return snap, nil, fmt.Errorf("the earlier save cannot be taken over: %w", err)
+		return snap, nil, errs.Errorf("the earlier save cannot be taken over: %w", err)
 	}
 	return snap, notes, nil
 }

@@ -3,13 +3,13 @@ package carryover
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/bind"
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/history"
 	"github.com/carryover-go/carryover/internal/hook"
 	"github.com/carryover-go/carryover/internal/hook/engine"
@@ -120,7 +120,7 @@ func (s Schema[T]) compile() (c compiled[T], err error) {
 		c.types = append(c.types, bind.Tag(s.Tag))
 	}
 	if err = c.declare(); err != nil {
-		return compiled[T]{}, fmt.Errorf("the schema of %v: %w", reflect.TypeFor[T](), err)
+		return compiled[T]{}, errs.Errorf("the schema of %v: %w", reflect.TypeFor[T](), err)
 	}
 	return c, nil
 }
@@ -142,7 +142,7 @@ func (c *compiled[T]) declare() (err error) {
 	}
 	defaults, err := c.plan.Defaults(fresh)
 	if err != nil {
-		return fmt.Errorf("a new game cannot be saved: %w", err)
+		return errs.Errorf("a new game cannot be saved: %w", err)
 	}
 	spec := decl.Spec{Game: c.Game, Formerly: c.Formerly, Version: c.Version, Oldest: c.Oldest}
 	if c.Also != nil {
@@ -188,7 +188,7 @@ func (c *compiled[T]) loaded(game *T, trees map[string]parts.Carried) (*T, error
 		return game, nil
 	}
 	if err := c.Loaded(game); err != nil {
-		return nil, fmt.Errorf("the schema's Loaded: %w", err)
+		return nil, errs.Errorf("the schema's Loaded: %w", err)
 	}
 	return game, nil
 }
@@ -235,7 +235,7 @@ func (c *compiled[T]) encodeFields(game *T, others snapshot.Snapshot) (snapshot.
 	}
 	fields := variables(c.plan, values)
 	if i := slices.IndexFunc(fields, func(v snapshot.Variable) bool { return others.Undeclared(v.Name) }); i >= 0 {
-		return snapshot.Snapshot{}, fmt.Errorf("a script has set %s in the store, but that is a field of %T; rename one of them", fields[i].Name, *game)
+		return snapshot.Snapshot{}, errs.Errorf("a script has set %s in the store, but that is a field of %T; rename one of them", fields[i].Name, *game)
 	}
 	return others.WithVariables(fields...), nil
 }
@@ -321,7 +321,7 @@ func (c *compiled[T]) ownDefaults(game *T, report migrate.Report) (*decl.Set, er
 	}
 	defaults, err := c.plan.Defaults(game)
 	if err != nil {
-		return nil, fmt.Errorf("a new game cannot be saved: %w", err)
+		return nil, errs.Errorf("a new game cannot be saved: %w", err)
 	}
 	spec, differs := c.spec, false
 	spec.Variables = slices.Clone(spec.Variables)
@@ -351,7 +351,7 @@ func (c *compiled[T]) encodeLegacy(held reflect.Value, data []byte) ([]snapshot.
 	if c.Tag == "" && !json.Valid(data) {
 		fresh, _ := c.callNew() // Without one, every value counts as the player's.
 		if place := plan.Hidden(old, fresh); place != nil {
-			return nil, fmt.Errorf("%v has a value that its tag `json:\"-\"` would lose; if the old saves were not JSON, "+
+			return nil, errs.Errorf("%v has a value that its tag `json:\"-\"` would lose; if the old saves were not JSON, "+
 				"set Tag: \"save\" in the schema to keep it, or else tag the field `save:\"-\"` too", place)
 		}
 	}

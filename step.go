@@ -1,12 +1,12 @@
 package carryover
 
 import (
-	"fmt"
 	"maps"
 	"strings"
 
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/bind"
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/hook"
 )
 
@@ -44,7 +44,7 @@ func declareSteps(steps []Step, types []bind.Type, also *decl.Set, version int) 
 		specs[i] = decl.StepSpec{Version: s.Version, In: s.In, Rename: s.Rename, Move: s.Move, Set: s.Set, Keep: s.Keep, Drop: s.Drop, Amended: s.Amended, Repairs: s.Repairs}
 		if s.Func != nil && s.Func.bind != nil {
 			if specs[i].Func, err = s.Func.bind(types); err != nil {
-				return nil, fmt.Errorf("in Steps[%d]: %w", i, err)
+				return nil, errs.Errorf("in Steps[%d]: %w", i, err)
 			}
 		}
 	}
@@ -52,7 +52,7 @@ func declareSteps(steps []Step, types []bind.Type, also *decl.Set, version int) 
 		return specs, nil
 	}
 	if also.Version() > version {
-		return nil, fmt.Errorf("a save has one version, and that of Also is %d, above the schema's %d; raise Version", also.Version(), version)
+		return nil, errs.Errorf("a save has one version, and that of Also is %d, above the schema's %d; raise Version", also.Version(), version)
 	}
 	theirs := hook.Steps(also).([]decl.Step)
 	for j := range theirs {
@@ -61,7 +61,7 @@ func declareSteps(steps []Step, types []bind.Type, also *decl.Set, version int) 
 		if i < 0 || !spec.IsPlain() {
 			specs = append(specs, spec)
 		} else if !joinSteps(&specs[i], &spec) {
-			return nil, fmt.Errorf("both Steps[%d] and step %d of Also rename or set the same name; leave it in one", i, spec.Version)
+			return nil, errs.Errorf("both Steps[%d] and step %d of Also rename or set the same name; leave it in one", i, spec.Version)
 		}
 	}
 	return specs, nil

@@ -2,13 +2,13 @@ package migrate
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/convert"
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/history"
 	"github.com/carryover-go/carryover/internal/hook"
 	"github.com/carryover-go/carryover/internal/shape"
@@ -75,9 +75,9 @@ func (m *migration) admit() error {
 	case version < 1:
 		return errors.New("the zero Snapshot cannot be resumed; check the error of the call that returned it")
 	case !m.decls.Accepts(game):
-		return fmt.Errorf("%w: it is of %q and the declarations are of %q", ErrOtherGame, game, m.decls.Game())
+		return errs.Errorf("%w: it is of %q and the declarations are of %q", ErrOtherGame, game, m.decls.Game())
 	case version > today:
-		return fmt.Errorf("%w: it has version %d and the declarations have version %d; update the game to open it", ErrNewer, version, today)
+		return errs.Errorf("%w: it has version %d and the declarations have version %d; update the game to open it", ErrNewer, version, today)
 	}
 	return history.TimelineOf(m.decls).Admit(history.Of(m.snap), version)
 }

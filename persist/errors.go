@@ -3,6 +3,7 @@ package persist
 import (
 	"errors"
 
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/pieces"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/fault"
@@ -51,11 +52,11 @@ var (
 )
 
 //go:noinline
-func closed() error { return fault.Errorf("%w; open it again", ErrClosed) }
+func closed() error { return errs.Errorf("%w; open it again", ErrClosed) }
 
 //go:noinline
 func conflict(slot string) error {
-	return fault.Errorf("slot %q: %w; load it again, or overwrite it on purpose", slot, ErrConflict)
+	return errs.Errorf("slot %q: %w; load it again, or overwrite it on purpose", slot, ErrConflict)
 }
 
 // absent says why a record with no entries cannot be loaded.
@@ -63,16 +64,16 @@ func absent(r backend.Record) error {
 	const wayOut = "overwrite or delete the slot to start again"
 	switch {
 	case r.Marks&backend.Lost == 0:
-		return fault.Errorf("%w %q; list the slots to see which there are", ErrNoSlot, r.Slot)
+		return errs.Errorf("%w %q; list the slots to see which there are", ErrNoSlot, r.Slot)
 	case r.Stamp == 0:
-		return fault.Errorf("%w %q, and the file's index was damaged, so if there was one %w; %s", ErrNoSlot, r.Slot, ErrLost, wayOut)
+		return errs.Errorf("%w %q, and the file's index was damaged, so if there was one %w; %s", ErrNoSlot, r.Slot, ErrLost, wayOut)
 	}
-	return fault.Errorf("slot %q: %w; %s", r.Slot, ErrLost, wayOut)
+	return errs.Errorf("slot %q: %w; %s", r.Slot, ErrLost, wayOut)
 }
 
 //go:noinline
 func noRevision(slot string, n uint64) error {
-	return fault.Errorf("%w %d in slot %q; its history lists those it keeps", ErrNoRevision, n, slot)
+	return errs.Errorf("%w %d in slot %q; its history lists those it keeps", ErrNoRevision, n, slot)
 }
 
 // unreadable explains err, which came from reading a revision's bytes.
@@ -81,11 +82,11 @@ func (f *File) unreadable(slot string, n uint64, err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, ErrNewerFormat), errors.Is(err, ErrWrongKey):
-		return fault.Errorf("slot %q, revision %d: %w", slot, n, err)
+		return errs.Errorf("slot %q, revision %d: %w", slot, n, err)
 	}
 	f.sawDamage.Store(true)
 	f.known.ofPieces.Clear() // Any of them may be the damaged one.
-	return fault.Errorf("slot %q, revision %d: %w; load an earlier revision, or %s", slot, n, ErrDamaged, fault.UseRecover)
+	return errs.Errorf("slot %q, revision %d: %w; load an earlier revision, or %s", slot, n, ErrDamaged, fault.UseRecover)
 }
 
 // named names the file in an error on its way to the caller.

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/pieces"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/buffers"
@@ -58,7 +59,7 @@ func newFile(options *Options) (*File, error) {
 		o = *options
 	}
 	if o.Keep < 0 || o.Keep > math.MaxInt32 {
-		return nil, fault.Errorf("Options.Keep is from 1 to %d, or 0 for the file's own number, not %d", math.MaxInt32, o.Keep)
+		return nil, errs.Errorf("Options.Keep is from 1 to %d, or 0 for the file's own number, not %d", math.MaxInt32, o.Keep)
 	}
 	keys, err := pieces.NewKeys(o.Key, o.OldKeys)
 	if err != nil {
@@ -68,7 +69,7 @@ func newFile(options *Options) (*File, error) {
 		const most = 1000
 		t := *o.ByTime
 		if min(t.Hours, t.Days, t.Weeks) < 0 || max(t.Hours, t.Days, t.Weeks) > most {
-			return nil, fault.Errorf("each count in Options.ByTime is from 0 to %d, and they are %+v", most, t)
+			return nil, errs.Errorf("each count in Options.ByTime is from 0 to %d, and they are %+v", most, t)
 		}
 		o.ByTime = &t
 	}
@@ -180,7 +181,7 @@ func (f *File) Close() error {
 	}
 	f.closed = true
 	replaced := f.leaveReplaced()
-	return fault.Join(f.lines.failures(), f.named(fault.Join(replaced, f.backend.Close())))
+	return errs.Join(f.lines.failures(), f.named(errs.Join(replaced, f.backend.Close())))
 }
 
 // use runs call, which uses the back end, unless that is closed. If another file
@@ -197,7 +198,7 @@ func (f *File) use(call func() error) error {
 			f.refusedChange.Store(true)
 			// The cause is only quoted: ErrDamaged would send the caller to repair a
 			// file that sync may still be writing.
-			return fault.Errorf("%w, and cannot be opened again: %s", ErrChanged, failed.Error())
+			return errs.Errorf("%w, and cannot be opened again: %s", ErrChanged, failed.Error())
 		}
 	}
 }

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/ancestry"
-	"github.com/carryover-go/carryover/persist/internal/fault"
 )
 
 // handle moves one position through the states of position.go. It is what a [Slot]
@@ -153,7 +153,7 @@ func (h *handle) Unreported() (err error) {
 	h.unread = nil
 	h.mu.Unlock()
 	if err != nil && !errors.Is(err, ErrEarlierSave) {
-		err = fault.Errorf("%w: %w", ErrEarlierSave, err)
+		err = errs.Errorf("%w: %w", ErrEarlierSave, err)
 	}
 	return err
 }

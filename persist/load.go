@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"errors"
 
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/internal/pieces"
 	"github.com/carryover-go/carryover/persist/backend"
-	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
@@ -116,7 +116,7 @@ func (f *File) find(slot string) (engine.Found, position, error) {
 		next = position{state: current, base: newest, lossy: &newest, known: e.remembered(f.keys)}
 	case e.Marks&backend.Lost != 0:
 		// This must not match ErrNoSlot, which would start a new game.
-		err = fault.Errorf("slot %q: %w, if there was one; overwrite or delete the slot to start again", slot, ErrLost)
+		err = errs.Errorf("slot %q: %w, if there was one; overwrite or delete the slot to start again", slot, ErrLost)
 	default:
 		next.known = e.remembered(f.keys)
 	}

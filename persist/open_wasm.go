@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 
-	"github.com/carryover-go/carryover/persist/internal/fault"
+	"github.com/carryover-go/carryover/internal/errs"
 )
 
-var errNoFiles = fault.Errorf("%w: there are no save files under WebAssembly", errors.ErrUnsupported)
+var errNoFiles = errs.Errorf("%w: there are no save files under WebAssembly", errors.ErrUnsupported)
 
 func rebuild(Backend) (Recovery, error) { return Recovery{}, nil }
 

@@ -1,10 +1,10 @@
 package persist
 
 import (
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/apart"
-	"github.com/carryover-go/carryover/persist/internal/fault"
 )
 
 func (in *inner) Claim(owner engine.Owner) {
@@ -23,6 +23,6 @@ func (f *File) checkOwner(r *backend.Record) error {
 	if f.owns(r) {
 		return nil
 	}
-	return fault.Errorf("%w: %q belongs to the schema named %q, not %q; give each schema its own Options.Path",
+	return errs.Errorf("%w: %q belongs to the schema named %q, not %q; give each schema its own Options.Path",
 		ErrProtected, r.Slot, r.Schema, f.owner)
 }

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/limit"
-	"github.com/carryover-go/carryover/persist/internal/fault"
 )
 
 // DefaultPath returns the usual place for a game's save file, and creates its
@@ -28,10 +28,10 @@ func DefaultPath(game string) (string, error) { return NamedPath(game, "saves") 
 // NamedPath is [DefaultPath] for another of a game's files, such as "settings".
 func NamedPath(game, name string) (string, error) {
 	if limit.CheckName(name) != nil || !fitsWindows(name) {
-		return "", fault.Errorf("%.80q cannot name a file; use letters, digits, spaces and dashes", name)
+		return "", errs.Errorf("%.80q cannot name a file; use letters, digits, spaces and dashes", name)
 	}
 	if limit.CheckName(game) != nil || !fitsWindows(game) {
-		return "", fault.Errorf("%.80q cannot name a folder; use letters, digits, spaces and dashes", game)
+		return "", errs.Errorf("%.80q cannot name a folder; use letters, digits, spaces and dashes", game)
 	}
 	if runtime.GOOS == "js" {
 		return game + "/" + name + ".db", nil
@@ -41,7 +41,7 @@ func NamedPath(game, name string) (string, error) {
 		err = os.MkdirAll(filepath.Join(base, game), 0o700)
 	}
 	if err != nil {
-		return "", fault.Errorf("no folder for saves: %w; choose a path of your own", err)
+		return "", errs.Errorf("no folder for saves: %w; choose a path of your own", err)
 	}
 	return filepath.Join(base, game, name+".db"), nil
 }
@@ -84,7 +84,7 @@ func androidFolder(root fs.FS, uid int) (string, error) {
 	const uidsPerUser = 100_000
 	folder := path.Join(volume, "user", strconv.Itoa(uid/uidsPerUser), app)
 	if _, err := fs.Stat(root, folder); err != nil || app == "" {
-		return "", fault.Errorf("the process %q is not named after an Android app, so only Context.getFilesDir() knows its folder", process)
+		return "", errs.Errorf("the process %q is not named after an Android app, so only Context.getFilesDir() knows its folder", process)
 	}
 	return path.Join("/", folder, "files"), nil
 }

@@ -3,10 +3,10 @@ package persist
 import (
 	"errors"
 
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/ancestry"
-	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
@@ -120,7 +120,7 @@ func (e *edit) refuseUnseen(failure error) error {
 		return nil
 	}
 	// The failure is only quoted, so that a caller does not take it for this call's.
-	return fault.Errorf("%w: %q could not be loaded (%s); load it again, or overwrite it on purpose", ErrProtected, e.Slot, failure.Error())
+	return errs.Errorf("%w: %q could not be loaded (%s); load it again, or overwrite it on purpose", ErrProtected, e.Slot, failure.Error())
 }
 
 // mayFollow refuses to save over a revision that the game saving snap cannot have
@@ -129,13 +129,13 @@ func (e *edit) mayFollow(base backend.Entry, snap snapshot.Snapshot) error {
 	const wayOut = "save to another slot, or overwrite this one on purpose"
 	switch {
 	case e.Marks&backend.Lost != 0 && e.Stamp != 0:
-		return fault.Errorf("%w: %w", ErrProtected, absent(e.Record))
+		return errs.Errorf("%w: %w", ErrProtected, absent(e.Record))
 	case e.broken != nil:
-		return fault.Errorf("%w: %w; or %s", ErrProtected, e.broken, wayOut)
+		return errs.Errorf("%w: %w; or %s", ErrProtected, e.broken, wayOut)
 	case e.game != snap.Game() && e.game != "" && snap.Game() != "":
-		return fault.Errorf("%w: %q holds a save of the game %q, not %q; %s", ErrProtected, e.Slot, e.game, snap.Game(), wayOut)
+		return errs.Errorf("%w: %q holds a save of the game %q, not %q; %s", ErrProtected, e.Slot, e.game, snap.Game(), wayOut)
 	case base.Version > snap.Version():
-		return fault.Errorf("%w: %q holds a save of version %d, newer than %d; update the game, %s",
+		return errs.Errorf("%w: %q holds a save of version %d, newer than %d; update the game, %s",
 			ErrProtected, e.Slot, base.Version, snap.Version(), wayOut)
 	}
 	return nil
@@ -147,7 +147,7 @@ func (e *edit) expect(expected *engine.Expectation) error {
 	if expected == nil || expected.Met.Load() || expected.Revision == newest.Number {
 		return nil
 	}
-	return fault.Errorf("slot %q: %w; revision %d is not its newest", e.Slot, ErrConflict, expected.Revision)
+	return errs.Errorf("slot %q: %w; revision %d is not its newest", e.Slot, ErrConflict, expected.Revision)
 }
 
 // meet ends an expectation, which may be nil.

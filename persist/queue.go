@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/internal/sorts"
-	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
@@ -251,10 +251,10 @@ func (l *lines) setFailure(slot string, err error) {
 
 func (l *lines) failures() error {
 	l.mu.Lock()
-	errs := make([]error, len(l.failed))
+	failures := make([]error, len(l.failed))
 	for i, slot := range sorts.Keys(l.failed) {
-		errs[i] = l.failed[slot]
+		failures[i] = l.failed[slot]
 	}
 	l.mu.Unlock()
-	return fault.Join(errs...)
+	return errs.Join(failures...)
 }

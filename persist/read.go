@@ -4,9 +4,9 @@ import (
 	"errors"
 	"iter"
 
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/persist/backend"
-	"github.com/carryover-go/carryover/persist/internal/fault"
 )
 
 // read visits the record of each of slots, which are distinct, with its index. A
@@ -19,7 +19,7 @@ func (f *File) read(slots []string, part backend.Part, visit func(i int, r backe
 			return err
 		}
 		if _, twice := places[slot]; twice {
-			return fault.Errorf("the slot %q is given twice", slot)
+			return errs.Errorf("the slot %q is given twice", slot)
 		}
 		places[slot] = i
 	}
@@ -32,7 +32,7 @@ func (f *File) read(slots []string, part backend.Part, visit func(i int, r backe
 		return f.backend.Read(f.ctx, slots, part, func(r backend.Record, newest []byte) error {
 			i, asked := places[r.Slot]
 			if !asked || seen[i] {
-				return fault.Errorf("%w: the back end gave the slot %q, which was not asked for", ErrDamaged, r.Slot)
+				return errs.Errorf("%w: the back end gave the slot %q, which was not asked for", ErrDamaged, r.Slot)
 			}
 			seen[i] = true
 			visit(i, r, newest)
@@ -144,7 +144,7 @@ func (f *File) checkNumbers(slot string) error {
 	generation := f.generation.Load()
 	_, err := f.existing(slot)
 	if err == nil && f.generation.Load() != generation {
-		return fault.Errorf("%w, which has other revision numbers; list the slot's history again", ErrChanged)
+		return errs.Errorf("%w, which has other revision numbers; list the slot's history again", ErrChanged)
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/hook/engine"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/pieces"
@@ -212,7 +213,7 @@ func (f *File) takeOver(p *pending, e *edit) error {
 		data, err = old.MarshalBinary()
 	}
 	if err != nil && !p.Overwrite {
-		return fault.Errorf("%w: slot %q: %w; or overwrite the slot on purpose", ErrProtected, e.Slot, err)
+		return errs.Errorf("%w: slot %q: %w; or overwrite the slot on purpose", ErrProtected, e.Slot, err)
 	}
 	if err == nil && data != nil {
 		a := &addition{plain: data}

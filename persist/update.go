@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/sorts"
 	"github.com/carryover-go/carryover/persist/backend"
 	"github.com/carryover-go/carryover/persist/internal/ancestry"
-	"github.com/carryover-go/carryover/persist/internal/fault"
 )
 
 // inBrowser is true where the page can be closed, or its storage cleared, at any time.
@@ -81,7 +81,7 @@ func (f *File) update(c change, plan plan) ([]edit, error) {
 	}
 	if past.firstDoubt != nil && !errors.Is(err, past.firstDoubt) {
 		// The later error is only text, since callers retry on a deadline or a conflict.
-		err = fault.Errorf("%w; then %s", past.firstDoubt, err.Error())
+		err = errs.Errorf("%w; then %s", past.firstDoubt, err.Error())
 	}
 	return nil, err
 }
@@ -197,7 +197,7 @@ func renumbered(tried, now []edit) []edit {
 func (f *File) writable() error {
 	return f.use(func() error {
 		if f.options.ReadOnly {
-			return fault.Errorf("%w: the file was opened read-only; open it again without ReadOnly", fs.ErrPermission)
+			return errs.Errorf("%w: the file was opened read-only; open it again without ReadOnly", fs.ErrPermission)
 		}
 		return nil
 	})

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
@@ -31,14 +32,14 @@ type Plan struct {
 // members of the plan's shape. Its error has a line for each field that cannot be saved.
 func CompileStruct(t reflect.Type, types []Type) (*Plan, error) {
 	if t.Kind() != reflect.Struct || isDefinedAs(t, timeType) {
-		return nil, errorf("a game's state must be a struct, and %v is not one; put it in a field of one", t)
+		return nil, errs.Errorf("a game's state must be a struct, and %v is not one; put it in a field of one", t)
 	}
 	r, err := newRules(types)
 	if err != nil {
 		return nil, err
 	}
 	if r.role(t) == replaced {
-		return nil, errorf("carryover.As cannot stand in for the whole of %v; put it in a field of another struct", t)
+		return nil, errs.Errorf("carryover.As cannot stand in for the whole of %v; put it in a field of another struct", t)
 	}
 	c := newCompiler(r)
 	if via, _ := r.marshalerOf(t); via == 0 || r.role(t) == byFields {
@@ -93,7 +94,7 @@ func (p *Plan) Encode(pointer any) (value.Value, error) {
 // Only fields that are not saved keep what they had.
 func (p *Plan) Decode(v value.Value, pointer any) error {
 	if v.Shape() != p.root.shape.Stored {
-		return errorf("%s cannot be read as a Go %v", v.Describe(), p.root.typ)
+		return errs.Errorf("%s cannot be read as a Go %v", v.Describe(), p.root.typ)
 	}
 	d := p.newDecoder(v.Objects())
 	d.value(p.root, p.address(pointer), v.Packed())
@@ -119,7 +120,7 @@ func (p *Plan) SetFields(pointer, other any, field func(name string) value.Value
 		m := &p.root.shape.Members[i]
 		v := field(m.Name)
 		if v.Shape() != m.Shape.Stored {
-			return &Error{paths.Pattern{{Name: m.Name}}, errorf("%s is not %s", v.Describe(), m.Shape.WithArticle())}
+			return &Error{paths.Pattern{{Name: m.Name}}, errs.Errorf("%s is not %s", v.Describe(), m.Shape.WithArticle())}
 		}
 		values[i] = v
 	}
@@ -166,9 +167,6 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
-//go:noinline
-func errorf(why string, args ...any) error { return fmt.Errorf(why, args...) }
-
 // trouble holds the first error, and builds its path as the calls return.
 type trouble struct {
 	err error
@@ -191,7 +189,7 @@ func (t *trail) path() paths.Pattern {
 //go:noinline
 func (t *trouble) fail(why string, args ...any) {
 	if t.err == nil {
-		t.err = errorf(why, args...)
+		t.err = errs.Errorf(why, args...)
 	}
 }
 
@@ -227,7 +225,7 @@ func (t *trouble) result() error {
 func guard(run func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = errorf("it panicked: %v", cause)
+			err = errs.Errorf("it panicked: %v", cause)
 		}
 	}()
 	return run()

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 )
@@ -103,7 +104,7 @@ func (c *compiler) resolveShapes() error {
 		return nil
 	}
 	at := c.nodes[max(0, slices.Index(shapes, fault.Shape))]
-	return &Error{at.path, errorf("in %v, %w", at.typ, fault)}
+	return &Error{at.path, errs.Errorf("in %v, %w", at.typ, fault)}
 }
 
 // compileEmbeds gives a node to each struct that is embedded by pointer. It has no
@@ -140,7 +141,7 @@ func (c *compiler) survey() {
 }
 
 //go:noinline
-func (c *compiler) report(why string, args ...any) { c.reportAt(c.path, errorf(why, args...)) }
+func (c *compiler) report(why string, args ...any) { c.reportAt(c.path, errs.Errorf(why, args...)) }
 
 //go:noinline
 func (c *compiler) reportAt(path paths.Pattern, err error) { c.problems.add(&Error{path, err}) }
@@ -191,7 +192,7 @@ func (c *compiler) at(path paths.Pattern, t reflect.Type) *node {
 func (c *compiler) copied(path paths.Pattern, t reflect.Type) *node {
 	n := c.at(path, t)
 	if n.cannotCopy {
-		c.reportAt(path, errorf("a copy of a %v would point into the original; make it a *%[1]v", t))
+		c.reportAt(path, errs.Errorf("a copy of a %v would point into the original; make it a *%[1]v", t))
 	}
 	return n
 }

@@ -1,6 +1,10 @@
 package bind
 
-import "reflect"
+import (
+	"reflect"
+
+	"github.com/carryover-go/carryover/internal/errs"
+)
 
 type defaulter interface{ SetDefaults() }
 
@@ -52,7 +56,7 @@ func (n *node) setDefaults(a address) error {
 	for _, e := range n.defaulters {
 		d := a.plus(e.offset).pointer(e.typ).(defaulter)
 		if err := guard(func() error { d.SetDefaults(); return nil }); err != nil {
-			return errorf("SetDefaults of %v: %w", e.typ, err)
+			return errs.Errorf("SetDefaults of %v: %w", e.typ, err)
 		}
 	}
 	return nil
@@ -66,7 +70,7 @@ func (n *node) fresh() (address, error) {
 // declareDefaults puts in n's shape what a new value of its type holds.
 func (p *Plan) declareDefaults(n *node) error {
 	if n.typ.Implements(defaulterType) && declaresDefaults(n.typ) {
-		return errorf("SetDefaults of %v has a value receiver, and so could set nothing; give it a pointer", n.typ)
+		return errs.Errorf("SetDefaults of %v has a value receiver, and so could set nothing; give it a pointer", n.typ)
 	}
 	setsDefaults := n.within((*node).hasSetDefaults)
 	n.prepare = setsDefaults && n.within(func(n *node) bool { return n.unsaved || n.embeds != nil })
@@ -95,7 +99,7 @@ func (p *Plan) declareDefaults(n *node) error {
 	for i := range n.fields {
 		packed, err := p.tree(n, a, i, declaring)
 		if err != nil && n.hasSetDefaults() && n.fields[i].op != opMarshaler && n.fields[i].op != opStandIn {
-			return errorf("after SetDefaults of %v, %w", n.typ, err)
+			return errs.Errorf("after SetDefaults of %v, %w", n.typ, err)
 		}
 		if err != nil {
 			continue

@@ -7,6 +7,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
@@ -77,7 +78,7 @@ func (e *encoder) fits(b []byte, more int) bool {
 	return e.err == nil
 }
 
-var errTooDeep = errorf("%w; a slice or an any must not hold itself, though a pointer or a map may", value.ErrTooDeep)
+var errTooDeep = errs.Errorf("%w; a slice or an any must not hold itself, though a pointer or a map may", value.ErrTooDeep)
 
 func (e *encoder) value(b []byte, n *node, a address, depth int) []byte {
 	if depth > limit.Nesting {

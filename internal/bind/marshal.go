@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/carryover-go/carryover/internal/convert"
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
@@ -133,7 +134,7 @@ func (r *rules) marshalerOf(t reflect.Type) (shape.Marshaler, error) {
 	}
 	for _, f := range fieldsOf(t) {
 		if r.isSaved(f) && f.Name != from.Name {
-			return 0, errorf("%v takes its marshaler from the embedded %v, which would leave out %s; "+
+			return 0, errs.Errorf("%v takes its marshaler from the embedded %v, which would leave out %s; "+
 				"give the embedded field a name, as in `%s %[2]v`, or add carryover.Fields[%[1]v]() to Schema.Types", t, from.Type, f.Name, from.Name)
 		}
 	}
@@ -186,11 +187,11 @@ func (n *node) marshal(a address) (data []byte, err error) {
 	})
 	switch isJSON := n.shape.Via == shape.JSON; {
 	case err != nil:
-		return nil, errorf("%v cannot write itself: %w", n.typ, err)
+		return nil, errs.Errorf("%v cannot write itself: %w", n.typ, err)
 	case n.shape.Kind == shape.String && !utf8.Valid(data):
-		return nil, errorf("%v wrote text that is not valid UTF-8", n.typ)
+		return nil, errs.Errorf("%v wrote text that is not valid UTF-8", n.typ)
 	case isJSON && !json.Valid(data):
-		return nil, errorf("%v wrote %.40q, which is not valid JSON and could never be loaded; text that is not JSON belongs in a string", n.typ, data)
+		return nil, errs.Errorf("%v wrote %.40q, which is not valid JSON and could never be loaded; text that is not JSON belongs in a string", n.typ, data)
 	case isJSON && string(data) == nilJSON:
 		return data[1:], nil
 	case isJSON && string(data) == "null" && n.typ.Kind() == reflect.Slice && as[slice](a).first.isNil():
@@ -205,7 +206,7 @@ func (e *encoder) marshaled(b []byte, n *node, a address) []byte {
 	data, err := n.marshal(a)
 	if err == nil && e.purpose == saving {
 		if err = n.unmarshal(n.shape.Via, n.zero(), string(data)); err != nil {
-			err = errorf("it could never be loaded, since %w", err)
+			err = errs.Errorf("it could never be loaded, since %w", err)
 		}
 	}
 	switch {
@@ -222,7 +223,7 @@ func (e *encoder) marshaled(b []byte, n *node, a address) []byte {
 // unmarshal replaces the value at a with what one of its methods reads.
 func (n *node) unmarshal(via shape.Marshaler, a address, data string) error {
 	if via != shape.JSON && !implements(n.typ, marshalers[via].pair) {
-		return errorf("it was saved as %v, and %v no longer has the methods for that", via.Shape(), n.typ)
+		return errs.Errorf("it was saved as %v, and %v no longer has the methods for that", via.Shape(), n.typ)
 	}
 	a.value(n.typ).SetZero()
 	if via == shape.JSON && data == nilJSON && n.typ.Kind() == reflect.Slice {
@@ -241,7 +242,7 @@ func (n *node) unmarshal(via shape.Marshaler, a address, data string) error {
 		}
 	})
 	if err != nil {
-		return errorf("%v cannot read it: %w", n.typ, err)
+		return errs.Errorf("%v cannot read it: %w", n.typ, err)
 	}
 	return nil
 }

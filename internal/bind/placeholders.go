@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"sync"
 	"weak"
+
+	"github.com/carryover-go/carryover/internal/errs"
 )
 
 // OpenTable is Table, but an id that defs lacks loads as what placeholder makes of it,
@@ -12,7 +14,7 @@ import (
 func OpenTable[K ~string, D any](name string, defs map[K]*D, placeholder func(id K) *D) Type {
 	t, table := newTable(name, defs)
 	if placeholder == nil {
-		t.err = errorf("the table %s needs a function that makes its placeholders", name)
+		t.err = errs.Errorf("the table %s needs a function that makes its placeholders", name)
 	}
 	p := &placeholders[D]{byID: map[string]weak.Pointer[D]{}, ids: map[weak.Pointer[D]]string{}}
 	table.placeholderID = func(def address) (string, bool) { return p.idOf(as[D](def)) }

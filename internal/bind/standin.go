@@ -3,6 +3,8 @@ package bind
 import (
 	"errors"
 	"reflect"
+
+	"github.com/carryover-go/carryover/internal/errs"
 )
 
 // standIn is the type that is saved in place of another, and the game's functions
@@ -55,7 +57,7 @@ func As[T, S any](save func(T) (S, error), load func(S) (T, error)) Type {
 	}
 	t := Type{role: replaced, goType: pointee(own), compile: s.compile}
 	if save == nil || load == nil {
-		t.err = errorf("carryover.As needs both of its functions for %v", own)
+		t.err = errs.Errorf("carryover.As needs both of its functions for %v", own)
 	}
 	return t
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/sorts"
@@ -48,11 +49,11 @@ func newTable[K ~string, D any](name string, defs map[K]*D) (Type, *table) {
 	t := Type{role: definitions, goType: reflect.TypeFor[*D](), compile: table.compile}
 	switch {
 	case !shape.IsTypeName(name):
-		t.err = errorf("%q cannot name a table; use letters, digits, _ and dots", name)
+		t.err = errs.Errorf("%q cannot name a table; use letters, digits, _ and dots", name)
 	case defs == nil:
-		t.err = errorf("the table %s is a nil map, which could never be filled; make it before the schema", name)
+		t.err = errs.Errorf("the table %s is a nil map, which could never be filled; make it before the schema", name)
 	case t.goType.Elem().Size() == 0:
-		t.err = errorf("the table %s holds a %v, which has size zero, so Go cannot tell two of them apart", name, t.goType.Elem())
+		t.err = errs.Errorf("the table %s holds a %v, which has size zero, so Go cannot tell two of them apart", name, t.goType.Elem())
 	}
 	return t, table
 }

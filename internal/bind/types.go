@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/sorts"
 )
@@ -42,7 +43,7 @@ type Integer interface {
 func Enum[K Integer](members map[string]K) Type {
 	t := Type{role: enum, goType: reflect.TypeFor[K]()}
 	if t.goType.PkgPath() == "" {
-		t.err = errorf("an enum needs a named type, such as `type Kind %v`; as it is, every %[1]v would be one", t.goType)
+		t.err = errs.Errorf("an enum needs a named type, such as `type Kind %v`; as it is, every %[1]v would be one", t.goType)
 	}
 	var list enumMembers
 	for _, name := range sorts.Keys(members) {
@@ -86,7 +87,7 @@ func newRules(types []Type) (*rules, error) {
 		case t.role == tagName:
 			r.tag = t.tag
 		case r.byType[t.goType] != nil:
-			found.add(errorf("%v is among the types twice", t.goType))
+			found.add(errs.Errorf("%v is among the types twice", t.goType))
 		default:
 			r.byType[t.goType] = t
 			found.add(t.err)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
@@ -16,16 +17,16 @@ import (
 func Union[I any](variants map[string]I) Type {
 	t := Type{role: union, goType: reflect.TypeFor[I]()}
 	if t.goType.Kind() != reflect.Interface {
-		t.err = errorf("a union needs an interface, and %v is not one", t.goType)
+		t.err = errs.Errorf("a union needs an interface, and %v is not one", t.goType)
 		return t
 	}
 	rule := &unionRule{names: sorts.Keys(variants)}
 	for _, name := range rule.names {
 		variant := reflect.TypeOf(variants[name])
 		if variant == nil {
-			t.err = errorf("the variant %q of %v is nil; give a value of its type", name, t.goType)
+			t.err = errs.Errorf("the variant %q of %v is nil; give a value of its type", name, t.goType)
 		} else if first := slices.Index(rule.types, variant); first >= 0 {
-			t.err = errorf("the variants %q and %q of %v are both %v; a type has one name", rule.names[first], name, t.goType, variant)
+			t.err = errs.Errorf("the variants %q and %q of %v are both %v; a type has one name", rule.names[first], name, t.goType, variant)
 		}
 		rule.types = append(rule.types, variant)
 	}

@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/carryover-go/carryover/internal/convert"
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/kept"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/paths"
@@ -59,12 +60,12 @@ func (Kept) check(c *compiler) {
 	const notAField = "an Unknown keeps values only as a field of a struct, and not "
 	for _, n := range c.nodes {
 		if n.elem != nil && n.elem.op == opUnknown || n.key != nil && n.key.op == opUnknown {
-			c.reportAt(n.path, errorf(notAField+"in a %v", n.typ))
+			c.reportAt(n.path, errs.Errorf(notAField+"in a %v", n.typ))
 		}
 		for i, f := range n.fields {
 			if f.op == opUnknown && f.embed != 0 {
 				path := n.path.With(paths.Segment{Name: n.shape.Members[i].Name})
-				c.reportAt(path, errorf(notAField+"behind an embedded pointer; give %v an Unknown of its own, or embed that struct by value", n.typ))
+				c.reportAt(path, errs.Errorf(notAField+"behind an embedded pointer; give %v an Unknown of its own, or embed that struct by value", n.typ))
 			}
 		}
 		if n.op == opUnion {
@@ -83,9 +84,9 @@ func checkReceiver(c *compiler, union *node) {
 		field := s.Find(kept.Embedded)
 		switch {
 		case s.Via == shape.Unknown:
-			c.reportAt(union.path, errorf("the variant %q of %v is an Unknown; embed that in a struct", variant.Name, union.typ))
+			c.reportAt(union.path, errs.Errorf("the variant %q of %v is an Unknown; embed that in a struct", variant.Name, union.typ))
 		case kept.IsReceiver(s) && receiver != nil:
-			c.reportAt(union.path, errorf("the variants %q and %q of %v would both receive those that are not listed; "+
+			c.reportAt(union.path, errs.Errorf("the variants %q and %q of %v would both receive those that are not listed; "+
 				"in one of them give the Unknown a name, as in `Mods carryover.Unknown`", receiver.Name, variant.Name, union.typ))
 		case kept.IsReceiver(s):
 			receiver = variant
@@ -94,7 +95,7 @@ func checkReceiver(c *compiler, union *node) {
 		}
 	}
 	if receiver == nil && embedder != nil {
-		c.reportAt(union.path, errorf("the variant %q of %v embeds Unknown, but has other saved fields and so cannot receive those that are not listed; "+
+		c.reportAt(union.path, errs.Errorf("the variant %q of %v embeds Unknown, but has other saved fields and so cannot receive those that are not listed; "+
 			"tag the others `save:\"-\"`, or else give the Unknown a name, as in `Mods carryover.Unknown`", embedder.Name, union.typ))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/carryover-go/carryover/internal/change"
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
@@ -275,7 +276,7 @@ func (p *place) recode(b []byte, data string) ([]byte, string, Outcome) {
 	}
 	if p.to.Recode == nil {
 		if !p.json {
-			p.run.err = fmt.Errorf("%v is stored as %v and declared as %v, and only the game's own type can turn one into the other; "+
+			p.run.err = errs.Errorf("%v is stored as %v and declared as %v, and only the game's own type can turn one into the other; "+
 				"load the save in the game, or in a savetool built with cli.Main", p.path(), p.from, p.to)
 			return b, "", Misfit
 		}

@@ -6,10 +6,10 @@
 package convert
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/carryover-go/carryover/internal/change"
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
@@ -137,7 +137,7 @@ func (c *Converter) finish(b []byte) error {
 // larger than a save can be.
 func (c *Converter) overfull(b []byte) bool {
 	if len(b) > limit.Bytes && c.err == nil {
-		c.err = fmt.Errorf("%v would be %w", c.Path, limit.CheckSize(int64(len(b))))
+		c.err = errs.Errorf("%v would be %w", c.Path, limit.CheckSize(int64(len(b))))
 	}
 	return c.err != nil
 }

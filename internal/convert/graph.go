@@ -1,9 +1,8 @@
 package convert
 
 import (
-	"fmt"
-
 	"github.com/carryover-go/carryover/internal/change"
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/paths"
@@ -83,7 +82,7 @@ func (g *Graph) Finish(roots []value.Object) ([]value.Value, error) {
 			return nil, err
 		}
 		if err := limit.CheckSize(int64(size)); err != nil {
-			return nil, fmt.Errorf("%v would be %w", g.running.place.run.Path, err)
+			return nil, errs.Errorf("%v would be %w", g.running.place.run.Path, err)
 		}
 	}
 	g.running = job{}
@@ -262,9 +261,9 @@ func (p *place) startCopy(n int, source value.Value) bool {
 	case g.copying[n]:
 		c.explain("it leads back to a value that holds it, which only a pointer or a map can do")
 	case g.copiedAgain > maxCopied:
-		c.err = fmt.Errorf("%v no longer holds pointers, and copying what they shared is over the limit of 32 MiB", c.Path)
+		c.err = errs.Errorf("%v no longer holds pointers, and copying what they shared is over the limit of 32 MiB", c.Path)
 	case p.depth > limit.Nesting || len(g.copying) > limit.Nesting/value.InlineDepth:
-		c.err = fmt.Errorf("%v no longer holds pointers, and so %w", c.Path, value.ErrTooDeep)
+		c.err = errs.Errorf("%v no longer holds pointers, and so %w", c.Path, value.ErrTooDeep)
 	default:
 		g.copying[n] = true
 		return true

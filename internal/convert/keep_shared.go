@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/carryover-go/carryover/internal/change"
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
@@ -138,7 +139,7 @@ func (s *sharing) count(u *unknown, n, size int) {
 	}
 	s.written[n] = true
 	if s.copiedAgain > maxCopied {
-		u.run.err = fmt.Errorf("%v is not declared, and a copy of what it shares for each Unknown is over the limit of 32 MiB", u.current.path)
+		u.run.err = errs.Errorf("%v is not declared, and a copy of what it shares for each Unknown is over the limit of 32 MiB", u.current.path)
 	}
 }
 

@@ -1,8 +1,7 @@
 package convert
 
 import (
-	"fmt"
-
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/kept"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
@@ -48,7 +47,7 @@ func (u *unknown) write(s *sharing) []byte {
 	b := pack.AppendText([]byte(kept.Magic), u.variant)
 	b = pack.AppendList(u.appendHeirs(u.shapes.Append(b)), len(u.objects))
 	if err := u.shapes.Check(); err != nil && u.run.err == nil {
-		u.run.err = fmt.Errorf("%v cannot keep what is not declared: %w", u.run.Path, err)
+		u.run.err = errs.Errorf("%v cannot keep what is not declared: %w", u.run.Path, err)
 	}
 	return append(append(append(b, table...), states...), content...)
 }
@@ -206,7 +205,7 @@ func (u *unknown) appendRenumbered(b []byte, data string) (_ []byte, rest string
 		entries = pack.AddEntry(entries, from, len(b))
 	}
 	if pack.SortMap(b, entries) != "" {
-		u.run.err = fmt.Errorf("%v has two keys that have become one object", u.current.path)
+		u.run.err = errs.Errorf("%v has two keys that have become one object", u.current.path)
 	}
 	return b, rest
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/carryover-go/carryover/internal/change"
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
@@ -296,7 +297,7 @@ func (p *place) entries(b []byte, data string) ([]byte, string, Outcome) {
 		}
 	}
 	if pack.SortMap(b, order) != "" {
-		p.run.err = fmt.Errorf("%v has two keys that differ only as nil and empty do", p.path())
+		p.run.err = errs.Errorf("%v has two keys that differ only as nil and empty do", p.path())
 	}
 	return insert(b, start, pack.AppendMap(nil, c.kept)), data, c.finish()
 }

@@ -1,8 +1,7 @@
 package convert
 
 import (
-	"fmt"
-
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
@@ -90,7 +89,7 @@ func (r *references) parse(object value.Value) (ref reference) {
 		case name == "as" && item == value.String(value.LinkNames[pack.Alias]):
 			ref.kind = pack.Alias
 		default:
-			err = fmt.Errorf(`%.100v is not a reference such as {"$ref": "Units[3]"}; write a key of your own as "$$ref"`, object)
+			err = errs.Errorf(`%.100v is not a reference such as {"$ref": "Units[3]"}; write a key of your own as "$$ref"`, object)
 		}
 		if r.err == nil {
 			r.err = err

@@ -1,9 +1,9 @@
 package convert
 
 import (
-	"fmt"
 	"slices"
 
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/paths"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
@@ -34,13 +34,13 @@ func (r replacer) replace(v value.Value, s *shape.Shape, depth int) (value.Value
 	if i < 0 && s.Kind == shape.Map && depth == len(r.path)-1 {
 		key, err := Exact(value.String(name), s.Key, "")
 		if err != nil || key.KeyText() != name {
-			return value.Value{}, fmt.Errorf("%v has no %q, and its keys are of type %v", r.path[:depth], name, s.Key)
+			return value.Value{}, errs.Errorf("%v has no %q, and its keys are of type %v", r.path[:depth], name, s.Key)
 		}
 		i = len(parts)
 		parts = append(parts, value.Part{Step: paths.Of(name), Key: key})
 	}
 	if i < 0 {
-		return value.Value{}, fmt.Errorf("%v has no %q", r.path[:depth], name)
+		return value.Value{}, errs.Errorf("%v has no %q", r.path[:depth], name)
 	}
 	declared := s.Elem
 	switch s.Kind {

@@ -10,6 +10,7 @@ import (
 	"hash/crc32"
 	"strings"
 
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/limit"
 )
 
@@ -44,7 +45,7 @@ type Kind struct {
 //
 //go:noinline
 func Damaged(why string, args ...any) error {
-	return fmt.Errorf("%w: %s", ErrDamaged, fmt.Sprintf(why, args...))
+	return errs.Errorf("%w: %s", ErrDamaged, fmt.Sprintf(why, args...))
 }
 
 // Checksum returns the CRC-32C of the parts, one after another.
@@ -82,13 +83,13 @@ func FormatOf(data []byte) uint32 { return field(data, formatAt) }
 func (k Kind) CutHeader(data []byte) (header, rest []byte, err error) {
 	switch {
 	case !strings.HasPrefix(k.Magic, string(data[:min(len(data), len(k.Magic))])):
-		return nil, nil, fmt.Errorf("%w, or else %w", ErrNotSnapshot, ErrDamaged)
+		return nil, nil, errs.Errorf("%w, or else %w", ErrNotSnapshot, ErrDamaged)
 	case len(data) < Size:
 		return nil, nil, Damaged("it is cut short, at %d bytes", len(data))
 	case field(data, frameSumAt) != Checksum(data[:frameSumAt]), FormatOf(data) == 0:
 		return nil, nil, Damaged("its first bytes fail their checksum")
 	case FormatOf(data) > k.Format:
-		return nil, nil, fmt.Errorf("%w: it has format %d and this build reads up to %d; update the game or tool",
+		return nil, nil, errs.Errorf("%w: it has format %d and this build reads up to %d; update the game or tool",
 			ErrNewerFormat, FormatOf(data), k.Format)
 	}
 	headerLen := int64(field(data, headerLenAt))
@@ -126,7 +127,7 @@ func (k Kind) Unseal(data []byte) (header, body []byte, err error) {
 // CheckSize refuses a snapshot of more bytes than the limit.
 func CheckSize(n int64) error {
 	if err := limit.CheckSize(n); err != nil {
-		return fmt.Errorf("the snapshot is %w", err)
+		return errs.Errorf("the snapshot is %w", err)
 	}
 	return nil
 }

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"hash/fnv"
 	"slices"
+
+	"github.com/carryover-go/carryover/internal/errs"
 )
 
 var (
@@ -55,12 +57,12 @@ func (r *Record) Equal(other *Record) bool {
 // Check says what is wrong with a record that was read from a save of some version.
 func (r *Record) Check(version int) error {
 	if r.Since < 1 || r.Since > version {
-		return fmt.Errorf("its history starts at version %d, and the save has version %d", r.Since, version)
+		return errs.Errorf("its history starts at version %d, and the save has version %d", r.Since, version)
 	}
 	lowest := r.Since
 	for _, d := range r.Digests {
 		if d.Version < lowest || d.Version > version {
-			return fmt.Errorf("its history has version %d out of order", d.Version)
+			return errs.Errorf("its history has version %d out of order", d.Version)
 		}
 		lowest = d.Version + 1
 	}
@@ -146,7 +148,7 @@ func (t *Timeline) Advance(r *Record, from int) *Record {
 // Admit refuses a save that today's steps cannot bring up to date.
 func (t *Timeline) Admit(r *Record, version int) error {
 	if version < t.Oldest {
-		return fmt.Errorf("%w: it has version %d, and the oldest that still loads is %d; open it once in an earlier release of the game",
+		return errs.Errorf("%w: it has version %d, and the oldest that still loads is %d; open it once in an earlier release of the game",
 			ErrTooOld, version, t.Oldest)
 	}
 	if r == nil {
@@ -156,13 +158,13 @@ func (t *Timeline) Admit(r *Record, version int) error {
 	for _, digests := range [][]Digest{r.Digests, t.all.Digests} {
 		for _, d := range digests {
 			if d.Version > r.Since && d.Version <= version && t.differs(r, d.Version) {
-				return fmt.Errorf("%w: its version %d had other steps than this game's version %[2]d; open it in the build that saved it", ErrOther, d.Version)
+				return errs.Errorf("%w: its version %d had other steps than this game's version %[2]d; open it in the build that saved it", ErrOther, d.Version)
 			}
 		}
 	}
 	if t.differs(r, r.Since) {
 		if later := t.find(r.sum(r.Since), version); later != 0 {
-			return fmt.Errorf("%w: it began at a version %d whose steps are now those of version %d, and must not run on it; open it in the build that saved it",
+			return errs.Errorf("%w: it began at a version %d whose steps are now those of version %d, and must not run on it; open it in the build that saved it",
 				ErrOther, r.Since, later)
 		}
 	}

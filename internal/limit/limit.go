@@ -4,10 +4,11 @@ package limit
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"os"
+
+	"github.com/carryover-go/carryover/internal/errs"
 )
 
 // The bounds. Raising one is compatible; lowering one is not.
@@ -57,7 +58,7 @@ func ReadFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	if err := CheckSize(info.Size()); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, errs.Errorf("%s: %w", path, err)
 	}
 	// A pipe has no size until it is read.
 	data, err := io.ReadAll(io.LimitReader(f, Bytes+1))
@@ -65,7 +66,7 @@ func ReadFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	if err := CheckSize(int64(len(data))); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, errs.Errorf("%s: %w", path, err)
 	}
 	return data, nil
 }

@@ -3,10 +3,11 @@ package limit
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/carryover-go/carryover/internal/errs"
 )
 
 // CheckName refuses text that cannot name a variable, a game, a label or an
@@ -19,13 +20,13 @@ func CheckName(name string) error {
 	case trimmed == "":
 		return errors.New("a name cannot be blank")
 	case len(name) > Name:
-		return fmt.Errorf("the name %.20q… is over the limit of 1,024 bytes", name)
+		return errs.Errorf("the name %.20q… is over the limit of 1,024 bytes", name)
 	case len(trimmed) != len(name):
-		return fmt.Errorf("the name %q has space around it", name)
+		return errs.Errorf("the name %q has space around it", name)
 	case !utf8.ValidString(name):
-		return fmt.Errorf("the name %q is not valid UTF-8", name)
+		return errs.Errorf("the name %q is not valid UTF-8", name)
 	case strings.ContainsFunc(name, unicode.IsControl):
-		return fmt.Errorf("the name %q has a control character in it", name)
+		return errs.Errorf("the name %q has a control character in it", name)
 	}
 	return nil
 }
@@ -61,9 +62,9 @@ func CheckSlot(slot string) error {
 	case slot == "":
 		return errors.New("a slot needs a name")
 	case len(slot) > Name:
-		return fmt.Errorf("the slot name %.20q… is over the limit of 1,024 bytes", slot)
+		return errs.Errorf("the slot name %.20q… is over the limit of 1,024 bytes", slot)
 	case !utf8.ValidString(slot):
-		return fmt.Errorf("the slot name %q is not valid UTF-8", slot)
+		return errs.Errorf("the slot name %q is not valid UTF-8", slot)
 	}
 	return nil
 }

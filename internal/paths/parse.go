@@ -2,10 +2,11 @@ package paths
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/carryover-go/carryover/internal/errs"
 )
 
 // ParsePath reads a path to one place.
@@ -26,7 +27,7 @@ func ParsePatterns(text string) (patterns []Pattern, _ error) {
 		var pattern Pattern
 		var err error
 		if pattern, rest, err = parse(rest); err == nil && len(pattern) > maxSegments {
-			err = fmt.Errorf("it is over the limit of %d parts", maxSegments)
+			err = errs.Errorf("it is over the limit of %d parts", maxSegments)
 		}
 		if err != nil {
 			return nil, notAPath(text, err)
@@ -37,7 +38,7 @@ func ParsePatterns(text string) (patterns []Pattern, _ error) {
 }
 
 //go:noinline
-func notAPath(text string, why error) error { return fmt.Errorf("%.80q is not a path: %w", text, why) }
+func notAPath(text string, why error) error { return errs.Errorf("%.80q is not a path: %w", text, why) }
 
 // parse reads up to the end or a bar.
 func parse(text string) (pattern Pattern, rest string, err error) {
@@ -51,7 +52,7 @@ func parse(text string) (pattern Pattern, rest string, err error) {
 		case dotted || len(pattern) == 0:
 			s, rest, err = bare(strings.TrimSpace(after))
 		default:
-			err = fmt.Errorf("a dot is missing before %.20q", rest)
+			err = errs.Errorf("a dot is missing before %.20q", rest)
 		}
 		if err != nil {
 			return nil, "", err

@@ -6,11 +6,11 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/klauspost/compress/s2"
 
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/frame"
 )
 
@@ -58,7 +58,7 @@ func derive(secret []byte) (KeyID, cipher.AEAD, error) {
 		return 0, nil, nil
 	}
 	if len(secret) != KeySize {
-		return 0, nil, fmt.Errorf("a key is %d bytes, and this one is %d", KeySize, len(secret))
+		return 0, nil, errs.Errorf("a key is %d bytes, and this one is %d", KeySize, len(secret))
 	}
 	const info = "carryover 3"
 	var input [4 + KeySize + len(info)]byte // a counter, the secret and info
@@ -86,11 +86,11 @@ func (k Keys) Accept(id KeyID) error {
 	case known || id == k.current:
 		return nil
 	case id == 0:
-		return fmt.Errorf("%w: it has none; put a nil entry in OldKeys to accept saves from before the key", ErrWrongKey)
+		return errs.Errorf("%w: it has none; put a nil entry in OldKeys to accept saves from before the key", ErrWrongKey)
 	case k.current == 0 && len(k.ciphers) <= 1:
-		return fmt.Errorf("%w (id %016x), and none was given; pass the game's key", ErrWrongKey, uint64(id))
+		return errs.Errorf("%w (id %016x), and none was given; pass the game's key", ErrWrongKey, uint64(id))
 	}
-	return fmt.Errorf("%w (id %016x); pass that key too, in OldKeys", ErrWrongKey, uint64(id))
+	return errs.Errorf("%w (id %016x); pass that key too, in OldKeys", ErrWrongKey, uint64(id))
 }
 
 // Seal appends plain to b, sealed by the current key if there is one. Opening it takes

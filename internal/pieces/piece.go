@@ -15,6 +15,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/frame"
 	"github.com/carryover-go/carryover/internal/limit"
 )
@@ -137,7 +138,7 @@ func Check(id ID, data []byte) ([]Link, error) {
 		return nil, frame.Damaged("its piece %x fails its checksum", id)
 	}
 	if data[formatAt] > format {
-		return nil, fmt.Errorf("%w: a piece has format %d and this build reads up to %d; update the game or tool",
+		return nil, errs.Errorf("%w: a piece has format %d and this build reads up to %d; update the game or tool",
 			frame.ErrNewerFormat, data[formatAt], format)
 	}
 	size := int64(binary.BigEndian.Uint32(data[linkCountAt:])) * linkSize

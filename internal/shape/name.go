@@ -1,11 +1,11 @@
 package shape
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
 
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/limit"
 )
 
@@ -104,9 +104,9 @@ func Parse(text string, named func(name string) *Shape) (*Shape, error) {
 		return s, nil
 	}
 	if p.unknown == "" || p.unknown == text {
-		return nil, fmt.Errorf("%q is not a type; %s", text, typeHelp)
+		return nil, errs.Errorf("%q is not a type; %s", text, typeHelp)
 	}
-	return nil, fmt.Errorf("%q is not a type, since %q is none; %s", text, p.unknown, typeHelp)
+	return nil, errs.Errorf("%q is not a type, since %q is none; %s", text, p.unknown, typeHelp)
 }
 
 const typeHelp = `use int, float, bool, string, a sized number, bytes, time, any, ` +

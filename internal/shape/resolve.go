@@ -2,10 +2,10 @@ package shape
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/sorts"
 )
@@ -123,7 +123,7 @@ func CheckCounts(shapes, members int) error {
 // CheckMerge refuses what is no rule for merging a field. "" is none.
 func CheckMerge(rule string) error {
 	if !slices.Contains([]string{"", "max", "min", "any", "union"}, rule) {
-		return fmt.Errorf("%q is not a merge rule; use max, min, any or union", rule)
+		return errs.Errorf("%q is not a merge rule; use max, min, any or union", rule)
 	}
 	return nil
 }
@@ -143,16 +143,16 @@ func checkMembers(s *Shape) error {
 			return err
 		}
 		if i > 0 && m.Name == s.Members[i-1].Name {
-			return fmt.Errorf("the name %q is there twice", m.Name)
+			return errs.Errorf("the name %q is there twice", m.Name)
 		}
 		if s.Kind != Enum {
 			continue
 		}
 		if other, taken := numbers[m.Number]; taken {
-			return fmt.Errorf("%q and %q are both %d; a number has one name", other, m.Name, m.Number)
+			return errs.Errorf("%q and %q are both %d; a number has one name", other, m.Name, m.Number)
 		}
 		if !s.Base().Holds(uint64(m.Number), m.Number < 0 && s.Base() != Uint64) {
-			return fmt.Errorf("%q is %d, which is not %s", m.Name, m.Number, s.Elem.WithArticle())
+			return errs.Errorf("%q is %d, which is not %s", m.Name, m.Number, s.Elem.WithArticle())
 		}
 		numbers[m.Number] = m.Name
 	}
@@ -183,7 +183,7 @@ func measure(s *Shape) error {
 		}
 	}
 	if err := limit.CheckSize(size); err != nil {
-		return &Fault{s, fmt.Errorf("even its smallest value is %w", err)}
+		return &Fault{s, errs.Errorf("even its smallest value is %w", err)}
 	}
 	s.least = size
 	return nil

@@ -1,8 +1,7 @@
 package value
 
 import (
-	"fmt"
-
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
@@ -26,7 +25,7 @@ func Link(roots, objects []Object) ([]Value, error) {
 		}
 	}
 	if err := limit.CheckSize(size); err != nil {
-		return nil, fmt.Errorf("the save is %w", err)
+		return nil, errs.Errorf("the save is %w", err)
 	}
 	values, _ := link(roots, objects)
 	return values, nil

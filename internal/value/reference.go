@@ -1,10 +1,10 @@
 package value
 
 import (
-	"fmt"
 	"iter"
 	"slices"
 
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/paths"
@@ -119,7 +119,7 @@ func CheckReferenceSize(trees []Variable) error {
 		}
 	}
 	if err := limit.CheckSize(size); err != nil {
-		return fmt.Errorf("as text, its references to shared objects are %w", err)
+		return errs.Errorf("as text, its references to shared objects are %w", err)
 	}
 	return nil
 }

@@ -4,9 +4,9 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/frame"
 	"github.com/carryover-go/carryover/internal/sequence"
-	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
 
@@ -58,13 +58,13 @@ func writeIDs(w sequence.Writer, ids []WriteID) {
 // or [snapshot.ErrNewerFormat].
 func (r *Record) UnmarshalBinary(data []byte) error {
 	if len(data) < fieldsAt || binary.BigEndian.Uint32(data) != frame.Checksum(data[formatAt:]) {
-		return fault.Errorf("%w: a slot's record fails its checksum", snapshot.ErrDamaged)
+		return errs.Errorf("%w: a slot's record fails its checksum", snapshot.ErrDamaged)
 	}
 	var read Record
 	var ok bool
 	switch found := data[formatAt]; {
 	case found > format:
-		return fault.Errorf("%w: a slot's record has format %d and this build reads up to %d; update the game or tool",
+		return errs.Errorf("%w: a slot's record has format %d and this build reads up to %d; update the game or tool",
 			snapshot.ErrNewerFormat, found, format)
 	case found == format:
 		ok = sequence.Read(data[fieldsAt:], read.read)
@@ -72,7 +72,7 @@ func (r *Record) UnmarshalBinary(data []byte) error {
 		read, ok = readFormat2(data[fieldsAt:])
 	}
 	if !ok {
-		return fault.Errorf("%w: a slot's record is malformed", snapshot.ErrDamaged)
+		return errs.Errorf("%w: a slot's record is malformed", snapshot.ErrDamaged)
 	}
 	read.Stamp = r.Stamp
 	*r = read

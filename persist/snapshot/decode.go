@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/frame"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/pack"
@@ -61,7 +62,7 @@ type reader struct {
 
 func (r *reader) end() error {
 	if r.overLimit != nil {
-		return fmt.Errorf("the snapshot is %w", r.overLimit)
+		return errs.Errorf("the snapshot is %w", r.overLimit)
 	}
 	if err := r.End(); err != nil {
 		return frame.Damaged("%v", err)

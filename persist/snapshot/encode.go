@@ -3,10 +3,10 @@ package snapshot
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"slices"
 	"unicode/utf8"
 
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/frame"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/pack"
@@ -78,7 +78,7 @@ func (s *Snapshot) check() error {
 	}
 	for name := range s.attachments {
 		if err := limit.CheckName(name); err != nil {
-			return fmt.Errorf("attachment: %w", err)
+			return errs.Errorf("attachment: %w", err)
 		}
 	}
 	if err := checkVersion(s.game, int64(s.version)); err != nil {
@@ -89,10 +89,10 @@ func (s *Snapshot) check() error {
 
 func checkLabel(name, text string) error {
 	if err := limit.CheckName(name); err != nil {
-		return fmt.Errorf("label: %w", err)
+		return errs.Errorf("label: %w", err)
 	}
 	if !utf8.ValidString(text) {
-		return fmt.Errorf("the label %q is not valid UTF-8; bytes belong in an attachment", name)
+		return errs.Errorf("the label %q is not valid UTF-8; bytes belong in an attachment", name)
 	}
 	return nil
 }

@@ -1,11 +1,11 @@
 package snapshot
 
 import (
-	"fmt"
 	"iter"
 	"maps"
 
 	"github.com/carryover-go/carryover/coerce"
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/history"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/sorts"
@@ -52,7 +52,7 @@ func New(game string, version int, values map[string]coerce.Value) (Snapshot, er
 			return Snapshot{}, err
 		}
 		if values[name].IsZero() {
-			return Snapshot{}, fmt.Errorf("the variable %q has no value", name)
+			return Snapshot{}, errs.Errorf("the variable %q has no value", name)
 		}
 		vars = append(vars, Variable{Name: name, Value: values[name]})
 	}
@@ -61,13 +61,13 @@ func New(game string, version int, values map[string]coerce.Value) (Snapshot, er
 
 func checkVersion(game string, version int64) error {
 	if version < 1 || version > limit.Version {
-		return fmt.Errorf("a snapshot's version is from 1 to %d, not %d", limit.Version, version)
+		return errs.Errorf("a snapshot's version is from 1 to %d, not %d", limit.Version, version)
 	}
 	if game == "" {
 		return nil
 	}
 	if err := limit.CheckName(game); err != nil {
-		return fmt.Errorf("game: %w", err)
+		return errs.Errorf("game: %w", err)
 	}
 	return nil
 }

@@ -2,13 +2,13 @@ package steps
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/carryover-go/carryover/coerce"
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/convert"
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/formula"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/paths"
@@ -114,7 +114,7 @@ func (c *call) invoke(s *scope) (result value.Value, partial map[string]bool, er
 	case r.onSamples:
 		return r.sample(c.gives, f.Name), partial, nil
 	case f.Call == nil:
-		return result, nil, fmt.Errorf("%w: %s runs the Go function %s; load the save in the game, or build the game's own savetool, "+
+		return result, nil, errs.Errorf("%w: %s runs the Go function %s; load the save in the game, or build the game's own savetool, "+
 			"whose main function is cli.Main(schema)", ErrNeedsGame, r.label, f.Name)
 	}
 	r.runner.Spend((argument.Size() + argument.Objects().Size()) / 8)
@@ -127,7 +127,7 @@ func (c *call) invoke(s *scope) (result value.Value, partial map[string]bool, er
 	out, err := call(coerce.Value(argument))
 	result = r.Objects.Adopt(value.Value(out))
 	if err == nil && result.Shape() != c.gives.Stored {
-		err = fmt.Errorf("it gave %s, which is not what it declares", result.Describe())
+		err = errs.Errorf("it gave %s, which is not what it declares", result.Describe())
 	}
 	r.runner.Spend(result.Size() / 8)
 	return result, partial, err

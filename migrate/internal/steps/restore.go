@@ -3,11 +3,11 @@ package steps
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"runtime"
 	"strings"
 
 	"github.com/carryover-go/carryover/internal/change"
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/kept"
 	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/pack"
@@ -63,7 +63,7 @@ func Restore(r *Run) error {
 		s := u.queue[i]
 		u.visit(s)
 		if u.Err != nil {
-			return fmt.Errorf("what an Unknown keeps in %s is malformed: %w", cmp.Or(s.path().String(), "the save"), u.Err)
+			return errs.Errorf("what an Unknown keeps in %s is malformed: %w", cmp.Or(s.path().String(), "the save"), u.Err)
 		}
 	}
 	if u.shapes != nil {

@@ -4,7 +4,6 @@
 package steps
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/carryover-go/carryover/decl"
 	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/convert"
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/formula"
 	"github.com/carryover-go/carryover/internal/hook"
 	"github.com/carryover-go/carryover/internal/paths"
@@ -180,7 +180,7 @@ func (r *Run) all(steps []decl.Step, above int) error {
 		}
 		r.settleObjects()
 		if r.runner.Exhausted() {
-			return fmt.Errorf("%s is %w", r.label, formula.ErrTooMuchWork)
+			return errs.Errorf("%s is %w", r.label, formula.ErrTooMuchWork)
 		}
 	}
 	return nil

@@ -1,13 +1,14 @@
 // Package fault holds the errors that both persist and its built-in back ends
-// return, which package persist exports and documents, and the ways to make others.
+// return, which package persist exports and documents.
 package fault
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"strconv"
 	"strings"
+
+	"github.com/carryover-go/carryover/internal/errs"
 )
 
 // See package persist for what each means.
@@ -34,20 +35,10 @@ func In(place string, err error) error {
 		return nil
 	}
 	// Escaped as by %q, but for the backslashes of a Windows path.
-	return Errorf("%s: %w", strings.ReplaceAll(strconv.Quote(place), `\\`, `\`), Bare(err))
+	return errs.Errorf("%s: %w", strings.ReplaceAll(strconv.Quote(place), `\\`, `\`), Bare(err))
 }
-
-// Errorf is fmt.Errorf, which the compiler would copy into each caller.
-//
-//go:noinline
-func Errorf(format string, args ...any) error { return fmt.Errorf(format, args...) }
-
-// Join is errors.Join, for the same reason.
-//
-//go:noinline
-func Join(errs ...error) error { return errors.Join(errs...) }
 
 // InSlot names the slot that err is about.
 //
 //go:noinline
-func InSlot(slot string, err error) error { return Errorf("slot %q: %w", slot, err) }
+func InSlot(slot string, err error) error { return errs.Errorf("slot %q: %w", slot, err) }

@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"syscall/js"
 
+	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/persist/internal/fault"
 	"github.com/carryover-go/carryover/persist/snapshot"
 )
@@ -52,7 +53,7 @@ func catch(err *error) {
 	case js.Error:
 		*err = errorOf(cause.Value)
 	case *js.ValueError:
-		*err = fault.Errorf("%w: %w", snapshot.ErrDamaged, cause)
+		*err = errs.Errorf("%w: %w", snapshot.ErrDamaged, cause)
 	default:
 		panic(cause)
 	}
@@ -68,18 +69,18 @@ func errorOf(exception js.Value) error {
 func explain(name, message string) error {
 	switch name {
 	case "QuotaExceededError":
-		return fault.Errorf("cannot write: %w: the browser's quota for this site is full; delete a slot or free some disk space", syscall.ENOSPC)
+		return errs.Errorf("cannot write: %w: the browser's quota for this site is full; delete a slot or free some disk space", syscall.ENOSPC)
 	case "SecurityError":
-		return fault.Errorf("%w: the browser blocks storage for this page (%s); allow site data, or open the game in a tab of its own", fs.ErrPermission, message)
+		return errs.Errorf("%w: the browser blocks storage for this page (%s); allow site data, or open the game in a tab of its own", fs.ErrPermission, message)
 	case "VersionError":
-		return fault.Errorf("%w: the browser's database has a later layout; reload the page to update the game", snapshot.ErrNewerFormat)
+		return errs.Errorf("%w: the browser's database has a later layout; reload the page to update the game", snapshot.ErrNewerFormat)
 	case "InvalidStateError", "UnknownError", "AbortError":
 		// When the browser ends a connection, a transaction fails with any of these.
-		return fault.Errorf("%w (%s)", errDisconnected, message)
+		return errs.Errorf("%w (%s)", errDisconnected, message)
 	case "NotFoundError":
-		return fault.Errorf("%w: it is another program's database; choose another name", fault.ErrNotSaveFile)
+		return errs.Errorf("%w: it is another program's database; choose another name", fault.ErrNotSaveFile)
 	}
-	return fault.Errorf("the browser's storage failed: %s: %s; see that it allows site data", name, message)
+	return errs.Errorf("the browser's storage failed: %s: %s; see that it allows site data", name, message)
 }
 
 // The functions below take a js.Value where package js takes any value. Each such
