@@ -287,6 +287,66 @@ func TestALikeFindsKeptValuesOfATypeThatKeepsChanging(t *testing.T) {
 	wantEqual(t, back.Vault, []item3{{Amount: 41}})
 }
 
+func TestAKeptPointerOutlivesTheFieldsOfItsRecord(t *testing.T) {
+	type before struct{ Old int }
+	type after struct{ New int }
+	type game[S any] struct {
+		Shield *S
+		Spare  **S
+	}
+	spare := &before{2}
+	drop := carryover.Step{Version: 2, In: "Shield | Spare", Drop: []string{"Old"}}
+	got := through[struct{ carryover.Unknown }, game[after]](t, &game[before]{&before{1}, &spare}, nil, drop)
+	wantEqual(t, got.Shield, &after{})
+	wantEqual(t, *got.Spare, &after{})
+}
+
+func TestAComputedNilStaysNilWhileItIsKept(t *testing.T) {
+	type game struct {
+		List, NoList []int
+		Map, NoMap   map[string]int
+	}
+	old := &game{List: []int{1}, Map: map[string]int{"a": 1}}
+	set := carryover.Step{Version: 2, Set: map[string]string{"List": "$NoList", "Map": "$NoMap"}}
+	wantEqual(t, through[struct{ carryover.Unknown }, game](t, old, nil, set), &game{})
+}
+
+func TestAnUnknownIsNoEntryOfTheMapThatItsStructBecomes(t *testing.T) {
+	type game[U any] struct{ Unit U }
+	on, off, now := release[game[struct{ HP, Mana int }]](1), release[game[troop]](1), release[game[map[string]int]](2)
+	got := carry(t, off, now, &game[troop]{troop{HP: 1}}, "")
+	wantEqual(t, got.Unit, map[string]int{"HP": 1})
+
+	if runtime.GOARCH == "wasm" { // A web game needs an Unknown in order to read one.
+		return
+	}
+	keeping := carry(t, on, off, &game[struct{ HP, Mana int }]{struct{ HP, Mana int }{1, 2}}, "converted Unit.Mana")
+	wantEqual(t, carry(t, off, now, keeping, "").Unit, map[string]int{"HP": 1, "Mana": 2})
+}
+
+func TestTheSizeOfAllUnknownsIsBounded(t *testing.T) {
+	if testing.Short() || runtime.GOARCH == "wasm" {
+		t.Skip("it fills 256 MiB")
+	}
+	type ore int
+	type tile struct {
+		Ore  ore
+		Wand *wand
+	}
+	type world[T any] struct{ Tiles []T }
+	ores := map[string]ore{}
+	for i := range 2000 {
+		ores[fmt.Sprintf("%050d", i)] = ore(i)
+	}
+	game, shared := new(world[tile]), new(wand)
+	for range 100_000 { // Each Unknown would have the names of all the ores, 10 GB in all.
+		game.Tiles = append(game.Tiles, tile{Wand: shared})
+	}
+	on := carryover.Schema[world[tile]]{Version: 1, Types: []carryover.Type{carryover.Enum(ores)}}
+	_, _, err := release[world[troop]](1).Decode(must(on.Encode(game)))
+	wantText(t, err, "each Unknown in Tiles", "256 MiB")
+}
+
 func TestARecordThatStepsEmptiedIsNotKept(t *testing.T) {
 	type old struct{ Stats struct{ Deaths int } }
 	type now struct {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/carryover-go/carryover/internal/change"
 	"github.com/carryover-go/carryover/internal/errs"
+	"github.com/carryover-go/carryover/internal/limit"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
@@ -42,10 +43,15 @@ type declaredRecord struct{ draft, slot int }
 func (s *sharing) finish() error {
 	g := s.graph
 	s.survey()
+	size := 0
 	for _, u := range s.waiting {
 		data := u.write(s)
-		if u.run.overfull(data) {
+		if u.run.err != nil {
 			return u.run.err
+		}
+		size += len(data)
+		if err := limit.CheckSize(int64(size)); err != nil {
+			return errs.Errorf("with what each Unknown in %v keeps, the save would be %w", u.run.Path, err)
 		}
 		g.draft.Set(u.draft, string(pack.AppendBytes(nil, data)))
 	}

@@ -1,6 +1,8 @@
 package convert
 
 import (
+	"strings"
+
 	"github.com/carryover-go/carryover/internal/errs"
 	"github.com/carryover-go/carryover/internal/kept"
 	"github.com/carryover-go/carryover/internal/pack"
@@ -125,12 +127,12 @@ func (u *unknown) appendValue(b []byte, s *shape.Shape, data string) (_ []byte, 
 		return u.appendStored(b, s, data)
 	}
 	if !isEmbedded(data) {
-		return u.appendContent(u.appendChanged(b, &embedding{}), data)
+		return u.appendInput(b, &embedding{}, data)
 	}
 	number, data := pack.Int(data[len(embedMark):])
 	embedded := u.run.Embedded.list[number]
 	if embedded.isMark() {
-		return u.appendContent(u.appendChanged(b, &embedded), data)
+		return u.appendInput(b, &embedded, data)
 	}
 	if embedded.failure != "" {
 		b = appendFailed(b, embedded.failure)
@@ -139,6 +141,16 @@ func (u *unknown) appendValue(b []byte, s *shape.Shape, data string) (_ []byte, 
 		return pack.AppendNil(b), data[1:]
 	}
 	return u.appendValue(b, embedded.shape, data)
+}
+
+// appendInput appends a value that steps have computed, or changed inside.
+func (u *unknown) appendInput(b []byte, mark *embedding, data string) (_ []byte, rest string) {
+	isNil := strings.HasPrefix(data, pack.NilList) || strings.HasPrefix(data, pack.NilMap)
+	if isNil && mark.goType == "" {
+		// A changed value cannot tell a nil list or map from an empty one, but a stored one can.
+		return u.appendStored(b, value.ShapeOfAny(shape.Any, data), data)
+	}
+	return u.appendContent(u.appendChanged(b, mark), data)
 }
 
 // appendContent appends a list, an object or a scalar of an Input.

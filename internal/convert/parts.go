@@ -85,6 +85,10 @@ func (p *place) recordToMap(b []byte, data string) ([]byte, string, Outcome) {
 	_, data = pack.Len(data)
 	start, kept := len(b), 0
 	for _, field := range p.compile() {
+		if field.from.Via == shape.Unknown && p.run.Embedded.IsHollow(field.from, data) {
+			data = pack.Skip(data, 1)
+			continue
+		}
 		withKey := pack.AppendText(b, field.name)
 		out, rest, outcome := field.convert(withKey, data)
 		if outcome.Fits() {

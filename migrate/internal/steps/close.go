@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/carryover-go/carryover/internal/convert"
+	"github.com/carryover-go/carryover/internal/kept"
 	"github.com/carryover-go/carryover/internal/pack"
 	"github.com/carryover-go/carryover/internal/shape"
 	"github.com/carryover-go/carryover/internal/value"
@@ -140,15 +141,29 @@ func (n *Node) goType() string {
 	return cmp.Or(n.read().goType, n.Value.GoType())
 }
 
+// isPacked reports whether n goes to the converter. An empty Unknown does not, since it
+// would become an entry if its record is now declared as a map.
+//
+//go:noinline
+func (n *Node) isPacked() bool {
+	isEmptyUnknown := n.Value.Objects() == nil && n.Failure() == "" && kept.IsEmpty(n.Value)
+	return n.Exists() && !isEmptyUnknown
+}
+
 func (r *Run) appendKids(b []byte, n *Node) []byte {
-	count := n.count()
+	count := 0
+	for _, kid := range n.Kids {
+		if kid.isPacked() {
+			count++
+		}
+	}
 	if n.Form == Variant && count == 0 {
 		return append(b, pack.Nil)
 	}
 	b = appendHead(b, n.Form.hasNames(), count)
 	for _, kid := range n.Kids {
 		switch {
-		case !kid.Exists():
+		case !kid.isPacked():
 			continue
 		case n.Form.hasNames():
 			b = pack.AppendText(b, kid.Name)

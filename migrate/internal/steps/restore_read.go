@@ -93,10 +93,11 @@ func (u *restorer) node(depth int) *Node {
 
 // changed reads into n a value that steps have computed, or changed inside.
 func (u *restorer) changed(n *Node, depth int) {
-	var was *shape.Shape
+	var former *shape.Shape
 	if !u.takeNil() {
-		was = u.shapes.ReadRef(&u.Reader).Content()
+		former = u.shapes.ReadRef(&u.Reader)
 	}
+	was := former.Content()
 	if goType := u.text(); value.IsGoType(goType) {
 		n.mark().goType = goType
 	}
@@ -116,6 +117,8 @@ func (u *restorer) changed(n *Node, depth int) {
 	}
 	n.Form, n.Dirty = formOf(was), true
 	switch {
+	case n.Form == Record:
+		n.Value = u.recordPlaceholder(former)
 	case n.Form != Closed:
 		n.Value = u.placeholder(was)
 	case class == pack.Map:
@@ -168,4 +171,14 @@ func (u *restorer) placeholder(s *shape.Shape) value.Value {
 	u.size += int64(v.Size())
 	u.Check(limit.CheckSize(u.size))
 	return v
+}
+
+// recordPlaceholder is placeholder for a record, which may lie behind optionals. Those stay,
+// since a pointer to a record is worth keeping even when steps have emptied the record.
+func (u *restorer) recordPlaceholder(s *shape.Shape) value.Value {
+	var b []byte
+	for outer := s; outer.Kind == shape.Optional; outer = outer.Elem {
+		b = value.AppendSome(b, outer)
+	}
+	return value.Packed(s, string(u.placeholder(s.Content()).Append(b)))
 }
