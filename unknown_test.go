@@ -137,6 +137,24 @@ func TestAKeptNameThatIsAlsoStoredIsReported(t *testing.T) {
 	wantEqual(t, back.Units, []mage{{Mana: 1}})
 }
 
+func TestAKeptNameThatAScriptHasSetIsReported(t *testing.T) {
+	type base struct{ carryover.Unknown }
+	type modded struct {
+		Mana int
+		carryover.Unknown
+	}
+	path := newPath(t)
+	off := open(t, release[base](1), carryover.Options{Path: path})
+	slot := off.Slot("a")
+	check(slot.Store().Set("Mana", 1))
+	check(slot.Save(carry(t, release[modded](1), release[base](1), &modded{Mana: 9}, "converted Mana")))
+	check(off.Close())
+
+	game, report := load(t, open(t, release[modded](1), carryover.Options{Path: path}).Slot("a"))
+	wantEqual(t, rows(report.Changes), "dropped Mana!")
+	wantEqual(t, game, &modded{Mana: 1})
+}
+
 func TestALaterVersionDeclaresAKeptName(t *testing.T) {
 	type later struct {
 		Units []struct {

@@ -91,7 +91,7 @@ func (m *migration) fitDeclared(saved *snapshot.Variable) error {
 	declared, _ := m.decls.Lookup(saved.Name)
 	d := &declared
 	n := m.node(d.Name)
-	m.hasOtherShapes = m.hasOtherShapes || saved.Value.Shape() != d.Shape
+	m.hasOtherShapes = m.hasOtherShapes || saved.Undeclared || saved.Value.Shape() != d.Shape
 	if v := m.withLinks(saved); !v.IsZero() {
 		return m.convertLinked(d, v)
 	}
