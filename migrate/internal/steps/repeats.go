@@ -81,7 +81,8 @@ func (p *pruning) beginsWith(pattern paths.Pattern, path paths.Path) bool {
 	}
 	for i, segment := range path {
 		wanted := pattern[i].Name
-		if segment.Kind == paths.One && segment.Name != wanted && !(p.renames(segment.Name) && p.renames(wanted)) {
+		mayBeSame := segment.Name == wanted || p.renames(segment.Name) && p.renames(wanted)
+		if segment.Kind == paths.One && !mayBeSame {
 			return false
 		}
 	}
