@@ -22,10 +22,11 @@ type querier interface {
 // planOnce makes PostgreSQL plan a prepared statement once, and by the indexes. Left
 // alone it plans one that takes an array at every call, which costs more than running
 // it, and a plan kept from when the tables were small would scan them. A bitmap
-// scan would keep visiting a busy slot's pruned revisions until the next vacuum. The
+// scan would keep visiting a busy slot's pruned revisions until the next vacuum. With a
+// million slots a list looks costly enough to compile, which takes fifty times as long. The
 // settings end with the transaction, so the game's own queries never see them.
 const planOnce = `SELECT set_config('plan_cache_mode', 'force_generic_plan', true),
-	set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true)`
+	set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true), set_config('jit', 'off', true)`
 
 // query runs a statement that finds its rows by key, as one transaction and in one
 // round trip. It returns nil only once that transaction has committed.
