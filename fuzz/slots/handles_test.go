@@ -18,6 +18,8 @@ type handle struct {
 	name  string
 	game  *game
 	state handleState
+	// unloaded is the game that it began with, which Saves may never have seen.
+	unloaded *game
 	// base is the revision that it last loaded or saved, or zero for an empty slot.
 	base revision
 	// file is the ledger that base belongs to. Another file numbers revisions anew.
@@ -47,6 +49,7 @@ func (h *handle) stand(d *device) {
 func (m *model) newHandle(d *device, slot string) *handle {
 	const most = 4
 	h := &handle{Slot: d.saves.Slot(slot), name: slot, game: &game{}}
+	h.unloaded = h.game
 	d.handles = append([]*handle{h}, d.handles[:min(len(d.handles), most-1)]...)
 	return h
 }
@@ -99,7 +102,8 @@ func (m *model) loadAnyHandle(t *rapid.T, d *device) {
 	h := m.drawHandle(t, d)
 	old := h.game
 	m.load(t, d, h)
-	if len(old.Moves) > 0 && h.game != old && rapid.Bool().Draw(t, "keep the old game") {
+	// A Slot takes a game that was never loaded or saved for a copy of its own.
+	if len(old.Moves) > 0 && old != h.unloaded && h.game != old && rapid.Bool().Draw(t, "keep the old game") {
 		h.game, h.strayed = old, true
 	}
 }
@@ -177,7 +181,8 @@ func (m *model) planBlindly(d *device, w write) (write, []error) {
 	w.blind, w.pin = true, replacedBlindly
 	if m.blindSaves[newest.save()] == d.launch {
 		w.overOwnBlindSave, w.pin = true, noPin
-		w.unsure = m.repeated[newest.save()]
+		// Cloud sync may have brought back an earlier blind save, which is then pinned.
+		w.unsure = m.repeated[newest.save()] || d.disturbed
 	}
 	switch {
 	case d.lastLoad[w.slot] == failed && exists, newest.version > d.version:
@@ -308,6 +313,7 @@ func (m *model) overwrite(t *rapid.T, d *device) {
 	h := m.drawHandle(t, d)
 	if rapid.Bool().Draw(t, "new game") {
 		h.game = &game{}
+		h.unloaded = h.game
 	}
 	m.overwriteWith(t, d, h)
 }
@@ -357,6 +363,7 @@ func (m *model) delete(t *rapid.T, d *device) {
 	m.verify(t, d, fmt.Sprintf("%s %s: %v", call, h.name, err), e)
 	if err == nil {
 		d.lastLoad[h.name], h.game, h.sighted = succeeded, &game{}, true
+		h.unloaded = h.game
 		h.stand(d)
 	}
 }
